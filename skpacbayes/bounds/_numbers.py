@@ -1,0 +1,61 @@
+"""The domains of the bounds' arguments, and outward rounding of their results."""
+
+from collections.abc import Callable, Collection
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Numbers: TypeAlias = Any
+"""A float or an array of floats, whichever broadcasting gives."""
+
+SLACK = 16 * float(np.finfo(float).eps)
+"""More than the relative rounding error of any short formula here."""
+
+
+def round_up(value: Numbers) -> Numbers:
+    return np.minimum(value * (1 + SLACK), 1.0)
+
+
+def _domain(description: str, contains: Callable[[Numbers], Numbers]) -> Callable[..., Numbers]:
+    def check(name: str, value: ArrayLike) -> Numbers:
+        given = np.asarray(value)
+        if given.dtype.kind not in "biuf":
+            raise ValueError(f"{name} must be {description}; got {value!r}.")
+        numbers = given.astype(float, copy=False)
+        inside = contains(numbers)
+        if not inside.all():
+            raise ValueError(f"{name} must be {description}; got {given[~inside].flat[0]}.")
+        return numbers
+
+    return check
+
+
+def _is_whole(x: Numbers) -> Numbers:
+    return np.isfinite(x) & (x == np.floor(x))
+
+
+rate = _domain("a number in [0, 1]", lambda x: (x >= 0) & (x <= 1))
+level = _domain("a number in (0, 1]", lambda x: (x > 0) & (x <= 1))
+non_negative = _domain("a number that is at least 0", lambda x: x >= 0)
+positive = _domain("a finite number above 0", lambda x: (x > 0) & np.isfinite(x))
+count = _domain("a whole number that is at least 0", lambda x: _is_whole(x) & (x >= 0))
+size = _domain("a whole number that is at least 1", lambda x: _is_whole(x) & (x >= 1))
+
+
+def option(name: str, value: str, options: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
+    return value
+
+
+def confidence_nats(delta: ArrayLike) -> Numbers:
+    """ln(1/δ). Theorems take this and not δ, because a share of δ can underflow."""
+    return -np.log(level("delta", delta))
+
+
+def gibbs_arguments(
+    risk: ArrayLike, kl: ArrayLike, n: ArrayLike, delta: ArrayLike
+) -> tuple[Numbers, Numbers, Numbers]:
+    """The checked risk, the complexity KL + ln(1/δ), and n."""
+    return rate("risk", risk), non_negative("kl", kl) + confidence_nats(delta), size("n", n)

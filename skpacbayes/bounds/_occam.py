@@ -1,0 +1,38 @@
+"""Bounds on one predictor that was fixed without the rows it is tested on."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincc, betainccinv
+
+from ._kl import kl_upper
+from ._numbers import SLACK, Numbers, confidence_nats, count, size
+
+
+def binomial_tail(errors: ArrayLike, *, n: ArrayLike, delta: ArrayLike = 0.05) -> Numbers:
+    """The one-sided Clopper–Pearson bound: the largest risk under which `errors` is plausible.
+
+    Examples
+    --------
+    >>> print(f"{binomial_tail(0, n=100):.4f}")
+    0.0295
+    """
+    errors, n = count("errors", errors), size("n", n)
+    if np.any(errors > n):
+        raise ValueError("errors must be at most n: it counts the rows that were wrong.")
+    return invert_binomial(errors, n, confidence_nats(delta))
+
+
+def chernoff(risk: Numbers, n: Numbers, nats: Numbers) -> Numbers:
+    """The test-set bound for any loss in [0, 1]."""
+    return kl_upper(risk, nats / n * (1 + SLACK))
+
+
+def invert_binomial(errors: Numbers, n: Numbers, nats: Numbers) -> Numbers:
+    delta, correct = np.exp(-nats), np.maximum(n - errors, 1)
+    root, bound = betainccinv(errors + 1, correct, delta), chernoff(errors / n, n, nats)
+    # SciPy's inverse loses digits at large n, so a value counts only if the tail confirms it.
+    for nudge in (1e-3, 1e-6, 1e-11):
+        p = np.minimum(root * (1 + nudge), 1)
+        confirmed = (betaincc(errors + 1, correct, p) <= delta) & (errors < n) & (delta > 1e-305)
+        bound = np.where(confirmed, np.minimum(p, bound), bound)
+    return bound[()]
