@@ -39,6 +39,7 @@ rate = _domain("a number in [0, 1]", lambda x: (x >= 0) & (x <= 1))
 level = _domain("a number in (0, 1]", lambda x: (x > 0) & (x <= 1))
 non_negative = _domain("a number that is at least 0", lambda x: x >= 0)
 positive = _domain("a finite number above 0", lambda x: (x > 0) & np.isfinite(x))
+finite = _domain("a finite number", np.isfinite)
 count = _domain("a whole number that is at least 0", lambda x: _is_whole(x) & (x >= 0))
 size = _domain("a whole number that is at least 1", lambda x: _is_whole(x) & (x >= 1))
 

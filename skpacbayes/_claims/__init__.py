@@ -1,0 +1,1 @@
+"""Theorems applied to numbers, and the accounting of δ between them."""

@@ -1,0 +1,1 @@
+"""What users hand in: checking it, splitting it and working through it in blocks."""

@@ -1,0 +1,126 @@
+"""The one way in which rows are divided into prior rows and bound rows. It never sees X or y."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .._parameters import is_auto
+from .tables import Array
+from .units import Units
+
+
+def rows_for_a_model(n: int) -> int:
+    """Most rows train the model. The bound's slack shrinks as n grows, and so does its part."""
+    return n - math.ceil(n * min(max(1.5 * n**-0.22, 0.1), 0.5))
+
+
+def rows_for_summaries(n: int) -> int:
+    """Thresholds and scales need few rows."""
+    return min(math.ceil(2 * math.sqrt(n)), n // 2)
+
+
+class PriorNeed(NamedTuple):
+    """What the prior rows are for, if anything, and how many of n units that takes by default."""
+
+    purpose: str | None = None
+    size: Callable[[int], int] = lambda n: 0
+
+
+@dataclass(frozen=True)
+class Split:
+    is_prior: Array
+    units: Units
+    has_groups: bool
+    """Whether groups were given. Even groups of one row each rule out the binomial tail."""
+
+    @cached_property
+    def prior(self) -> Array:
+        return np.flatnonzero(self.is_prior)
+
+    @cached_property
+    def bound(self) -> Array:
+        return np.flatnonzero(~self.is_prior)
+
+    @cached_property
+    def bound_units(self) -> Units:
+        return self.units.subset(self.bound)
+
+    def within_prior(self, fraction: float, rng: np.random.Generator) -> "Split":
+        """A split of the prior rows alone, to rehearse on."""
+        units = self.units.subset(self.prior)
+        return Split(_draw(units, math.ceil(fraction * units.n), rng), units, self.has_groups)
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    return np.random.default_rng(check_random_state(random_state).randint(2**31, size=4))
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**31))
+
+
+def split_rows(
+    n_rows: int,
+    need: PriorNeed,
+    prior_size: Any,
+    prior_rows: Any,
+    groups: Any,
+    rng: np.random.Generator,
+) -> Split:
+    units = Units.from_groups(groups, n_rows)
+    if units.n < 2:
+        unit = "sample" if groups is None else "group"
+        raise ValueError(f"Found {units.n} {unit}(s) (n_samples={n_rows}); at least 2 are needed.")
+    own_rng = np.random.default_rng(draw_seed(rng))  # later draws do not depend on how this splits
+    if prior_rows is None:
+        is_prior = _draw(units, resolve_size(prior_size, units.n, need), own_rng)
+    else:
+        is_prior = _check_mask(prior_rows, units)
+    if is_prior.all():
+        raise ValueError(
+            "No row is left to compute the bound on. Lower prior_size, or mark fewer prior_rows."
+        )
+    if need.purpose and not is_prior.any():
+        raise ValueError(
+            f"Prior rows are needed {need.purpose}, and there are none. Use prior_size='auto' or "
+            "a positive size, or mark some prior_rows."
+        )
+    return Split(is_prior, units, groups is not None)
+
+
+def resolve_size(prior_size: Any, n: int, need: PriorNeed) -> int:
+    if is_auto(prior_size):
+        return need.size(n)
+    if isinstance(prior_size, Real) and not isinstance(prior_size, bool):
+        if isinstance(prior_size, Integral) and int(prior_size) >= 0:
+            return int(prior_size)
+        if 0 <= float(prior_size) < 1:
+            return max(round(float(prior_size) * n), int(float(prior_size) > 0))
+    raise ValueError(
+        f"prior_size must be 'auto', a fraction in [0, 1) or a count; got {prior_size!r}."
+    )
+
+
+def _draw(units: Units, size: int, rng: np.random.Generator) -> Array:
+    return (rng.permutation(units.n) < size)[units.of_row]
+
+
+def _check_mask(prior_rows: Any, units: Units) -> Array:
+    mask = np.array(prior_rows)
+    if mask.dtype != bool or mask.shape != units.of_row.shape:
+        raise ValueError(
+            f"prior_rows must be a boolean mask with one entry for each of the {len(units.of_row)} "
+            f"rows, not indices; got dtype {mask.dtype} and shape {mask.shape}."
+        )
+    if units.subset(mask).n + units.subset(~mask).n > units.n:
+        raise ValueError(
+            "prior_rows divides a group, whose bound rows would then not be independent of the "
+            "prior. Mark all rows of a group or none."
+        )
+    return mask

@@ -1,0 +1,72 @@
+"""Standardisation whose result is the same after any per-feature affine scaler."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from .tables import Array, Table, dense, row_blocks
+
+# Far beyond any spread seen in training, and safe to square or to hold in float32.
+_LARGEST = 1e30
+
+
+class Standardiser(TransformerMixin, BaseEstimator):
+    """Like StandardScaler, but a constant column becomes 0 and no magnitude overflows.
+
+    StandardScaler leaves a constant column at the scale that it came with, which a scaler in
+    front may have taken from the bound rows.
+    """
+
+    def fit(self, X: Table, y: Any = None) -> "Standardiser":
+        low, high = column_range(X)
+        varies = high > low
+        spread = np.where(varies, high / 2 - low / 2, 1.0)
+        if sparse.issparse(X):
+            mean, variance = _sparse_moments(X, spread)
+        else:
+            mean, variance = _dense_moments(X, low, spread)
+        self.mean_ = np.where(varies, mean, 0.0)
+        self.inverse_scale_ = varies / (spread * np.sqrt(np.where(varies, variance, 1.0)))
+        return self
+
+    def transform(self, X: Table) -> Array:
+        centred = np.subtract(dense(X), self.mean_, dtype=np.float64)
+        with np.errstate(over="ignore"):
+            centred *= self.inverse_scale_
+        return np.clip(centred, -_LARGEST, _LARGEST, out=centred)
+
+
+def column_range(X: Table) -> tuple[Array, Array]:
+    """Each column's smallest and largest value, ignoring NaN in dense input."""
+    if sparse.issparse(X):
+        low, high = X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
+    else:
+        low, high = np.fmin.reduce(X), np.fmax.reduce(X)
+    return low.astype(float), high.astype(float)
+
+
+def _dense_moments(X: Array, low: Array, spread: Array) -> tuple[Array, Array]:
+    count, total, squares = np.zeros((3, X.shape[1]))
+    for rows in row_blocks(len(X), 64 * X.shape[1]):
+        block = np.subtract(X[rows], low, dtype=np.float64)
+        block /= spread
+        missing = np.isnan(block)
+        count += len(block)
+        if missing.any():
+            block[missing] = 0
+            count -= missing.sum(axis=0)
+        total += np.ones(len(block)) @ block
+        squares += np.einsum("ij,ij->j", block, block)
+    mean = total / np.maximum(count, 1)
+    return low + spread * mean, squares / np.maximum(count, 1) - mean**2
+
+
+def _sparse_moments(X: Table, spread: Array) -> tuple[Array, Array]:
+    n, width = X.shape
+    values = X.data / spread[X.indices]
+    mean = np.bincount(X.indices, values, width) / n
+    zeros = n - np.bincount(X.indices, minlength=width)
+    deviations = np.bincount(X.indices, (values - mean[X.indices]) ** 2, width) + zeros * mean**2
+    return spread * mean, deviations / n

@@ -1,0 +1,44 @@
+"""The independent units of a sample: its rows, or its groups of rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .labels import as_column
+from .tables import Array
+
+
+@dataclass(frozen=True)
+class Units:
+    of_row: Array
+    """For each row, its unit, numbered from 0 without gaps."""
+    n: int
+
+    @classmethod
+    def from_groups(cls, groups: Any, n_rows: int) -> "Units":
+        if groups is None:
+            return cls(np.arange(n_rows), n_rows)
+        # Numbered by first row, so that the names of the groups play no part.
+        _, first, of_row = np.unique(
+            as_column(groups, "groups", n_rows), return_index=True, return_inverse=True
+        )
+        return cls(first.argsort().argsort()[of_row], len(first))
+
+    @property
+    def grouped(self) -> bool:
+        return self.n < len(self.of_row)
+
+    @cached_property
+    def weights(self) -> Array:
+        """Row weights that sum to 1 and weigh all units equally."""
+        return 1 / (self.n * np.bincount(self.of_row)[self.of_row])
+
+    def subset(self, rows: Array) -> "Units":
+        of_row = self.of_row[rows]
+        present = np.bincount(of_row, minlength=self.n) > 0
+        return Units((np.cumsum(present) - 1)[of_row], int(present.sum()))
+
+    def mean(self, losses: Array) -> float:
+        return float(min(self.weights @ losses, 1.0))

@@ -1,0 +1,1 @@
+"""The estimators, which check their input and wire the other parts together."""

@@ -1,0 +1,58 @@
+"""Running many jobs that share large arguments, on threads, processes or a cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+from joblib import effective_n_jobs
+from sklearn.utils.parallel import Parallel, delayed
+
+_BATCHES_WITH_PROGRESS = 10
+
+
+class Workers(NamedTuple):
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    def map(
+        self, job: Callable[[Any], Any], items: Sequence[Any], label: str, prefer: str | None = None
+    ) -> list[Any]:
+        """`job` of each item, in order. `job` carries the data, which travels once a batch."""
+        least = _BATCHES_WITH_PROGRESS if self.verbose else 1
+        n_batches = min(max(effective_n_jobs(self.n_jobs), least), len(items))
+        # Data bound into the task is part of Dask's graph and outlives a lost worker. As a plain
+        # argument, joblib would scatter it, and it would be lost with the worker that held it.
+        run = delayed(partial(_run_batch, job))
+        parallel = Parallel(self.n_jobs, prefer=prefer, batch_size=1, return_as="generator")
+        results: list[Any] = [None] * len(items)
+        with progress(self.verbose, label, len(items)) as advance:
+            batches = parallel(run(_Batch(items[i::n_batches])) for i in range(n_batches))
+            for i, batch in enumerate(batches):
+                results[i::n_batches] = batch
+                advance(len(batch))
+        return results
+
+
+class _Batch:
+    """Hides the size of the items from joblib's scattering."""
+
+    def __init__(self, items: Sequence[Any]) -> None:
+        self.items = items
+
+
+def _run_batch(job: Callable[[Any], Any], batch: _Batch) -> list[Any]:
+    return [job(item) for item in batch.items]
+
+
+@contextmanager
+def progress(verbose: int, label: str, total: int | None) -> Iterator[Callable[[int], Any]]:
+    if not verbose:
+        yield lambda steps: None
+        return
+    try:
+        from tqdm.auto import tqdm
+    except ImportError as error:
+        raise ImportError("verbose needs tqdm. Install it with: pip install tqdm") from error
+    with tqdm(total=total, desc=label) as bar:
+        yield bar.update

@@ -1,0 +1,1 @@
+"""What the bound rows say about the voters or the features."""

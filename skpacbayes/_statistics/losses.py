@@ -1,0 +1,127 @@
+"""The voters' losses on the bound rows, and the tables of single and pair means."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .._claims.vote import Moments
+from .._data.tables import Array, row_blocks
+from .._data.units import Units
+from .ballots import losses_of, settled, tally
+
+MAX_VOTERS = 5000
+
+
+def check_voter_count(count: int, remedy: str) -> None:
+    if count > MAX_VOTERS:
+        raise ValueError(
+            f"{count:,} voters are too many: second-order bounds keep a table of all pairs, and "
+            f"the limit is {MAX_VOTERS:,} voters. {remedy}"
+        )
+
+
+class PairTables(NamedTuple):
+    """Each voter's mean loss and each pair's, on the rows that neither was trained on."""
+
+    risks: Array
+    joint_errors: Array
+    disagreements: Array
+    n: int
+    n_pairs: int
+    n_disagreement: int
+    pair_counts: Array | int
+
+    def at(self, weights: Array) -> Moments:
+        pairs = (weights @ table @ weights for table in (self.joint_errors, self.disagreements))
+        risk, joint_error, disagreement = np.clip([weights @ self.risks, *pairs], 0, 1).tolist()
+        return Moments(risk, joint_error, disagreement, self.n, self.n_pairs, self.n_disagreement)
+
+    def pooled_with(self, unlabelled: "PairTables") -> "PairTables":
+        """With two classes the disagreement needs no labels, so more rows can measure it."""
+        sums = self.disagreements * self.pair_counts + unlabelled.disagreements * unlabelled.n
+        return self._replace(
+            disagreements=sums / (self.pair_counts + unlabelled.n),
+            n_disagreement=self.n_pairs + unlabelled.n,
+        )
+
+
+@dataclass(frozen=True)
+class LossTable:
+    """A rows × voters table that is only ever read in blocks of rows."""
+
+    rows: Array
+    """Positions in the underlying store."""
+    labels: Array
+    units: Units
+    n_voters: int
+
+    def read(self, block: slice) -> tuple[Array, Array | None]:
+        """The losses, and where they may be scored; None means everywhere."""
+        raise NotImplementedError
+
+    def subset(self, keep: Array) -> "LossTable":
+        units = self.units.subset(keep)
+        return replace(self, rows=self.rows[keep], labels=self.labels[keep], units=units)
+
+    def blocks(self) -> Iterator[slice]:
+        return row_blocks(len(self.rows), 8 * self.n_voters)
+
+    @cached_property
+    def tables(self) -> PairTables:
+        shape = (self.n_voters, self.n_voters)
+        both, wrong, counts = np.zeros(shape), np.zeros(1), np.zeros(1)
+        for block in self.blocks():
+            losses, scored = self.read(block)
+            # Sums of zeros and ones are exact in float32, at twice the speed.
+            dtype = np.float32 if losses.dtype == bool and not self.units.grouped else np.float64
+            L = losses.astype(dtype)
+            V = np.ones((len(L), 1), dtype) if scored is None else scored.astype(dtype)
+            if self.units.grouped:  # weighting both factors averages each row's product
+                root = np.sqrt(self.units.weights[block, None] * self.units.n)
+                L, V = L * root, V * root
+            both += L.T @ L
+            wrong, counts = wrong + L.T @ V, counts + V.T @ V
+        counts = counts.round()
+        wrong, divisor = np.broadcast_to(wrong, shape), np.maximum(counts, 1)
+        risks = np.minimum(wrong.diagonal() / divisor.diagonal(), 1)
+        disagreements = (wrong + wrong.T - 2 * both) / divisor
+        n, n_pairs = int(counts.diagonal().min()), int(counts.min())
+        return PairTables(risks, both / divisor, disagreements, n, n_pairs, n_pairs, counts)
+
+
+@dataclass(frozen=True)
+class OutOfBagLosses(LossTable):
+    """Each voter is scored on the rows outside its own subsample; other losses are stored as 0."""
+
+    losses: Array
+    unseen: Array
+
+    def read(self, block: slice) -> tuple[Array, Array]:
+        return self.losses[self.rows[block]], self.unseen[self.rows[block]]
+
+
+@dataclass(frozen=True)
+class HeldOutLosses(LossTable):
+    """No voter saw any of the rows, so the whole vote can be scored on each."""
+
+    ballots: Callable[[Array], Array]
+    n_classes: int
+
+    def read(self, block: slice) -> tuple[Array, None]:
+        return losses_of(self.ballots(self.rows[block]), self.labels[block]), None
+
+    def outcomes(self, posteriors: Array) -> tuple[Array, Array]:
+        """For each posterior and row: the weight on wrong answers, and whether the vote errs."""
+        wrong_weight = np.empty((len(posteriors), len(self.rows)))
+        errs = np.zeros(wrong_weight.shape, bool)
+        for block in self.blocks():
+            ballots, labels = self.ballots(self.rows[block]), self.labels[block]
+            wrong_weight[:, block] = posteriors @ losses_of(ballots, labels).astype(float).T
+            for weights, wrong, errors in zip(posteriors, wrong_weight, errs, strict=True):
+                close = np.flatnonzero(wrong[block] > 0.499)  # elsewhere the right class has won
+                totals = settled(tally(ballots[close], weights, self.n_classes))
+                errors[block.start + close] = totals.argmax(axis=1) != labels[close]
+        return np.minimum(wrong_weight, 1, out=wrong_weight), errs

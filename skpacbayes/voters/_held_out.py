@@ -1,0 +1,81 @@
+"""Any classifiers, fitted on the prior rows."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from .._data.split import draw_seed
+from .._data.tables import Array, Table
+from .._statistics.losses import LossTable
+from ._base import Task, VoterSet, committee_of
+from ._committee import Committee
+from ._members import fit_voter, seeded_clone
+from ._trees import is_made_of_trees
+
+
+class HeldOut(VoterSet):
+    """Any classifiers or pipelines, fitted on the prior rows and scored on the bound rows.
+
+    Parameters
+    ----------
+    estimators : list of (str, classifier)
+        The members, searchable as ``name`` and ``name__parameter``. A member whose seed is None
+        gets one from the estimator. In a soft vote, one without probabilities votes one-hot.
+    """
+
+    def __init__(self, estimators: Sequence[tuple[str, Any]]) -> None:
+        self.estimators = estimators
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Get the parameters, with each member and its own if `deep`."""
+        params = super().get_params(deep=deep)
+        for name, model in self._members().items() if deep else ():
+            params[name] = model
+            params |= {f"{name}__{key}": value for key, value in model.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> "HeldOut":
+        """Set parameters; a member's name replaces that member."""
+        self.estimators = params.pop("estimators", self.estimators)
+        if params.keys() & self._members().keys():
+            self.estimators = [(name, params.pop(name, model)) for name, model in self.estimators]
+        return super().set_params(**params)
+
+    def __sklearn_tags__(self) -> Any:
+        return self._accept_input_of(super().__sklearn_tags__(), list(self._members().values()))
+
+    def _members(self) -> dict[str, Any]:
+        """The well-formed members; `fit` reports the others."""
+        entries = self.estimators if isinstance(self.estimators, list | tuple) else []
+        pairs = [entry for entry in entries if isinstance(entry, list | tuple) and len(entry) == 2]
+        return {
+            name: model
+            for name, model in pairs
+            if isinstance(name, str) and "__" not in name and name != "estimators"
+            if hasattr(model, "get_params")
+        }
+
+    def _is_scale_invariant(self) -> bool:
+        return all(map(is_made_of_trees, self._members().values()))
+
+    def _assemble(self, task: Task) -> Committee:
+        members = self._members()
+        if not members or len(members) != len(self.estimators):
+            raise ValueError(
+                "HeldOut takes a non-empty list of (name, classifier) pairs, whose names are "
+                f"distinct and contain no '__'; got {self.estimators!r}."
+            )
+        clones = [seeded_clone(m, draw_seed(task.rng), override=False) for m in members.values()]
+        models = task.workers.map(partial(_fit, *task.prior_data()), clones, "Fitting voters")
+        return committee_of(models, task, list(members))
+
+    def _assemble_and_rehearse(self, task: Task) -> tuple[Committee, LossTable]:
+        # On their own training rows the members that overfit would look best.
+        committee, rehearsal = self._assemble(task), task.within_prior(2 / 3)
+        if rehearsal.split.is_prior.all():
+            return committee, task.score(committee, task.split.prior)
+        return committee, self._assemble_and_score(rehearsal)[1]
+
+
+def _fit(X: Table, y: Array, model: Any) -> Any:
+    return fit_voter(model, X, y)

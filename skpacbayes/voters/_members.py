@@ -1,0 +1,126 @@
+"""Committees of fitted classifiers."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.utils import check_array
+
+from .._data.labels import encode
+from .._data.tables import Array, Table, row_blocks, take_rows
+from .._data.units import Units
+from .._statistics.losses import HeldOutLosses
+from ._committee import Committee
+
+
+class Block:
+    """Rows of X, converted for scikit-learn's trees at most once however many trees read them."""
+
+    def __init__(self, X: Table) -> None:
+        self.X = X
+
+    @cached_property
+    def float32(self) -> Table:
+        with np.errstate(over="ignore"):  # an infinity falls on the right side of every threshold
+            if sparse.issparse(self.X):
+                X = sparse.csr_matrix((self.X.data, self.X.indices, self.X.indptr), self.X.shape)
+                return check_array(X, "csr", dtype=np.float32, accept_large_sparse=False)
+            return np.asarray(self.X, dtype=np.float32)
+
+
+class Member:
+    """One classifier, translated into the committee's class codes."""
+
+    def __init__(self, model: Any, classes: Array) -> None:
+        self.model, self.classes = model, classes
+
+    def vote(self, block: Block) -> Array:
+        predicted = np.asarray(self.model.predict(block.X))
+        if predicted.shape != block.X.shape[:1]:
+            raise ValueError(f"The voter {self.model!r} must predict one label for each row.")
+        return self._encode(predicted)
+
+    def probabilities(self, block: Block) -> Array:
+        if not (hasattr(self.model, "predict_proba") and hasattr(self.model, "classes_")):
+            return (self.vote(block)[:, None] == np.arange(len(self.classes))).astype(np.float32)
+        own = np.asarray(self.model.predict_proba(block.X), dtype=float)
+        totals = own.sum(axis=1, keepdims=True)
+        if not (np.all(own >= 0) and np.allclose(totals, 1, atol=1e-3)):
+            raise ValueError(
+                f"The voter {self.model!r} gave probabilities that are NaN, negative or do not sum "
+                "to 1. Replace it, or use voting='hard'."
+            )
+        return self._spread(own / totals)
+
+    def ballot(self, block: Block, soft: bool) -> Array:
+        return self.probabilities(block) if soft else self.vote(block)
+
+    def _spread(self, own: Array) -> Array:
+        """A voter can lack a class."""
+        probabilities = np.zeros((len(own), len(self.classes)), np.float32)
+        probabilities[:, self._encode(np.asarray(self.model.classes_))] = own
+        return probabilities
+
+    def _encode(self, labels: Array) -> Array:
+        return encode(labels, self.classes, f"The voter {type(self.model).__name__}")
+
+
+class TreeMember(Member):
+    """A decision tree, read from its leaves without checking the same rows for every tree."""
+
+    def __init__(self, model: Any, classes: Array) -> None:
+        super().__init__(model, classes)
+        self.leaf_codes = self._encode(model.classes_)[model.tree_.value[:, 0].argmax(axis=1)]
+
+    def vote(self, block: Block) -> Array:
+        return self.leaf_codes.take(self.model.tree_.apply(block.float32))
+
+    def probabilities(self, block: Block) -> Array:
+        return self._spread(self.model.tree_.value[self.model.tree_.apply(block.float32), 0])
+
+
+class MemberCommittee(Committee):
+    def __init__(self, members: Sequence[Member], names: Sequence[str], soft: bool) -> None:
+        super().__init__([member.model for member in members], names, members[0].classes)
+        self.members, self.is_soft = list(members), soft
+
+    def ballots(self, X: Table) -> Array:
+        block = Block(X)
+        return np.stack([member.ballot(block, self.is_soft) for member in self.members], axis=1)
+
+    def tally(self, X: Table, weights: Array) -> Array:
+        block, totals = Block(X), np.zeros((X.shape[0], len(self.classes)))
+        row_starts = np.arange(0, totals.size, len(self.classes))
+        for member, weight in zip(self.members, weights, strict=True):
+            if weight != 0 and self.is_soft:
+                totals += np.multiply(member.probabilities(block), weight, dtype=float)
+            elif weight != 0:
+                np.add.at(totals.ravel(), row_starts + member.vote(block), weight)
+        return totals
+
+    def score(self, X: Table, rows: Array, labels: Array, units: Units) -> HeldOutLosses:
+        """Models are slow to ask, so they are asked once and their ballots are kept."""
+        blocks = row_blocks(len(rows), self.row_bytes(X))
+        stored = np.concatenate([self.ballots(take_rows(X, rows[block])) for block in blocks])
+        sizes = len(self.voters), stored.__getitem__, len(self.classes)
+        return HeldOutLosses(np.arange(len(rows)), labels, units, *sizes)
+
+
+def seeded_clone(model: Any, seed: int, *, override: bool) -> Any:
+    """A clone with every random_state set, nested ones too. `override` replaces the user's."""
+    model = clone(model)
+    names = [
+        name
+        for name, value in model.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and (override or value is None)
+    ]
+    return model.set_params(**{name: seed + i for i, name in enumerate(sorted(names))})
+
+
+def fit_voter(model: Any, X: Table, y: Array) -> Any:
+    """A blind sample may hold one class, which many classifiers refuse."""
+    return (model if np.any(y != y[0]) else DummyClassifier()).fit(X, y)

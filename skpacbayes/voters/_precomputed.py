@@ -1,0 +1,66 @@
+"""A table of votes that were cast elsewhere."""
+
+import warnings
+
+import numpy as np
+from sklearn.utils import check_array
+
+from .._data.labels import check_same_kind, encode, is_text
+from .._data.split import PriorNeed
+from .._data.tables import Array, Table, as_table, row_blocks
+from .._statistics.losses import check_voter_count
+from ._base import Task, VoterSet
+from ._committee import Committee
+
+
+class Precomputed(VoterSet):
+    """X is itself a rows × voters table of predicted labels, at ``fit`` and at ``predict``.
+
+    ``voters_`` holds the column numbers. The certificate is false if any voter was trained on,
+    or chosen by, the rows given to ``fit``. That cannot be detected.
+    """
+
+    _assumptions = ("The voters behind the table were fitted and chosen without these rows.",)
+
+    def _prior_need(self) -> PriorNeed:
+        return PriorNeed()
+
+    def _convert(self, X: Table) -> Table:
+        table = check_array(as_table(X), dtype=None, input_name="X")
+        check_voter_count(table.shape[1], "Pass fewer columns.")
+        return table
+
+    def _classes(self, X: Table, labels: Array) -> Array:
+        classes = np.unique(labels)
+        check_same_kind(X, labels, "The table X")
+        for block in row_blocks(len(X), 8 * X.shape[1]):
+            try:
+                encode(X[block], classes, "The table X")
+            except ValueError:
+                classes = _with_strangers(classes, np.unique(X[block]))
+        return classes
+
+    def _assemble(self, task: Task) -> Committee:
+        columns = range(task.X.shape[1])
+        names = task.feature_names or [f"column {j}" for j in columns]
+        return ColumnCommittee(columns, names, task.classes)
+
+
+class ColumnCommittee(Committee):
+    def ballots(self, X: Table) -> Array:
+        return encode(X, self.classes, "The table X")
+
+
+def _with_strangers(classes: Array, voted: Array) -> Array:
+    """A rare class can be voted for without occurring in y."""
+    if not is_text(voted) and np.any(voted % 1):
+        raise ValueError(
+            "Precomputed takes a table of predicted labels, and X holds fractions. Turn scores or "
+            "probabilities into labels first."
+        )
+    warnings.warn(
+        f"The table X holds labels that y does not: {np.setdiff1d(voted, classes)[:10]}. They "
+        "count as further classes; if they should not, use the same labels in X and y.",
+        stacklevel=2,
+    )
+    return np.union1d(classes, voted)
