@@ -1,8 +1,46 @@
 """scikit-learn estimators that come with a PAC-Bayes certificate of their error."""
 
+from . import bounds, exceptions, inspection, metrics, model_selection, pipeline, voters
 from ._certificate import Certificate
+from ._certify.batch import certify_batch
+from ._certify.forest import certify_forest
+from ._certify.holdout import certify
+from ._certify.loss_table import certify_losses
+from ._comparison.compare import compare
+from ._comparison.result import Comparison
 from ._estimators.aligned import AlignedVoteClassifier
+from ._estimators.boost import PBGreedyBoost
 from ._estimators.gibbs import GibbsClassifier
+from ._estimators.ridge import PACBayesRidge
+from ._estimators.svc import CatoniSVC
 from ._estimators.vote import MajorityVoteClassifier
+from .exceptions import LeakageWarning, VacuousBoundWarning
+from .model_selection import BoundSearchCV
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "AlignedVoteClassifier",
+    "BoundSearchCV",
+    "CatoniSVC",
+    "Certificate",
+    "Comparison",
+    "GibbsClassifier",
+    "LeakageWarning",
+    "MajorityVoteClassifier",
+    "PACBayesRidge",
+    "PBGreedyBoost",
+    "VacuousBoundWarning",
+    "bounds",
+    "certify",
+    "certify_batch",
+    "certify_forest",
+    "certify_losses",
+    "compare",
+    "exceptions",
+    "inspection",
+    "metrics",
+    "model_selection",
+    "pipeline",
+    "voters",
+]

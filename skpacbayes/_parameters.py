@@ -1,15 +1,14 @@
-"""Checks of single parameters, and parts that default to None."""
+"""Estimators' parameters: checking them, seeding them, and parts that default to None."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from typing import Any
 
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
-from .bounds._numbers import option as check_option
-from .bounds._numbers import positive
+from .bounds._numbers import option, positive
 
-__all__ = ["DefaultParts", "check_count", "check_delta", "check_number", "check_option", "is_auto"]
+check_option = option
 
 
 def is_auto(value: object) -> bool:
@@ -35,6 +34,45 @@ def check_delta(delta: Any) -> float:
             f"got {delta!r}."
         )
     return float(delta)
+
+
+def seeded_clone(model: Any, seed: int, *, override: bool) -> Any:
+    """A clone with every random_state set, nested ones too. `override` replaces the user's."""
+    model = clone(model)
+    names = [
+        name
+        for name, value in model.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and (override or value is None)
+    ]
+    return model.set_params(**{name: seed + i for i, name in enumerate(sorted(names))})
+
+
+def _pairs(entries: Any) -> list[Any]:
+    """The well-formed (name, part) pairs. Only `fit` may complain about the others."""
+    entries = entries if isinstance(entries, list | tuple) else []
+    pairs = [entry for entry in entries if isinstance(entry, list | tuple) and len(entry) == 2]
+    return [pair for pair in pairs if isinstance(pair[0], str) and "__" not in pair[0]]
+
+
+def is_named_list(entries: Any, reserved: Collection[str]) -> bool:
+    names = {name for name, _ in _pairs(entries) if name not in reserved}
+    return bool(names) and len(names) == len(entries)
+
+
+def named_params(entries: Any) -> dict[str, Any]:
+    """Each part by its name, and its parameters as name__parameter."""
+    params = dict(_pairs(entries))
+    for name, part in _pairs(entries):
+        if hasattr(part, "get_params"):
+            params |= {f"{name}__{key}": value for key, value in part.get_params().items()}
+    return params
+
+
+def replace_named(entries: Any, params: dict[str, Any]) -> Any:
+    """The list with the parts that `params` names, which are taken out of `params`."""
+    if not any(name in params for name, _ in _pairs(entries)):
+        return entries
+    return [(name, params.pop(name, part)) for name, part in entries]
 
 
 class DefaultParts(BaseEstimator):

@@ -45,6 +45,17 @@ class Claim(NamedTuple):
     def value(self, delta: float) -> float:
         return evaluate(self.theorem, self.inputs, total_nats(delta, self.ledger))
 
+    def empirical_value(self) -> float:
+        """The value if the same means had come from endless rows: the rest is complexity."""
+        if "errors" in self.inputs:
+            return self.inputs["errors"] / self.inputs["n"]
+        if self.theorem == "factor2":
+            return min(2 * self.inputs["risk"], 1.0)
+        if "risk" in self.inputs and "inequality" not in self.inputs:
+            return self.inputs["risk"]
+        counts = self.inputs.keys() & {"n", "n_disagreement"}
+        return self.with_inputs(**dict.fromkeys(counts, 10**14)).value(0.5)
+
     def paying(self, *shares: Share) -> "Claim":
         return self._replace(ledger=(*(line for line in shares if line.nats > 0), *self.ledger))
 

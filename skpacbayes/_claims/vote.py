@@ -7,6 +7,8 @@ from .claim import TRIVIAL, Claim, best_of, claim, share
 
 INEQUALITY = "catoni_mixture"
 VOTE_BOUNDS = ("factor2", "tandem", "c_bound", "c_bound_joint")
+# How bound="auto" shares δ out of bag, where factor2 has at least twice the rows of the others.
+SHARES_OUT_OF_BAG = {"factor2": 0.55, "tandem": 0.25, "c_bound": 0.02, "c_bound_joint": 0.18}
 
 
 class Moments(NamedTuple):

@@ -82,6 +82,10 @@ class CertifiedEstimator(DefaultParts):
         """Whether an increasing affine map of each feature leaves the fit as it is."""
         raise NotImplementedError
 
+    def _certified_loss(self) -> tuple[Any, ...]:
+        """The settings that must agree for two bounds to be comparable."""
+        return ()
+
     def _convert(self, X: Table) -> Table:
         raise NotImplementedError
 
@@ -105,7 +109,9 @@ class CertifiedEstimator(DefaultParts):
         self.prior_rows_, self._grouped_ = split.is_prior, split.has_groups
         self._assumptions_ = sampling_assumptions(grouped=split.has_groups)
         if prior_rows is not None:
-            self._assumptions_ += ("The prior rows were chosen without looking at X or y.",)
+            self._assumptions_ += (
+                "The prior rows were chosen blindly, as CertifiedPipeline chooses them.",
+            )
         return split, rng
 
     def _statement(self, predictor: str) -> Statement:

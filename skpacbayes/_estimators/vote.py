@@ -7,7 +7,13 @@ import numpy as np
 
 from .._claims.claim import Claim, Share, holdout_claim, total_nats
 from .._claims.margin import margin_claim
-from .._claims.vote import VOTE_BOUNDS, c_bound_claim, reported_claim, vote_claims
+from .._claims.vote import (
+    SHARES_OUT_OF_BAG,
+    VOTE_BOUNDS,
+    c_bound_claim,
+    reported_claim,
+    vote_claims,
+)
 from .._data.tables import Array, Table
 from .._data.units import Units
 from .._parameters import check_delta, check_option
@@ -21,7 +27,6 @@ from .voting import VotingEstimator
 
 _HELD_OUT_BOUNDS = ("margin", "occam")
 # How bound="auto" shares δ: most goes to the theorem that is usually the smallest.
-_SHARES_OUT_OF_BAG = {"factor2": 0.55, "tandem": 0.25, "c_bound": 0.02, "c_bound_joint": 0.18}
 _SHARES_WEIGHTED = {
     "margin": 0.5,
     "factor2": 0.2,
@@ -173,7 +178,7 @@ class MajorityVoteClassifier(VotingEstimator):
         )
         pooled = self._pooled(table.tables, unlabelled)
         if self._out_of_bag_:
-            self._shares_ = _SHARES_OUT_OF_BAG
+            self._shares_ = SHARES_OUT_OF_BAG
         else:
             self._shares_ = (
                 _SHARES_OCCAM if self.objective in ("auto", "occam") else _SHARES_WEIGHTED

@@ -12,7 +12,11 @@ _SHADE = 1 - 2.0**-22
 def losses_of(ballots: Array, labels: Array) -> Array:
     if ballots.ndim == 2:
         return ballots != labels[:, None]
-    return 1 - np.float32(_SHADE) * ballots[np.arange(len(labels)), :, labels]
+    return soft_losses(ballots[np.arange(len(labels)), :, labels])
+
+
+def soft_losses(right_probabilities: Array) -> Array:
+    return 1 - np.float32(_SHADE) * right_probabilities
 
 
 def tally(ballots: Array, weights: Array, n_classes: int) -> Array:

@@ -8,17 +8,16 @@ u = (1 − μ)²/ν in (0, 1), a pair of voters pays a = (1, s, s²) when both, 
 is a valid bound at every such (s, u), so an imperfect search can only loosen it.
 """
 
-from collections.abc import Callable
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
+from scipy.optimize import brentq, minimize_scalar
 
 from ._numbers import SLACK, Numbers, confidence_nats, non_negative, rate, round_up, size
 from ._xi import xi
 
-_POINTS = np.linspace(0, 1, 21)
 _EDGE = 1e-6
 
 
@@ -60,30 +59,24 @@ def solve_joint(
     joint_error: float, disagreement: float, complexity: float, n: float, monotone: bool = False
 ) -> JointBound:
     """`monotone` keeps to μ ≤ 0, which stays valid when the moments are only upper bounds."""
-    radius = (complexity + np.log(xi(n) + n)) / n
+    radius = float((complexity + np.log(xi(n) + n)) / n)
     if radius > 40:
         return JointBound(1.0)
-    neither = max(1 - joint_error - disagreement, 0.0)
+    masses = (float(joint_error), float(disagreement), max(1 - joint_error - disagreement, 0.0))
 
-    def dual(s: Numbers, logit: Numbers) -> Numbers:
-        u = expit(logit)
-        both = radius - joint_error * np.log1p(-u) - neither * np.log1p(-u * s * s)
-        one = -disagreement * np.log1p(-u * s)
-        exponent = both + one + SLACK * (both + np.abs(one))
-        return -4 * np.expm1(-exponent) / (u * (1 + s) ** 2)
-
-    def best_logit(s: Numbers) -> Numbers:
-        edge = np.full(np.shape(s), 30.0)
-        return _zoom(lambda logit: dual(np.expand_dims(s, -1), logit), -edge, edge, steps=6)
+    def dual(s: float) -> float:
+        u = _best_u(masses, radius, s)
+        terms = [radius, *(-q * math.log1p(-u * s**k) for k, q in enumerate(masses))]
+        exponent = sum(terms) + SLACK * sum(map(abs, terms))
+        return -4 * math.expm1(-exponent) / (u * (1 + s) ** 2)
 
     lowest = 0.0 if monotone else -1 + _EDGE
-    s = _zoom(lambda s: dual(s, best_logit(s)), np.array(lowest), np.array(1 - _EDGE), steps=6)
-    logit = best_logit(s)
-    value = float(dual(s, logit))
+    found = minimize_scalar(dual, bounds=(lowest, 1 - _EDGE), options={"xatol": 1e-9})
+    s = min(float(found.x), lowest, key=dual)
+    value, u = dual(s), _best_u(masses, radius, s)
     if not 0 <= value < 1:  # below 0, the region holds no possible distribution
         return JointBound(1.0)
     # At the optimum the dual's own partial derivatives are the bound's.
-    u = expit(logit)
     per_exponent = 4 / (u * (1 + s) ** 2) - value
     both, one, neither = -np.log1p(-u * s ** np.arange(3))
     return JointBound(
@@ -94,10 +87,16 @@ def solve_joint(
     )
 
 
-def _zoom(f: Callable[[Numbers], Numbers], low: Numbers, high: Numbers, steps: int) -> Numbers:
-    """Minimise unimodal functions side by side, each on a grid that closes in on its best point."""
-    for _ in range(steps):
-        spacing = (high - low) * _POINTS[1]
-        best = low + spacing * f(low[..., None] + (high - low)[..., None] * _POINTS).argmin(-1)
-        low, high = np.maximum(best - spacing, low), np.minimum(best + spacing, high)
-    return best
+def _best_u(masses: tuple[float, float, float], radius: float, s: float) -> float:
+    """Where the dual is stationary in u: the worst distribution is then on the region's edge."""
+    both, one, neither = masses
+
+    def excess(logit: float) -> float:
+        u = 1 / (1 + math.exp(-logit))
+        v, w = u * s, u * s * s
+        tilt = both * u / (1 - u) + one * v / (1 - v) + neither * w / (1 - w)
+        logs = both * math.log1p(-u) + one * math.log1p(-v) + neither * math.log1p(-w)
+        return logs + math.log1p(tilt) - radius
+
+    logit = brentq(excess, -40, 30, xtol=1e-8) if excess(30) > 0 else 30
+    return 1 / (1 + math.exp(-logit))

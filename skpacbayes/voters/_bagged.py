@@ -11,13 +11,13 @@ from sklearn.tree import DecisionTreeClassifier
 
 from .._data.split import PriorNeed, draw_seed
 from .._data.tables import Array, Table, as_numbers, as_table, bytes_per_row, row_blocks, take_rows
-from .._parameters import check_count, check_number
+from .._parameters import check_count, check_number, seeded_clone
 from .._statistics.ballots import losses_of
 from .._statistics.losses import LossTable, OutOfBagLosses, check_voter_count
 from ..bounds._numbers import level
 from ._base import Task, VoterSet
 from ._committee import Committee
-from ._members import Block, Member, MemberCommittee, fit_voter, seeded_clone
+from ._members import Block, Member, MemberCommittee, fit_voter
 from ._subsamples import draw_subsamples
 from ._trees import fit_tree, is_made_of_trees, is_tree
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from .._data.tables import Array, Table, bytes_per_row, take_rows
 from .._data.units import Units
 from .._statistics.ballots import tally

@@ -6,10 +6,11 @@ from typing import Any
 
 from .._data.split import draw_seed
 from .._data.tables import Array, Table
+from .._parameters import is_named_list, named_params, replace_named, seeded_clone
 from .._statistics.losses import LossTable
 from ._base import Task, VoterSet, committee_of
 from ._committee import Committee
-from ._members import fit_voter, seeded_clone
+from ._members import fit_voter
 from ._trees import is_made_of_trees
 
 
@@ -28,39 +29,26 @@ class HeldOut(VoterSet):
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Get the parameters, with each member and its own if `deep`."""
-        params = super().get_params(deep=deep)
-        for name, model in self._members().items() if deep else ():
-            params[name] = model
-            params |= {f"{name}__{key}": value for key, value in model.get_params().items()}
-        return params
+        return super().get_params(deep=False) | (named_params(self.estimators) if deep else {})
 
     def set_params(self, **params: Any) -> "HeldOut":
         """Set parameters; a member's name replaces that member."""
-        self.estimators = params.pop("estimators", self.estimators)
-        if params.keys() & self._members().keys():
-            self.estimators = [(name, params.pop(name, model)) for name, model in self.estimators]
+        self.estimators = replace_named(params.pop("estimators", self.estimators), params)
         return super().set_params(**params)
 
     def __sklearn_tags__(self) -> Any:
         return self._accept_input_of(super().__sklearn_tags__(), list(self._members().values()))
 
     def _members(self) -> dict[str, Any]:
-        """The well-formed members; `fit` reports the others."""
-        entries = self.estimators if isinstance(self.estimators, list | tuple) else []
-        pairs = [entry for entry in entries if isinstance(entry, list | tuple) and len(entry) == 2]
-        return {
-            name: model
-            for name, model in pairs
-            if isinstance(name, str) and "__" not in name and name != "estimators"
-            if hasattr(model, "get_params")
-        }
+        """Empty if the list is malformed, which `fit` reports."""
+        return dict(self.estimators) if is_named_list(self.estimators, ["estimators"]) else {}
 
     def _is_scale_invariant(self) -> bool:
         return all(map(is_made_of_trees, self._members().values()))
 
     def _assemble(self, task: Task) -> Committee:
         members = self._members()
-        if not members or len(members) != len(self.estimators):
+        if not members:
             raise ValueError(
                 "HeldOut takes a non-empty list of (name, classifier) pairs, whose names are "
                 f"distinct and contain no '__'; got {self.estimators!r}."

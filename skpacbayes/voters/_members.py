@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_array
 
@@ -108,17 +107,6 @@ class MemberCommittee(Committee):
         stored = np.concatenate([self.ballots(take_rows(X, rows[block])) for block in blocks])
         sizes = len(self.voters), stored.__getitem__, len(self.classes)
         return HeldOutLosses(np.arange(len(rows)), labels, units, *sizes)
-
-
-def seeded_clone(model: Any, seed: int, *, override: bool) -> Any:
-    """A clone with every random_state set, nested ones too. `override` replaces the user's."""
-    model = clone(model)
-    names = [
-        name
-        for name, value in model.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and (override or value is None)
-    ]
-    return model.set_params(**{name: seed + i for i, name in enumerate(sorted(names))})
 
 
 def fit_voter(model: Any, X: Table, y: Array) -> Any:

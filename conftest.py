@@ -1,0 +1,5 @@
+import os
+
+# Tests run side by side on small data, where threads only get in each other's way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("MPLBACKEND", "Agg")

@@ -1,0 +1,1 @@
+"""The parts of PBGreedyBoost: the prior's booster, the pool of voters, and the greedy rounds."""

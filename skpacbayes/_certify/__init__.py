@@ -1,0 +1,1 @@
+"""Certificates for what was not fitted here, or for rows that were not seen there."""

@@ -1,0 +1,80 @@
+"""The test-set bound."""
+
+from typing import Any
+
+import numpy as np
+
+from .._certificate import Certificate, Statement, sampling_assumptions
+from .._claims.claim import Claim, holdout_claim
+from .._data.labels import check_labels, check_same_kind
+from .._data.tables import Array, Table
+from .._data.units import Units
+from .._estimators.base import class_certificates
+from .._parameters import check_delta
+
+
+def certify(
+    model: Any,
+    X_unseen: Table,
+    y_unseen: Any,
+    delta: float = 0.05,
+    *,
+    groups: Any = None,
+    per_class: bool = False,
+) -> Certificate | dict[Any, Certificate]:
+    """Bound the error of any fitted classifier by its errors on rows that it has never seen.
+
+    Parameters
+    ----------
+    model : classifier
+        Anything with a ``predict`` that treats each row on its own.
+    X_unseen, y_unseen : array-like
+        Rows that played no part in fitting or choosing the model.
+    delta : float, default=0.05
+        The probability with which the certificate may fail.
+    groups : array-like, default=None
+        The source of each row. No group may have been seen in training.
+    per_class : bool, default=False
+        Whether to bound each class's error rate instead of the overall one.
+
+    Returns
+    -------
+    Certificate or dict
+        With `per_class`, a certificate for each label. They hold together.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.model_selection import train_test_split
+    >>> X, X_new, y, y_new = train_test_split(*load_iris(return_X_y=True), random_state=0)
+    >>> certify(GaussianNB().fit(X, y), X_new, y_new)
+    Certificate(value=0.07581, delta=0.05, theorem='binomial_tail')
+    """
+    delta = check_delta(delta)
+    labels, errs = errors_of(model, X_unseen, y_unseen)
+    units = Units.from_groups(groups, len(labels))
+    assumptions = sampling_assumptions(grouped=groups is not None)
+    statement = Statement(f"the given {type(model).__name__}", delta, assumptions)
+
+    def claim_on(rows: Array) -> Claim:
+        part = units.subset(rows)
+        return holdout_claim(part.mean(errs[rows]), part.n, grouped=groups is not None)
+
+    if not per_class:
+        return statement.report(claim_on(np.ones(len(labels), bool)), "More rows would help.")
+    classes = np.union1d(labels, getattr(model, "classes_", labels))
+    return class_certificates(statement, classes, np.searchsorted(classes, labels), claim_on)
+
+
+def errors_of(model: Any, X: Table, y: Any) -> tuple[Array, Array]:
+    """The checked labels, and where the model's predictions differ from them."""
+    predicted = np.asarray(model.predict(X))
+    is_scores = predicted.dtype.kind == "f" and np.any(predicted % 1)
+    if predicted.ndim != 1 or is_scores:
+        raise ValueError(
+            f"{type(model).__name__} must be a classifier that predicts one label a row."
+        )
+    labels = check_labels(y, len(predicted))
+    check_same_kind(predicted, labels, "The model")
+    return labels, predicted != labels

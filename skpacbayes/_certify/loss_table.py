@@ -1,0 +1,89 @@
+"""The Gibbs bound for any bounded loss."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_array
+
+from .._certificate import Certificate, Statement, sampling_assumptions
+from .._data.tables import Array, row_blocks
+from .._data.units import Units
+from .._parameters import check_delta, check_number, check_option
+from .._posterior.gibbs import GibbsBound, check_prior_weights
+
+
+class CertifiedPosterior(NamedTuple):
+    posterior: Array
+    certificate: Certificate
+
+
+def certify_losses(
+    losses: Any,
+    *,
+    max_loss: float = 1.0,
+    inequality: Any = "seeger",
+    prior: Any = "uniform",
+    C: float | str = "auto",
+    lam: float | str = "auto",
+    delta: float = 0.05,
+    groups: Any = None,
+) -> CertifiedPosterior:
+    """Find the weights on your own predictors that minimise a bound on their mean loss.
+
+    The certificate is for a predictor drawn from those weights for each row, not for their vote
+    or their average.
+
+    Parameters
+    ----------
+    losses : array-like of shape (n_rows, n_predictors)
+        Each predictor's loss, such as a misclassification cost, on rows that none was fitted on.
+    max_loss : float, default=1.0
+        The largest loss that is possible, not the largest that occurred.
+    inequality, C, lam
+        As in `GibbsClassifier`.
+    prior : "uniform" or array-like, default="uniform"
+        One weight a predictor, fixed without these rows.
+    delta : float, default=0.05
+        The probability with which the certificate may fail.
+    groups : array-like, default=None
+        The source of each row.
+
+    Returns
+    -------
+    posterior : ndarray
+        The exponential weights.
+    certificate : Certificate
+        The bound, in the units of the loss.
+
+    Examples
+    --------
+    >>> costs = np.tile([[0, 10], [1, 0], [0, 0], [0, 0]], (100, 1))
+    >>> posterior, certificate = certify_losses(costs, max_loss=10)
+    >>> posterior.round(2), certificate.value < 0.7
+    (array([1., 0.]), True)
+    """
+    bound, max_loss = (
+        GibbsBound(inequality, C, lam, check_delta(delta)),
+        check_number("max_loss", max_loss),
+    )
+    if isinstance(prior, str):
+        check_option("prior", prior, ("uniform",))
+    table = check_array(losses, input_name="losses")
+    if table.min() < 0 or table.max() > max_loss:
+        raise ValueError(
+            f"losses must lie in [0, max_loss={max_loss:g}]; they span [{table.min():g}, "
+            f"{table.max():g}]. Pass the largest possible loss as max_loss, or clip them."
+        )
+    units = Units.from_groups(groups, len(table))
+    totals = sum(
+        units.weights[rows] @ table[rows] for rows in row_blocks(len(table), 8 * table.shape[1])
+    )
+    weights = check_prior_weights(prior, table.shape[1])
+    posterior, claim = bound.minimise(np.minimum(totals / max_loss, 1), weights, units.n)
+    assumptions = (
+        *sampling_assumptions(grouped=groups is not None),
+        f"No loss can exceed {max_loss:g}.",
+    )
+    predictor = "a predictor drawn from the posterior for each row"
+    statement = Statement(predictor, bound.delta, assumptions, "mean loss", max_loss)
+    return CertifiedPosterior(posterior, statement.report(claim, "More rows would help."))

@@ -1,0 +1,1 @@
+"""Certified and standard classifiers side by side."""

@@ -1,0 +1,137 @@
+"""Fitting the models on shared blind splits."""
+
+import time
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.exceptions import FitFailedWarning
+
+from .._certify.holdout import errors_of
+from .._claims.claim import holdout_claim
+from .._data.labels import as_column, check_labels
+from .._data.split import PriorNeed, Split, draw_seed, generator, split_rows
+from .._data.tables import Array, Table, as_table, take_rows
+from .._data.units import Units
+from .._parallel import Workers
+from .._parameters import check_count, check_delta, check_number, seeded_clone
+from .._workflows.leakage import refuse_leak
+from .._workflows.nesting import certified_step, fit_with
+from .._workflows.wrapper import is_certified
+from ..exceptions import VacuousBoundWarning
+from .result import Comparison, Run
+
+
+def compare(
+    models: Mapping[str, Any],
+    X: Table,
+    y: Any,
+    test_size: float = 0.25,
+    n_repeats: int = 5,
+    groups: Any = None,
+    n_jobs: int | None = None,
+    random_state: Any = None,
+    *,
+    delta: float = 0.05,
+    verbose: int = 0,
+) -> Comparison:
+    """Fit clones of certified and standard classifiers on the same random splits.
+
+    Parameters
+    ----------
+    models : dict
+        Classifiers by name. A pipeline whose certificate would not stand is refused.
+    X, y : array-like
+        All the labelled rows.
+    test_size : float or int, default=0.25
+        The fraction or count of rows (or groups) that each split keeps for testing.
+    n_repeats : int, default=5
+        The number of splits. They are never stratified.
+    groups : array-like, default=None
+        The source of each row. Splits keep groups whole, and all figures weigh groups equally.
+    n_jobs : int, default=None
+        The number of joblib workers.
+    random_state : int, RandomState or None, default=None
+        Seeds the splits, and each model whose own seed is None.
+    delta : float, default=0.05
+        The level of the test-set bounds. A certificate has its model's own.
+    verbose : int, default=0
+        Whether to show a progress bar, which needs tqdm.
+
+    Returns
+    -------
+    Comparison
+        It prints as a table. A model that fails is reported there and in a warning.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from skpacbayes import CatoniSVC
+    >>> models = {"svc": CatoniSVC(), "bayes": GaussianNB()}
+    >>> result = compare(models, *load_breast_cancer(return_X_y=True), random_state=0)
+    >>> result.summary["svc"]["certificate"] < 0.1
+    True
+    """
+    _check_models(models)
+    delta, X, rng = check_delta(delta), as_table(X), generator(random_state)
+    y = check_labels(y, X.shape[0])
+    groups = None if groups is None else as_column(groups, "groups", len(y))
+    n_units = Units.from_groups(groups, len(y)).n
+    size = check_number("test_size", test_size)
+    n_test = int(np.ceil(size * n_units if size < 1 else size))
+    if n_test >= n_units:
+        raise ValueError(f"test_size={test_size} leaves nothing to train on. Lower it.")
+    jobs = []
+    for repeat in range(check_count("n_repeats", n_repeats)):
+        # The test rows are the bound rows of a test-set bound.
+        split, seed = (
+            split_rows(len(y), PriorNeed(), n_units - n_test, None, groups, rng),
+            draw_seed(rng),
+        )
+        jobs += [
+            (name, repeat, seeded_clone(m, seed, override=False), split)
+            for name, m in models.items()
+        ]
+    runs = Workers(n_jobs, verbose).map(partial(_run, X, y, groups, delta), jobs, "Comparing")
+    for name, error in {run.model: run.error for run in runs if run.error}.items():
+        warnings.warn(f"{name!r} failed: {error}", FitFailedWarning, stacklevel=2)
+    unit = "rows" if groups is None else "groups"
+    return Comparison(tuple(runs), n_units - n_test, n_test, unit, delta)
+
+
+def _check_models(models: Any) -> None:
+    if not isinstance(models, Mapping) or not models:
+        raise ValueError(
+            f"models must be a non-empty dict of names and classifiers; got {models!r}."
+        )
+    for name, model in models.items():
+        if not hasattr(model, "get_params") or not is_classifier(model):
+            raise ValueError(
+                f"compare takes scikit-learn classifiers only, and {name!r} is not one."
+            )
+        if is_certified(model):
+            refuse_leak(model)
+
+
+def _run(
+    X: Table, y: Array, groups: Array | None, delta: float, job: tuple[str, int, Any, Split]
+) -> Run:
+    name, repeat, model, split = job
+    train, test, units = split.prior, split.bound, split.bound_units
+    own_groups = groups[train] if groups is not None and is_certified(model) else None
+    X_train, start = take_rows(X, train), time.perf_counter()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", VacuousBoundWarning)  # the table shows it
+            fit_with(model, X_train, y[train], groups=own_groups)
+        fit_time = time.perf_counter() - start
+        error = units.mean(errors_of(model, take_rows(X, test), y[test])[1])
+    except Exception as failure:  # one model must not lose the others' results
+        return Run(name, repeat, error=f"{type(failure).__name__}: {failure}")
+    certificate = certified_step(model).bound_ if is_certified(model) else np.nan
+    tested = holdout_claim(error, units.n, grouped=groups is not None).value(delta)
+    return Run(name, repeat, error, certificate, tested, fit_time)

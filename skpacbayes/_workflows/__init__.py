@@ -1,0 +1,1 @@
+"""Estimators inside pipelines and searches: reaching them, and whether their certificates stand."""

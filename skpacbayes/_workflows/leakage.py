@@ -1,0 +1,133 @@
+"""Whether the steps of an ordinary Pipeline, which see every row, leave a certificate standing.
+
+Tags do not say what a transformer learns, so only exact types from an allow-list count as safe.
+"""
+
+from collections.abc import Callable, Iterator
+from enum import IntEnum
+from typing import Any
+
+from sklearn import kernel_approximation, preprocessing, random_projection
+from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn.feature_extraction import FeatureHasher, text
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+from .nesting import active_steps, certified_step, innermost
+
+
+class Learns(IntEnum):
+    NOTHING = 0
+    SCALES = 1
+    ANYTHING = 2
+
+
+def _has_fixed_categories(encoder: Any) -> bool:
+    is_listed = not isinstance(encoder.categories, str)
+    return is_listed and encoder.min_frequency is None and encoder.max_categories is None
+
+
+_STATELESS_IF: dict[type, Callable[[Any], bool]] = {
+    **dict.fromkeys(
+        [
+            FeatureHasher,
+            FrozenEstimator,
+            kernel_approximation.AdditiveChi2Sampler,
+            kernel_approximation.PolynomialCountSketch,
+            kernel_approximation.SkewedChi2Sampler,
+            preprocessing.Binarizer,
+            preprocessing.FunctionTransformer,
+            preprocessing.Normalizer,
+            preprocessing.PolynomialFeatures,
+            random_projection.GaussianRandomProjection,
+            random_projection.SparseRandomProjection,
+            text.HashingVectorizer,
+        ],
+        lambda step: True,
+    ),
+    kernel_approximation.RBFSampler: lambda step: step.gamma != "scale",
+    preprocessing.OneHotEncoder: _has_fixed_categories,
+    preprocessing.OrdinalEncoder: _has_fixed_categories,
+    preprocessing.StandardScaler: lambda step: not (step.with_mean or step.with_std),
+    text.CountVectorizer: lambda step: step.vocabulary is not None,
+    text.TfidfTransformer: lambda step: not step.use_idf,
+    SimpleImputer: lambda step: (
+        step.strategy == "constant" and step.keep_empty_features and not step.add_indicator
+    ),
+}
+_SCALERS = (
+    preprocessing.MaxAbsScaler,
+    preprocessing.MinMaxScaler,
+    preprocessing.RobustScaler,
+    preprocessing.StandardScaler,
+)
+
+
+def learns(step: Any) -> Learns:
+    kind = type(step)
+    if step is None or kind is str or (kind in _STATELESS_IF and _STATELESS_IF[kind](step)):
+        return Learns.NOTHING
+    if kind in _SCALERS and not getattr(step, "clip", False):
+        return Learns.SCALES
+    if kind is Pipeline:
+        steps = list(_flattened(step.steps))
+        if _first_leak(steps, ignores_scales=True):
+            return Learns.ANYTHING
+        return max((learns(each) for _, each in steps), default=Learns.NOTHING)
+    if kind is FeatureUnion:
+        return max(learns(each) for _, each in step.transformer_list)
+    if kind is ColumnTransformer and all(_is_blind(columns) for *_, columns in step.transformers):
+        return max(map(learns, [step.remainder, *(each for _, each, _ in step.transformers)]))
+    return Learns.ANYTHING
+
+
+def _is_blind(columns: Any) -> bool:
+    return not callable(columns) or type(columns) is make_column_selector
+
+
+def _flattened(steps: Any) -> Iterator[tuple[str, Any]]:
+    for name, step in active_steps(steps):
+        yield from _flattened(step.steps) if type(step) is Pipeline else [(name, step)]
+
+
+def _first_leak(steps: list[tuple[str, Any]], *, ignores_scales: bool) -> tuple[str, Any] | None:
+    """Learned scales are harmless only if all that follows them is indifferent to them."""
+    leak = None
+    for name, step in reversed(steps):
+        learned = learns(step)
+        if learned == Learns.ANYTHING or (learned == Learns.SCALES and not ignores_scales):
+            leak = name, step
+        ignores_scales &= learned == Learns.SCALES
+    return leak
+
+
+def ignores_scales(steps: Any) -> bool:
+    """Whether these steps, the last of them an estimator, undo any scaler in front of them."""
+    *transformers, (_, last) = _flattened(steps)
+    only_scalers = all(learns(step) == Learns.SCALES for _, step in transformers)
+    return only_scalers and last._is_scale_invariant()
+
+
+def find_leak(model: Any, *, has_unlabelled: bool = False) -> str | None:
+    """Why the certificate at the end of this model does not stand, or None if it does."""
+    remedy = "Use CertifiedPipeline, which fits the transformers on the prior rows only."
+    steps, last = [], model
+    while isinstance(last, Pipeline):
+        if type(last) is not Pipeline:
+            return f"{type(last).__name__} is a subclass of Pipeline, which may resample rows. {remedy}"
+        steps, last = [*steps, *_flattened(last.steps[:-1])], last.steps[-1][1]
+    if leak := _first_leak(steps, ignores_scales=certified_step(model)._is_scale_invariant()):
+        return (
+            f"The pipeline step {leak[0]!r} ({type(leak[1]).__name__}) learns from the rows that the "
+            f"bound is computed on, so the certificate does not stand. {remedy}"
+        )
+    has_unlabelled |= getattr(innermost(model), "_has_unlabelled_", False)
+    if steps and has_unlabelled and "X_unlabeled" not in (model.transform_input or ()):
+        return f"The pipeline step {steps[0][0]!r} is not applied to X_unlabeled. {remedy}"
+    return None
+
+
+def refuse_leak(model: Any, *, has_unlabelled: bool = False) -> None:
+    if leak := find_leak(model, has_unlabelled=has_unlabelled):
+        raise ValueError(leak)

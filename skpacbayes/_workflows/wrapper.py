@@ -1,0 +1,101 @@
+"""What our own pipeline and search share: they forward to the model inside."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from .._data.tables import Array, Table
+from .._estimators.base import CertifiedEstimator, all_or_nothing
+from .nesting import certified_step, unwrap
+
+
+def _forwarded(name: str) -> property:
+    def get(self: "Wrapper") -> Any:
+        check_is_fitted(self)
+        return getattr(certified_step(self._inner()), name)
+
+    return property(get, doc=f"``{name}`` of the fitted estimator inside.")
+
+
+def _inner_has(name: str) -> Callable[["Wrapper"], bool]:
+    return lambda self: hasattr(certified_step(self._inner()), name)
+
+
+class Wrapper(MetaEstimatorMixin, BaseEstimator):
+    __metadata_request__fit: ClassVar = {"prior_rows": True, "groups": True, "X_unlabeled": True}
+
+    bound_ = _forwarded("bound_")
+    certificate_ = _forwarded("certificate_")
+    certificates_ = _forwarded("certificates_")
+    class_certificates_ = _forwarded("class_certificates_")
+    prior_rows_ = _forwarded("prior_rows_")
+    classes_ = _forwarded("classes_")
+
+    def fit(
+        self,
+        X: Table,
+        y: Any,
+        *,
+        prior_rows: Any = None,
+        groups: Any = None,
+        X_unlabeled: Table = None,
+    ) -> Any:
+        """Fit and certify. The arguments are those of `MajorityVoteClassifier.fit`."""
+        with all_or_nothing(self):
+            self._fit(X, y, prior_rows, groups, X_unlabeled)
+        return self
+
+    def predict(self, X: Table) -> Array:
+        """The predictions of the fitted model inside."""
+        return self._call("predict", X)
+
+    @available_if(_inner_has("predict_proba"))
+    def predict_proba(self, X: Table) -> Array:
+        """The class weights of the fitted model inside."""
+        return self._call("predict_proba", X)
+
+    @available_if(_inner_has("decision_function"))
+    def decision_function(self, X: Table) -> Array:
+        """The scores of the fitted model inside."""
+        return self._call("decision_function", X)
+
+    @available_if(_inner_has("label_distribution"))
+    def label_distribution(self, X: Table) -> Array:
+        """The label probabilities of the fitted Gibbs classifier inside."""
+        return self._call("label_distribution", X)
+
+    def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, or for a regressor R², of the fitted model inside."""
+        return self._call("score", X, y, sample_weight=sample_weight)
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self._inner())
+        for name in ("estimator_type", "classifier_tags", "regressor_tags", "input_tags"):
+            setattr(tags, name, getattr(inner, name))
+        tags.target_tags.required = True
+        return tags
+
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any, X_unlabeled: Table) -> None:
+        raise NotImplementedError
+
+    def _inner(self) -> Any:
+        """The fitted model inside, or before `fit` the unfitted one."""
+        raise NotImplementedError
+
+    def _call(self, method: str, X: Table, *args: Any, **kwargs: Any) -> Any:
+        check_is_fitted(self)
+        estimator, X = unwrap(self, X)
+        return getattr(estimator, method)(X, *args, **kwargs)
+
+    def _copy_input_shape(self, source: Any) -> None:
+        for name in ("n_features_in_", "feature_names_in_"):
+            if hasattr(source, name):
+                setattr(self, name, getattr(source, name))
+
+
+def is_certified(model: Any) -> bool:
+    return isinstance(certified_step(model), CertifiedEstimator | Wrapper)

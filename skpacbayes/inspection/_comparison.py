@@ -1,0 +1,74 @@
+"""Test error against the bounds, for each model of a comparison."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._comparison.compare import compare
+from .._comparison.result import Comparison
+from .._data.tables import Table
+from ._display import Display, label_axis
+
+
+class ComparisonDisplay(Display):
+    """Each model's test error beside its own certificate and its test-set bound.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        The result of `skpacbayes.compare`.
+
+    Attributes
+    ----------
+    ax_, figure_
+        Where it was drawn.
+    """
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+
+    @classmethod
+    def from_estimator(
+        cls, models: Mapping[str, Any], X: Table, y: Any, *, ax: Any = None, **options: Any
+    ) -> "ComparisonDisplay":
+        """Run `skpacbayes.compare`, which takes the `options`, and plot its result."""
+        return cls(compare(models, X, y, **options)).plot(ax)
+
+    def _height(self) -> float:
+        return 1.8 + 0.35 * len(self.comparison.summary)
+
+    def _draw(self, ax: Any) -> None:
+        result, summary = self.comparison, self.comparison.summary
+        errors, spreads, certificates, tested = (
+            np.array([row[name] for row in summary.values()])
+            for name in ("test_error", "test_error_std", "certificate", "test_set_bound")
+        )
+        rows = np.arange(len(summary))
+        ax.hlines(rows, errors, np.fmax(certificates, tested), color="0.85", zorder=1)
+        marks = [
+            ax.errorbar(errors, rows, xerr=spreads, fmt="o", color="C0", label="test error ± sd"),
+            *ax.plot(
+                certificates,
+                rows,
+                "D",
+                color="C1",
+                label=f"certificate, from the {result.n_train} training {result.unit}",
+            ),
+            *ax.plot(
+                tested,
+                rows,
+                "|",
+                color="0.2",
+                ms=14,
+                mew=2,
+                label=f"test-set bound, from {result.n_test} more {result.unit}",
+            ),
+        ]
+        for row in np.flatnonzero(np.isnan(errors)):
+            ax.text(
+                0.01, row, "failed", va="center", color="0.4", transform=ax.get_yaxis_transform()
+            )
+        label_axis(ax.yaxis, summary)
+        ax.set(xlabel="error rate", ylim=(len(rows) - 0.5, -0.5), xlim=(0, None))
+        ax.legend(handles=marks, loc="lower left", bbox_to_anchor=(0, 1), frameon=False)

@@ -1,0 +1,49 @@
+"""What the displays share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from .._workflows.nesting import innermost
+from .._workflows.wrapper import is_certified
+
+_LONGEST_LABEL = 40
+
+
+class Display:
+    def plot(self, ax: Any = None) -> Any:
+        """Draw on `ax`, or on a new figure. Returns the display, with `ax_` and `figure_` set."""
+        if ax is None:
+            try:
+                from matplotlib import pyplot
+            except ImportError as error:
+                raise ImportError(
+                    "Plots need matplotlib. Install it with: pip install matplotlib"
+                ) from error
+            _, ax = pyplot.subplots(figsize=(7.5, self._height()), layout="constrained")
+        self.ax_, self.figure_ = ax, ax.figure
+        self._draw(ax)
+        return self
+
+    def _height(self) -> float:
+        return 4.2
+
+    def _draw(self, ax: Any) -> None:
+        raise NotImplementedError
+
+
+def fitted_estimator(model: Any) -> Any:
+    if not is_certified(model):
+        raise TypeError(
+            f"{type(model).__name__} has no certificate. Pass a fitted estimator of skpacbayes."
+        )
+    check_is_fitted(innermost(model))
+    return innermost(model)
+
+
+def label_axis(axis: Any, names: Iterable[object], **style: Any) -> None:
+    """Users' names are shortened in the middle, where they differ least, and never read as TeX."""
+    texts, half = [" ".join(str(name).split()) for name in names], _LONGEST_LABEL // 2
+    short = [f"{t[:half]}…{t[1 - half :]}" if len(t) > _LONGEST_LABEL else t for t in texts]
+    axis.set_ticks(range(len(short)), short, parse_math=False, **style)

@@ -1,0 +1,87 @@
+"""The posterior against the prior."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._data.tables import Array
+from ._display import Display, fitted_estimator, label_axis
+
+_MOST_NAMED = 30
+
+
+class PosteriorDisplay(Display):
+    """The posterior's weights, largest first, against the prior's.
+
+    Up to 30 weights are drawn as named bars, and more as a curve.
+
+    Parameters
+    ----------
+    posterior : array-like
+        Weights on voters, or a Gaussian's mean.
+    prior : array-like or None
+        The same for the prior, if it is known.
+    names : sequence of str
+        A name for each weight.
+    top : int, default=None
+        Show only this many of the largest.
+
+    Attributes
+    ----------
+    ax_, figure_
+        Where it was drawn.
+    """
+
+    def __init__(
+        self, posterior: Any, prior: Any, names: Sequence[str], top: int | None = None
+    ) -> None:
+        self.posterior, self.prior, self.names, self.top = posterior, prior, names, top
+
+    @classmethod
+    def from_estimator(
+        cls, estimator: Any, *, top: int | None = None, ax: Any = None
+    ) -> "PosteriorDisplay":
+        """Plot a fitted estimator, or the one inside a pipeline or search."""
+        model = fitted_estimator(estimator)
+        if model.posterior_.size == 0:
+            raise ValueError(
+                "This booster accepted no greedy round, so its posterior is its prior. "
+                "BoundPathDisplay shows its run."
+            )
+        names = model.voter_names_ if hasattr(model, "voter_names_") else model._weight_names()
+        if model.posterior_.size > len(names):
+            names = [f"{name} (class {label})" for label in model.classes_ for name in names]
+        prior = None if model.prior_ is None else model.prior_.ravel()
+        return cls(model.posterior_.ravel(), prior, names, top).plot(ax)
+
+    def _shown(self) -> Array:
+        return np.argsort(-np.abs(self.posterior), kind="stable")[: self.top]
+
+    def _height(self) -> float:
+        count = len(self._shown())
+        return 1.5 + 0.25 * count if count <= _MOST_NAMED else super()._height()
+
+    def _draw(self, ax: Any) -> None:
+        shown = self._shown()
+        posterior, ranks = np.asarray(self.posterior)[shown], np.arange(len(shown))
+        prior = None if self.prior is None else np.asarray(self.prior)[shown]
+        if len(shown) <= _MOST_NAMED:
+            ax.barh(ranks, posterior, color="C0", label="posterior")
+            if prior is not None:
+                ax.plot(prior, ranks, "|", color="C1", ms=12, mew=2, label="prior")
+            label_axis(ax.yaxis, [self.names[i] for i in shown])
+            ax.set(xlabel="weight", ylim=(len(shown) - 0.4, -0.6))
+        else:
+            ax.stairs(
+                np.abs(posterior),
+                np.arange(len(shown) + 1) + 0.5,
+                fill=True,
+                color="C0",
+                label="posterior",
+            )
+            if prior is not None:
+                ax.plot(ranks + 1, np.abs(prior), ".", color="C1", ms=3, label="prior")
+            ax.set(xlabel=f"rank among {len(self.names):,} weights", ylabel="size of weight")
+            ax.set(xscale="log" if len(shown) > 200 else "linear", xlim=(0.5, len(shown) + 0.5))
+        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)

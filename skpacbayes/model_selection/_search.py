@@ -1,0 +1,187 @@
+"""A grid search that pays for itself."""
+
+import time
+import warnings
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.base import clone
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection import ParameterGrid
+
+from .._claims.claim import Claim, one_of
+from .._data.split import PriorNeed
+from .._data.tables import Table
+from .._parallel import Workers
+from .._parameters import check_delta
+from .._workflows.leakage import ignores_scales, refuse_leak
+from .._workflows.nesting import certified_step, fit_with, innermost
+from .._workflows.wrapper import Wrapper, is_certified
+from ..exceptions import VacuousBoundWarning
+from ..pipeline import CertifiedPipeline
+
+
+class _Trial(NamedTuple):
+    model: Any
+    fit_time: float
+    bound: float = np.nan
+    empirical_risk: float = np.nan
+    error: Exception | None = None
+
+
+class BoundSearchCV(Wrapper):
+    """Fits each of K candidates once at δ/K and keeps the one with the smallest certificate.
+
+    There are no folds and no refit, and `bound_` holds at δ in spite of the search.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A certified estimator, or a pipeline that ends in one and leaves its certificate standing.
+    param_grid : dict or list of dicts
+        As in ``GridSearchCV``. It cannot hold `delta`, nor what changes the certified loss.
+    delta : float, default=None
+        The probability with which the winner's certificate may fail. None means the estimator's.
+    n_jobs : int, default=None
+        The number of joblib workers.
+    verbose : int, default=0
+        Whether to show a progress bar, which needs tqdm.
+
+    Attributes
+    ----------
+    best_estimator_, best_params_, best_index_, best_score_
+        The winner as it was fitted, its settings, its row in `cv_results_`, and ``-bound_``.
+    cv_results_ : dict
+        A column each for "params", "param_<name>", "bound", "empirical_risk", "rank_bound",
+        "fit_time" and "error". A failed candidate has its message there, and NaN for a bound.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skpacbayes import CatoniSVC
+    >>> search = BoundSearchCV(CatoniSVC(kernel="rbf", random_state=0), {"gamma": [0.01, 10]})
+    >>> search.fit(*load_breast_cancer(return_X_y=True)).best_params_
+    {'gamma': 0.01}
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any,
+        delta: float | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.param_grid = param_grid
+        self.delta = delta
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _inner(self) -> Any:
+        return getattr(self, "best_estimator_", self.estimator)
+
+    def _is_scale_invariant(self) -> bool:
+        return all(ignores_scales([("", candidate)]) for candidate in self._candidates())
+
+    def _prior_need(self) -> PriorNeed:
+        needs = [CertifiedPipeline([("last", each)])._prior_need() for each in self._candidates()]
+        purpose = next((need.purpose for need in needs if need.purpose), None)
+        return PriorNeed(purpose, lambda n: max(need.size(n) for need in needs))
+
+    def _candidates(self) -> list[Any]:
+        candidates = []
+        for params in ParameterGrid(self.param_grid):
+            if any(name.rpartition("__")[2] == "delta" for name in params):
+                raise ValueError(
+                    "delta cannot be searched: the largest would always win. Take it out of the "
+                    "grid and pass it to BoundSearchCV."
+                )
+            candidates.append(clone(self.estimator).set_params(**clone(params, safe=False)))
+            if not is_certified(candidates[-1]):
+                raise ValueError(
+                    "BoundSearchCV needs an estimator of skpacbayes, or a pipeline that ends in one; "
+                    f"got {candidates[-1]!r}."
+                )
+        if not candidates:
+            raise ValueError("param_grid holds no candidate. Give it at least one setting.")
+        return candidates
+
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any, X_unlabeled: Table) -> None:
+        candidates = self._candidates()
+        delta = check_delta(_own_delta(candidates) if self.delta is None else self.delta)
+        if len({innermost(candidate)._certified_loss() for candidate in candidates}) > 1:
+            raise ValueError(
+                "The candidates certify different losses. Keep loss and clip out of the grid."
+            )
+        for candidate in candidates:
+            refuse_leak(candidate, has_unlabelled=X_unlabeled is not None)
+            _delta_holder(candidate).set_params(delta=delta / len(candidates))
+        metadata = {"prior_rows": prior_rows, "groups": groups, "X_unlabeled": X_unlabeled}
+        job = partial(_try, X, y, metadata)
+        trials = Workers(self.n_jobs, self.verbose).map(job, candidates, "Fitting candidates")
+        self._tabulate(trials)
+        self.best_estimator_ = trials[self.best_index_].model
+        innermost(self.best_estimator_)._pay_for_search(delta, one_of(len(trials), "candidates"))
+        self.best_score_ = -self.bound_
+        self._copy_input_shape(self.best_estimator_)
+        if self.certificate_.is_vacuous:
+            warnings.warn(
+                "Every candidate's bound is vacuous, so the one with the least empirical risk won. "
+                "More rows or fewer candidates would help.",
+                VacuousBoundWarning,
+                stacklevel=3,
+            )
+
+    def _tabulate(self, trials: list[_Trial]) -> None:
+        grid = list(ParameterGrid(self.param_grid))
+        _, fit_times, bounds, risks, errors = zip(*trials, strict=True)
+        failures = [(params, error) for params, error in zip(grid, errors, strict=True) if error]
+        if len(failures) == len(trials):
+            raise failures[0][1]
+        if failures:
+            details = "; ".join(f"{params}: {error!r}" for params, error in failures[:5])
+            message = f"{len(failures)} of {len(trials)} candidates failed: {details}"
+            warnings.warn(message, FitFailedWarning, stacklevel=4)
+        self.cv_results_ = {
+            "params": grid,
+            **{
+                f"param_{name}": np.fromiter((params.get(name) for params in grid), object)
+                for name in sorted(set().union(*grid))
+            },
+            "bound": np.array(bounds),
+            "empirical_risk": np.array(risks),
+            "rank_bound": rankdata(np.nan_to_num(bounds, nan=np.inf), "min"),
+            "fit_time": np.array(fit_times),
+            "error": [repr(error) if error else None for error in errors],
+        }
+        self.best_index_ = int(np.lexsort((risks, bounds))[0])  # NaN sorts last
+        self.best_params_ = grid[self.best_index_]
+
+
+def _delta_holder(model: Any) -> Any:
+    """The estimator, or the nested search, whose `delta` governs this model."""
+    model = certified_step(model)
+    return _delta_holder(model._inner()) if isinstance(model, CertifiedPipeline) else model
+
+
+def _own_delta(candidates: list[Any]) -> float:
+    holders = map(_delta_holder, candidates)
+    deltas = {_own_delta(h._candidates()) if h.delta is None else h.delta for h in holders}
+    if len(deltas) > 1:
+        raise ValueError("The candidates differ in delta. Pass one delta to BoundSearchCV.")
+    return deltas.pop()
+
+
+def _try(X: Table, y: Any, metadata: dict[str, Any], model: Any) -> _Trial:
+    start = time.perf_counter()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", VacuousBoundWarning)
+            certificate = certified_step(fit_with(model, X, y, **metadata)).certificate_
+    except Exception as error:  # one bad setting must not lose the rest
+        return _Trial(None, time.perf_counter() - start, error=error)
+    risk = certificate.max_loss * Claim(certificate.theorem, certificate.inputs).empirical_value()
+    return _Trial(model, time.perf_counter() - start, certificate.value, risk)

@@ -1,0 +1,42 @@
+"""scikit-learn's own checks, with no expected failures."""
+
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from skpacbayes import (
+    AlignedVoteClassifier,
+    BoundSearchCV,
+    CatoniSVC,
+    GibbsClassifier,
+    MajorityVoteClassifier,
+    PACBayesRidge,
+    PBGreedyBoost,
+)
+from skpacbayes.pipeline import make_certified_pipeline
+from skpacbayes.voters import Bagged, HeldOut, Stumps
+
+MEMBERS = [("tree", DecisionTreeClassifier()), ("linear", LogisticRegression())]
+
+
+@parametrize_with_checks(
+    [
+        GibbsClassifier(),
+        MajorityVoteClassifier(),
+        AlignedVoteClassifier(),
+        CatoniSVC(),
+        PBGreedyBoost(),
+        PACBayesRidge(),
+        MajorityVoteClassifier(Bagged(n_estimators=10), voting="soft", per_class=True),
+        MajorityVoteClassifier(HeldOut(MEMBERS), voting="soft"),
+        AlignedVoteClassifier(Stumps(3), mean_margin=0.01),
+        CatoniSVC(1.0, kernel="rbf"),
+        PBGreedyBoost(prior="zero", max_depth=1, objective="factor2"),
+        PACBayesRidge(1.0, prior="zero"),
+        BoundSearchCV(CatoniSVC(random_state=0), {"standardize": [True, False]}),
+        make_certified_pipeline(StandardScaler(), CatoniSVC(random_state=0)),
+    ]
+)
+def test_check(estimator, check):
+    check(estimator)

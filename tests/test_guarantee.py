@@ -1,0 +1,202 @@
+"""Nothing in the prior sees the rows that score it, and noise earns no certificate."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from joblib import hash as fingerprint
+from scipy.stats import binom
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+
+from skpacbayes import (
+    AlignedVoteClassifier,
+    GibbsClassifier,
+    MajorityVoteClassifier,
+    PACBayesRidge,
+)
+from skpacbayes._data.split import Split
+from skpacbayes._statistics.losses import OutOfBagLosses
+from skpacbayes.voters import Bagged, HeldOut, Precomputed, Prefit, Stumps, VoterSet
+
+from .samples import CLASSIFIERS, TWO_CLASS_ONLY, blobs, make, noise
+
+WITH_PRIOR_ROWS = [name for name in CLASSIFIERS if name not in ("gibbs", "vote", "aligned")]
+PROBE = blobs(40, seed=9)[0]
+
+
+def prior_of(model):
+    """Everything that must be fixed before the bound rows are read."""
+    if hasattr(model, "_committee_"):
+        return model._committee_.ballots(PROBE), model.voter_names_, model.prior_
+    if isinstance(model, PACBayesRidge):
+        return model._features_(PROBE).matrix, model.prior_, model.clip_, model._radius_
+    centre = model.prior_
+    if hasattr(model, "_features_"):  # the centre's length is chosen from a grid, and paid for
+        direction = None if centre is None else centre / (np.abs(centre).max() or 1)
+        return model._features_(PROBE).matrix, direction
+    stages = [] if model._booster_ is None else list(model._booster_.stages(PROBE))
+    return stages, model.pool
+
+
+@pytest.fixture(autouse=True)
+def keep_the_pool(monkeypatch):
+    from skpacbayes import PBGreedyBoost
+
+    finish = PBGreedyBoost._finish
+
+    def finish_and_keep(self, run, *rest):
+        booster, self.pool = self._booster_, [repr(vars(voter)) for voter in run.pool.voters]
+        finish(self, run, *rest)
+        self._booster_ = booster
+
+    monkeypatch.setattr(PBGreedyBoost, "_finish", finish_and_keep)
+
+
+def prior_ignores_bound_rows(model, n_classes=2):
+    X, y = blobs(200, n_classes)
+    before, bound, is_bound = (
+        fingerprint(prior_of(model.fit(X, y))),
+        model.bound_,
+        ~model.prior_rows_,
+    )
+    other_X, other_y = blobs(200, n_classes, seed=1, spread=1.5)
+    X[is_bound], y[is_bound] = other_X[is_bound], other_y[is_bound]
+    model.fit(X, y)
+    assert np.array_equal(~model.prior_rows_, is_bound)
+    assert model.bound_ != bound
+    return fingerprint(prior_of(model)) == before
+
+
+def put_in_a_leak(monkeypatch):
+    monkeypatch.setattr(Split, "prior", property(lambda split: np.arange(len(split.is_prior))))
+
+
+@pytest.mark.parametrize("name", WITH_PRIOR_ROWS)
+def test_the_prior_ignores_the_bound_rows(name):
+    assert prior_ignores_bound_rows(make(name))
+    assert name in TWO_CLASS_ONLY or prior_ignores_bound_rows(make(name), n_classes=3)
+
+
+@pytest.mark.parametrize("name", WITH_PRIOR_ROWS)
+def test_that_test_catches_a_leak(name, monkeypatch):
+    put_in_a_leak(monkeypatch)
+    monkeypatch.setattr(Split, "within_prior", lambda split, *_: split)
+    assert not prior_ignores_bound_rows(make(name))
+
+
+@pytest.mark.parametrize("settings", [{}, {"kernel": "rbf"}, {"alpha": 1.0, "prior": "zero"}])
+def test_the_regressors_prior_ignores_the_bound_rows(settings, monkeypatch):
+    assert prior_ignores_bound_rows(PACBayesRidge(random_state=0, **settings))
+    put_in_a_leak(monkeypatch)
+    assert not prior_ignores_bound_rows(PACBayesRidge(random_state=0, **settings))
+
+
+def test_prefit_and_custom_voters_ignore_the_bound_rows():
+    class Neighbours(VoterSet):
+        def build(self, X, y, random_state):
+            return [KNeighborsClassifier(k).fit(X, y) for k in (1, 5)]
+
+    prefit = Prefit([LogisticRegression(C=C).fit(*blobs(50, seed=5)) for C in (0.01, 1)])
+    for voters in (Neighbours(), prefit):
+        assert prior_ignores_bound_rows(GibbsClassifier(voters, prior="learned", random_state=0))
+
+
+def test_a_learned_prior_on_a_table_ignores_the_bound_rows():
+    votes, y = (blobs()[0] > 1).astype(int), blobs()[1]
+    model = GibbsClassifier(Precomputed(), prior="learned", random_state=0).fit(votes, y)
+    before = model.prior_
+    assert np.array_equal(model.fit(votes, np.where(model.prior_rows_, y, 1 - y)).prior_, before)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(120) // 3])
+@pytest.mark.parametrize(
+    "voters", [Bagged(None, 4), Bagged(SVC(), 4, max_samples=1.0, bootstrap=True)], ids=repr
+)
+def test_each_bagged_voter_ignores_the_rows_that_score_it(voters, groups, monkeypatch):
+    tables, read = [], OutOfBagLosses.read
+    monkeypatch.setattr(OutOfBagLosses, "read", lambda t, b: tables.append(t) or read(t, b))
+
+    def voter(X, y, i):
+        model = GibbsClassifier(voters, random_state=0).fit(X, y, groups=groups)
+        return getattr(model.voters_[i], "decision_function", model.voters_[i].predict)(PROBE)
+
+    X, y = blobs(120)
+    for i in range(4):
+        before, unseen = voter(X, y, i), tables[-1].unseen[:, i]
+        assert groups is None or not set(groups[unseen]) & set(groups[~unseen])
+        assert np.array_equal(voter(X + 9 * unseen[:, None], y ^ unseen, i), before)
+        assert not np.array_equal(voter(X, y ^ ~unseen, i), before)
+
+
+def false_certificates(model, trials, width=6, transform=lambda X: X):
+    """How often the worst certificate on pure noise, at δ = 1/4, is below chance."""
+    failures = {}
+    for seed in range(trials):
+        X, y = noise(80, width, seed)
+        model.set_params(random_state=seed, delta=0.25).fit(transform(X), y)
+        for name, certificate in {"reported": model.certificate_, **model.certificates_}.items():
+            failures[name] = failures.get(name, 0) + (certificate.value < 0.5)
+    return max(failures.values())
+
+
+ALLOWED = binom.isf(0.001, 20, 0.25)
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_noise_gets_no_certificate_below_chance(name):
+    assert false_certificates(make(name), 20) <= ALLOWED
+
+
+@pytest.mark.parametrize(
+    "estimator", [GibbsClassifier, MajorityVoteClassifier, AlignedVoteClassifier]
+)
+def test_noise_with_voters_from_elsewhere(estimator):
+    prefit = Prefit([LogisticRegression().fit(*noise(20, 6, 100 + i)) for i in range(20)])
+    assert false_certificates(estimator(prefit), 20) <= ALLOWED
+    assert false_certificates(estimator(Precomputed()), 20, 100, lambda X: 1 * (X > 0)) <= ALLOWED
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        MajorityVoteClassifier(HeldOut([("near", KNeighborsClassifier(1))])),
+        make("boost", estimator__min_samples_leaf=2),
+        make("svc-rbf", C="auto", gamma=1.0),
+    ],
+    ids=["held-out", "boost", "svc"],
+)
+def test_the_noise_test_catches_a_leak(model, monkeypatch):
+    put_in_a_leak(monkeypatch)
+    monkeypatch.setattr("skpacbayes._posterior.centre._PLENTY", 0)  # so that the centre overfits
+    assert false_certificates(model, 20) > ALLOWED
+
+
+@pytest.mark.parametrize("name", ["gibbs", "vote", "aligned"])
+def test_the_noise_test_catches_scoring_in_the_bag(name, monkeypatch):
+    assemble = Bagged._assemble_and_score
+
+    def leaky(self, task):
+        committee, table = assemble(self, task)
+        losses = committee.ballots(task.X) != task.labels[:, None]
+        return committee, replace(table, losses=losses, unseen=np.ones_like(losses))
+
+    monkeypatch.setattr(Bagged, "_assemble_and_score", leaky)
+    assert false_certificates(make(name), 20) > ALLOWED
+
+
+def test_the_noise_test_catches_an_unpaid_choice(monkeypatch):
+    monkeypatch.setattr("skpacbayes._posterior.gibbs.divergence", lambda *_: 0.0)
+    model = GibbsClassifier(Stumps(10), inequality="catoni", C=0.5, prior_size=10)
+    assert false_certificates(model, 20, width=100) > ALLOWED
+
+
+def test_noise_gets_no_regression_certificate_below_its_risk():
+    """Whatever is predicted, |y − prediction| averages at least 1 for y = ±1."""
+    below = 0
+    for seed in range(20):
+        X, y = noise(80, 30, seed)
+        model = PACBayesRidge(alpha=["auto", 1.0][seed % 2], clip=4, delta=0.25, random_state=seed)
+        below += model.fit(X, 2.0 * y - 1).bound_ < 1
+    assert below <= ALLOWED
