@@ -13,7 +13,7 @@ from sklearn.utils.validation import validate_data
 from ._data.labels import as_column
 from ._data.split import PriorNeed, Split, generator, resolve_size, split_rows
 from ._data.tables import Array, Table, as_table, is_frame, take_rows
-from ._parameters import is_auto, is_named_list, named_params, replace_named
+from ._parameters import is_named_list, named_params, replace_named
 from ._workflows.leakage import Learns, ignores_scales, learns
 from ._workflows.nesting import active_steps, fit_with, innermost
 from ._workflows.wrapper import Wrapper, is_certified
@@ -108,8 +108,8 @@ class CertifiedPipeline(Wrapper):
     def _cloned_steps(self) -> list[tuple[str, Any]]:
         if not is_named_list(self.steps, reserved=self.get_params(deep=False)):
             raise ValueError(
-                "steps must be a non-empty list of (name, estimator) pairs, whose names are distinct "
-                f"and contain no '__'; got {self.steps!r}."
+                "steps must be a non-empty list of (name, estimator) pairs, whose names are "
+                f"distinct and contain no '__'; got {self.steps!r}."
             )
         *transformers, (name, last) = [(name, clone(step, safe=False)) for name, step in self.steps]
         if not is_certified(last):
@@ -126,15 +126,10 @@ class CertifiedPipeline(Wrapper):
         *transformers, (_, last) = self._cloned_steps()
         need = last._prior_need()
         own_size = getattr(last, "prior_size", innermost(last).prior_size)
+        purpose, size = need
         if any(learns(step) > Learns.NOTHING for _, step in transformers):
-            need = PriorNeed(
-                "to fit the transformers", lambda n, least=need.size: max(least(n), -(-n // 4))
-            )
-        return (
-            need
-            if is_auto(own_size)
-            else PriorNeed(need.purpose, lambda n: resolve_size(own_size, n, need))
-        )
+            purpose, size = "to fit the transformers", lambda n: max(need.size(n), -(-n // 4))
+        return PriorNeed(purpose, lambda n: resolve_size(own_size, n, PriorNeed(purpose, size)))
 
 
 def make_certified_pipeline(

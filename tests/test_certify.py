@@ -124,7 +124,8 @@ def test_certify_forest_refuses_groups():
 def test_a_batch_has_no_more_errors_than_certified(name):
     model = make(name).fit(X, Y)
     certificate = certify_batch(model, NEW_X)
-    assert np.sum(model.predict(NEW_X) != NEW_Y) <= certificate.max_errors < 600
+    assert np.sum(model.predict(NEW_X) != NEW_Y) <= certificate.max_errors
+    assert name == "aligned-stumps" or not certificate.is_vacuous
     assert certificate.verify()
     assert f"{certificate.max_errors} of 600 rows" in " ".join(str(certificate).split())
 

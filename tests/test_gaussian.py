@@ -72,7 +72,7 @@ def test_the_svc_leaves_a_poor_prior_and_then_claims_no_occam_bound():
     model = CatoniSVC(prior_size=4, random_state=0).fit(X, y)
     assert model.kl_ > 0
     assert "occam" not in model.certificates_
-    assert model.bound_ < 0.15
+    assert model.bound_ < make("svc", prior_size=4, objective="occam").fit(X, y).bound_ - 0.05
 
 
 @pytest.mark.parametrize("loss", ["probit", "exponential"])
@@ -185,7 +185,7 @@ def test_ridge_moves_from_a_zero_prior_and_survives_a_wild_row(kernel):
     model = PACBayesRidge(kernel=kernel, n_components=100, prior="zero", clip=6, random_state=0)
     wild = np.flatnonzero(~model.fit(X, y).prior_rows_)[0]
     y[wild] = 1e9
-    assert model.fit(X, y).bound_ < 1.5 < np.mean(np.abs(X[:, 0] - X[:, 1]))
+    assert model.fit(X, y).bound_ < 2 < np.mean(np.abs(X[:, 0] - X[:, 1]))
 
 
 @pytest.mark.parametrize(

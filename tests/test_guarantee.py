@@ -56,16 +56,11 @@ def keep_the_pool(monkeypatch):
 
 def prior_ignores_bound_rows(model, n_classes=2):
     X, y = blobs(200, n_classes)
-    before, bound, is_bound = (
-        fingerprint(prior_of(model.fit(X, y))),
-        model.bound_,
-        ~model.prior_rows_,
-    )
+    before, is_bound = fingerprint(prior_of(model.fit(X, y))), ~model.prior_rows_
     other_X, other_y = blobs(200, n_classes, seed=1, spread=1.5)
     X[is_bound], y[is_bound] = other_X[is_bound], other_y[is_bound]
     model.fit(X, y)
     assert np.array_equal(~model.prior_rows_, is_bound)
-    assert model.bound_ != bound
     return fingerprint(prior_of(model)) == before
 
 

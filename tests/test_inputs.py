@@ -1,5 +1,7 @@
 """Data as users hold it."""
 
+import warnings
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.inspection import permutation_importance
 from sklearn.multiclass import OneVsRestClassifier
 
-from skpacbayes import CatoniSVC, PACBayesRidge, VacuousBoundWarning
+from skpacbayes import PACBayesRidge, VacuousBoundWarning
 from skpacbayes.pipeline import make_certified_pipeline
 
 from .samples import CLASSIFIERS, TWO_CLASS_ONLY, blobs, make
@@ -49,7 +51,7 @@ def test_containers_and_label_types_change_nothing(name):
         model = make(name).fit(table, labels)
         assert model.bound_ == pytest.approx(clean.bound_, rel=1e-9)
         assert np.array_equal(model.predict(table), model.classes_[clean.predict(X)])
-        assert set(model.classes_.tolist()) == set(list(labels))
+        assert set(model.classes_.tolist()) == set(labels)
         assert model.score(table, labels) == clean.score(X, Y)
 
 
@@ -88,8 +90,13 @@ def test_sorted_rows_constant_and_duplicate_columns(name):
 @pytest.mark.parametrize("seed", range(3))
 def test_ten_rows_and_a_class_of_one(name, seed):
     y = np.array([0] * 9 + [1]) if name in TWO_CLASS_ONLY or seed else np.array([0] * 7 + [1, 1, 2])
-    with pytest.warns(VacuousBoundWarning, match="on class"):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         model = make(name, random_state=seed, per_class=True).fit(X[:10], y)
+    vacuous = [
+        each.is_vacuous for each in (model.certificate_, *model.class_certificates_.values())
+    ]
+    assert sum(warning.category is VacuousBoundWarning for warning in caught) == sum(vacuous)
     assert 0 < model.bound_ <= 1
     assert set(model.predict(X)) <= set(y)
     assert model.class_certificates_[y[-1]].value > 0.9
@@ -153,7 +160,7 @@ def test_reordered_columns_are_refused_also_after_a_round_trip(name, frame, tmp_
 def test_sparse_text_features():
     rng = np.random.default_rng(0)
     texts = [" ".join([f"w{i}" for i in rng.integers(300, size=8)] + [f"cue{y}"]) for y in Y]
-    model = make_certified_pipeline(TfidfVectorizer(), CatoniSVC(random_state=0)).fit(texts, Y)
+    model = make_certified_pipeline(TfidfVectorizer(), make("svc", standardize=False)).fit(texts, Y)
     assert model.bound_ < 0.1
     assert model.score(texts, Y) > 0.97
 

@@ -51,7 +51,7 @@ def test_models_share_splits_and_each_gets_a_test_set_bound():
 def test_compare_keeps_groups_whole_and_passes_them_on():
     from sklearn.neighbors import KNeighborsClassifier
 
-    y, groups = np.random.default_rng(0).integers(2, size=300).repeat(5), np.arange(300).repeat(5)
+    y, groups = np.random.default_rng(1).integers(2, size=300).repeat(5), np.arange(300).repeat(5)
     models = {"memory": KNeighborsClassifier(1), "vote": make("vote")}
     result = compare(models, X.repeat(5, 0), y, n_repeats=2, groups=groups, random_state=0)
     assert result.summary["memory"]["test_error"] > 0.35

@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
+from distributed.comm.tcp import TCP
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
@@ -37,7 +38,7 @@ def test_n_jobs_changes_nothing(name):
     assert np.array_equal(one.predict(X), two.predict(X))
 
 
-@pytest.mark.parametrize("name", ["gibbs", "vote-held-out", "vote-stumps", "svc-rbf", "boost"])
+@pytest.mark.parametrize("name", ["gibbs", "vote-held-out", "vote-stumps", "svc-zero", "boost"])
 def test_working_memory_changes_nothing(name):
     whole = make(name).fit(X[:500], Y[:500])
     with config_context(working_memory=0.01):
@@ -148,7 +149,7 @@ def client():
 
 @pytest.mark.xdist_group("dask")
 class TestOnACluster:
-    def test_results_are_identical_and_x_travels_once_a_worker(self, client):
+    def test_results_are_identical_and_x_travels_once_a_worker(self, client, monkeypatch):
         X, y = blobs(4000, width=100)
         model = make("vote", voters__n_estimators=40, voters__estimator__max_depth=2)
         search = BoundSearchCV(make("gibbs-learned"), {"voters__n_thresholds": [1, 2, 3]})
@@ -157,23 +158,18 @@ class TestOnACluster:
             runs = compare({"svc": CatoniSVC()}, X[:300], y[:300], random_state=0).runs
             return clone(search).fit(X, y).certificate_, [run[:5] for run in runs]
 
-        def count_bytes(dask_scheduler):
-            update, dask_scheduler.received = dask_scheduler.stream_handlers["update-graph"], []
+        sent, write = [], TCP.write
 
-            async def counted(*args, **message):
-                from distributed.sizeof import safe_sizeof
+        async def counted(*args, **kwargs):
+            sent.append(await write(*args, **kwargs))
+            return sent[-1]
 
-                dask_scheduler.received.append(sum(map(safe_sizeof, message.values())))
-                await update(*args, **message)
-
-            dask_scheduler.stream_handlers["update-graph"] = counted
-
-        client.run_on_scheduler(count_bytes)
         with joblib.parallel_config(backend="dask"):
-            remote = clone(model).fit(X, y)
-            sent = sum(client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.received))
             remote_work = work()
-        assert X.nbytes < sent < 3 * X.nbytes
+            monkeypatch.setattr(TCP, "write", counted)
+            remote = clone(model).fit(X, y)
+        # The scheduler runs in this process, so each of the two copies is seen on both its legs.
+        assert X.nbytes < sum(sent) < 5 * X.nbytes
         assert remote.certificates_ == model.fit(X, y).certificates_
         assert remote_work == work()
 

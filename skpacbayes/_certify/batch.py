@@ -52,8 +52,8 @@ def certify_batch(model: Any, X_new: Table, delta: float = 0.05) -> Certificate:
     delta = check_delta(delta)
     if not isinstance(innermost(model), CertifiedClassifier):
         raise ValueError(
-            f"certify_batch needs a classifier of skpacbayes; got {type(innermost(model)).__name__}. "
-            "For another classifier, use MajorityVoteClassifier(Prefit([classifier]))."
+            "certify_batch needs a classifier of skpacbayes. For another classifier, use "
+            f"MajorityVoteClassifier(Prefit([classifier])); got {type(innermost(model)).__name__}."
         )
     refuse_leak(model)
     estimator, X = unwrap(model, X_new)

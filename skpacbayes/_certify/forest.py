@@ -125,8 +125,8 @@ def _score_out_of_bag(X: Table, labels: Array, tree: Any) -> tuple[Array, Array]
     counts = counts.reshape(values.shape)[is_leaf]
     if not np.array_equal(counts.sum(axis=1), sizes[is_leaf]):
         _refuse(
-            "its leaves do not hold a blind sample of these rows. They are other rows or in another "
-            "order, or it was fitted with sample weights or warm-started on other data"
+            "its leaves do not hold a blind sample of these rows. They are other rows or in "
+            "another order, or it was fitted with sample weights or warm-started on other data"
         )
     if np.abs(counts - values[is_leaf] * sizes[is_leaf, None]).max() > 1e-3:
         _refuse("these labels are not the ones that it was fitted on")

@@ -97,7 +97,8 @@ class Comparison:
         return [
             f"Means over {n_repeats} random splits; +/- is the standard deviation between them.",
             f"certificate:    from the {self.n_train} training {self.unit} alone.",
-            f"test-set bound: needs the {self.n_test} test {self.unit} as well (delta = {self.delta:g}).",
+            f"test-set bound: needs the {self.n_test} test {self.unit} as well "
+            f"(delta = {self.delta:g}).",
             "Each bound is for one fitted model. Choosing a model from this table is not paid for.",
             *(
                 f"{name} failed on {row['n_failed']} of {n_repeats} splits: {row['error']}"

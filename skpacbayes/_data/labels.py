@@ -59,11 +59,11 @@ def encode(labels: Array, classes: Array, source: str) -> Array:
         codes, known = np.zeros(labels.shape, dtype), 0
         for code, label in enumerate(classes.tolist()):  # far faster than a search, on big tables
             matches = labels == label
-            known += np.count_nonzero(matches)
+            known += int(np.count_nonzero(matches))
             codes += matches.view(np.uint8) * dtype.type(code)
     else:
         codes = np.minimum(np.searchsorted(classes, labels), len(classes) - 1).astype(dtype)
-        known = np.count_nonzero(classes[codes] == labels)
+        known = int(np.count_nonzero(classes[codes] == labels))
     if known < labels.size:
         stranger = labels[classes[codes] != labels].tolist()[0]
         raise ValueError(

@@ -48,7 +48,7 @@ def _object_bits(value: object) -> int:
 
 
 def _scramble(x: Array) -> Array:
-    """The finaliser of the SplitMix64 generator (Steele, Lea and Flood), with Stafford's constants."""
+    """The finaliser of SplitMix64 (Steele, Lea and Flood), with Stafford's constants."""
     for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         x = (x ^ (x >> np.uint64(shift))) * np.uint64(multiplier)
     return x ^ (x >> np.uint64(31))

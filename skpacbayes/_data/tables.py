@@ -50,12 +50,12 @@ def as_numbers(X: Table, estimator: object, *, allow_nan: bool, allow_sparse: bo
             estimator=type(estimator).__name__,
             input_name="X",
         )
-    except ValueError as error:
-        if "string" in str(error) or "NaN" in str(error):
+    except (ValueError, TypeError) as error:
+        if any(sign in str(error) for sign in ("to float", "bytes/strings", "NaN", "DateTime")):
+            cause = str(error).splitlines()[0].rstrip(".")
             raise ValueError(
-                f"{str(error).splitlines()[0].rstrip('.')}. {type(estimator).__name__} needs numbers: "
-                "encode text and impute missing values inside a CertifiedPipeline, which keeps the "
-                "certificate valid."
+                f"{cause}. {type(estimator).__name__} needs numbers: encode text and dates, and "
+                "impute missing values, inside a CertifiedPipeline, which keeps the certificate."
             ) from error
         raise
 

@@ -123,7 +123,7 @@ class AlignedVoteClassifier(VotingEstimator):
         if len(self.classes_) > 2:
             raise ValueError(
                 f"Only binary classification is supported. y has {len(self.classes_)} classes, and "
-                "aligned posteriors need two: use MajorityVoteClassifier, PBGreedyBoost or CatoniSVC."
+                "alignment needs two: use MajorityVoteClassifier, PBGreedyBoost or CatoniSVC."
             )
         self._committee_, table = self._voter_set()._assemble_and_score(task)
         # The positions in the committee of one voter from each pair.

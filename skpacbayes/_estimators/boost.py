@@ -23,7 +23,7 @@ from .._parameters import check_count, check_option
 from .._posterior.gaussian import Candidate, GaussianBound
 from .._statistics.margins import MarginProblem, score_width, winners
 from ..bounds._occam import chernoff, invert_binomial
-from .gaussian import GaussianClassifier
+from .gaussian import GaussianClassifier, Mean, Sample
 
 _WHOLE_BOOSTER_SHARE = 0.95
 
@@ -129,9 +129,9 @@ class PBGreedyBoost(GaussianClassifier):
         return tags
 
     def staged_predict(self, X: Table) -> Iterator[Array]:
-        """Yield the predictions for X after each round of the prior's booster, then each greedy one.
+        """Yield predictions after each round of the prior's booster, then each greedy round.
 
-        The booster is a single stage unless Occam's bound, which covers its prefixes, is reported.
+        The booster is one stage unless Occam's bound, which covers its prefixes, is reported.
         """
         X = self._check_X(X)
         X = self._categories_(X, self)
@@ -191,13 +191,11 @@ class PBGreedyBoost(GaussianClassifier):
             advance(1)
             X_bound = self._categories_(take_rows(X, split.bound), self)
             base, signs, stage_errors = self._read_booster(X_bound, labels[split.bound], split)
-            run = GreedyRun(
-                base, Pool(X_bound, rules, signs), bound, self.loss, self.prior == "learned"
-            )
             self._mean_ = self._at_centre(base, len(stage_errors), len(stage_errors))
-            stage_bounds = self._stage_bounds(stage_errors, base.n, self._shares_.get("occam", 1))
-            max_rounds = 0 if self.objective == "occam" else self.max_rounds
-            self._rounds_ = run.run(self._to_beat(base, bound, stage_bounds), max_rounds, advance)
+            stage_bounds = self._stage_bounds(stage_errors, base.n)
+            to_beat = self._to_beat(base, bound, stage_bounds)
+            run = GreedyRun(base, Pool(X_bound, rules, signs), bound, self.loss, to_beat)
+            self._rounds_ = run.run(0 if self.objective == "occam" else self.max_rounds, advance)
         self._finish(run, stage_errors, stage_bounds)
 
     def _check_options(self) -> None:
@@ -252,7 +250,9 @@ class PBGreedyBoost(GaussianClassifier):
         prefix = (_prefix_share(stages, total),) if self._can_keep_centre() else ()
         return Candidate(base.no_shift, SHARP, (*prefix, scale_share(SHARP)))
 
-    def _stage_bounds(self, errors: Array, n: int, part: float) -> Array:
+    def _stage_bounds(self, errors: Array, n: int) -> Array:
+        """Occam's bound on each prefix of the booster, at its share under bound="auto"."""
+        part = self._shares_.get("occam", 1)
         lines = [_prefix_share(stage + 1, len(errors)) for stage in range(len(errors))]
         nats = np.array([total_nats(self.delta * part, [line]) for line in lines])
         return (
@@ -285,33 +285,25 @@ class PBGreedyBoost(GaussianClassifier):
                 centre = self._centre_and_signs(run.pool.X)[0]
         if not run.has_centre and not any(isinstance(voter, TreeSign) for voter in self.voters_):
             self._booster_ = None
-        self.posterior_, self.kl_ = self._mean_.shift.T, _kl(self._mean_)
-        self.prior_ = np.zeros_like(self.posterior_)
+        self.posterior_, self.prior_ = self._mean_.shift.T, np.zeros_like(self._mean_.shift.T)
         signs = run.problem(support).features.matrix
 
-        def evidence(mean: Candidate) -> tuple[Any, ...]:
-            norms = sign_norm(len(mean.shift)) * base.norms
-            return (
-                _scores(centre, signs, mean),
-                norms,
-                base.labels,
-                base.units,
-                mean,
-                {"kl": _kl(mean)},
+        def evidence(posterior: Candidate) -> tuple[Mean, Sample]:
+            scores, norms = (
+                _scores(centre, signs, posterior),
+                sign_norm(len(posterior.shift)) * base.norms,
             )
+            mean = Mean(posterior, float(np.sum(posterior.shift**2) / 2), occam)
+            return mean, Sample(scores, norms, base.labels, base.units)
 
-        self._certify(*evidence(self._mean_), occam)
+        self._certify(*evidence(self._mean_))
         shows_prefixes = self._can_keep_centre() and self.bound in ("auto", "occam")
-        self._first_stage_ = 0 if shows_prefixes else max(self._centre_stages_ - 1, 0)
-        means = ([at_centre] if run.has_centre and not shows_prefixes else []) + self._rounds_
-        claims = [self._reported(self._claims(*evidence(mean), occam)) for mean in means]
+        later = ([at_centre] if run.has_centre and not shows_prefixes else []) + self._rounds_
+        claims = [self._reported(self._claims(*evidence(posterior))) for posterior in later]
         shown = slice(self._centre_stages_ * shows_prefixes)
-        self.bound_path_ = np.append(
-            stage_bounds[shown], [claim.value(self.delta) for claim in claims]
-        )
-        self.risk_path_ = np.append(
-            stage_errors[shown], [claim.empirical_value() for claim in claims]
-        )
+        self._first_stage_ = 0 if shows_prefixes else max(self._centre_stages_ - 1, 0)
+        self.bound_path_ = np.append(stage_bounds[shown], [c.value(self.delta) for c in claims])
+        self.risk_path_ = np.append(stage_errors[shown], [c.empirical_value() for c in claims])
         self.bound_path_[-1] = self.bound_
 
 
@@ -329,7 +321,3 @@ def _scores(centre: Array, signs: Array, mean: Candidate) -> Array:
     return mean.scale * sign_norm(count) * centre + sign_features(signs[:, :count]).times(
         mean.shift
     )
-
-
-def _kl(mean: Candidate) -> float:
-    return float(np.sum(mean.shift**2) / 2)

@@ -1,7 +1,7 @@
 """What the classifiers with a Gaussian posterior share."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,13 +21,38 @@ _SHARES_OCCAM = {"occam": 0.9} | {name: part / 10 for name, part in _SHARES_MOVE
 _REMEDY = "More rows, a learned prior, or features that predict better would help."
 
 
+class Mean(NamedTuple):
+    """A posterior and what it is charged."""
+
+    posterior: Candidate
+    kl: float
+    occam: tuple[Share, ...] | None = None
+    """Its cost under Occam's razor, if the prior rows fixed this very classifier."""
+    unknown_prior: Mapping[str, Any] | None = None
+    """What bounds the KL term, if that depends on δ."""
+
+
+class Sample(NamedTuple):
+    """The model's own scores on the bound rows."""
+
+    scores: Array
+    norms: Array
+    labels: Array
+    units: Units
+
+    def subset(self, rows: Array) -> "Sample":
+        return Sample(
+            self.scores[rows], self.norms[rows], self.labels[rows], self.units.subset(rows)
+        )
+
+
 class GaussianClassifier(CertifiedClassifier):
     prior: str
     objective: str
     bound: str
 
     def decision_function(self, X: Table) -> Array:
-        """The score of each of `classes_` for each row of X; with two classes, the second's lead."""
+        """Each class's score for each row of X; with two classes, the second's lead."""
         scores = self._scores_and_norms(self._check_X(X))[0]
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
@@ -62,52 +87,37 @@ class GaussianClassifier(CertifiedClassifier):
             name, self.delta * (self._shares_[name] if self._can_keep_centre() else 1)
         )
 
-    def _claims(
-        self,
-        scores: Array,
-        norms: Array,
-        labels: Array,
-        units: Units,
-        posterior: Candidate,
-        kl_term: Mapping[str, Any],
-        occam: tuple[Share, ...] | None,
-    ) -> dict[str, Claim]:
-        sample = rival_margins(scores, norms, labels), units, units.n, kl_term
-        nats = kl_term.get("kl", self.kl_) + total_nats(self.delta, posterior.ledger)
-        claims = moment_claims(*sample) | {"margin": margin_claim(*sample, posterior.scale, nats)}
-        claims = {name: claim.paying(*posterior.ledger) for name, claim in claims.items()}
-        if occam is not None:
-            error = units.mean(winners(scores) != labels)
-            claims["occam"] = holdout_claim(error, units.n, grouped=self._grouped_).paying(*occam)
+    def _claims(self, mean: Mean, sample: Sample) -> dict[str, Claim]:
+        scores, norms, labels, units = sample
+        margins, paid = rival_margins(scores, norms, labels), mean.posterior.ledger
+        nats = mean.kl + total_nats(self.delta, paid)
+        kl_term = mean.unknown_prior or {"kl": mean.kl}
+        claims = moment_claims(margins, units, units.n, kl_term)
+        claims["margin"] = margin_claim(
+            margins, units, units.n, kl_term, mean.posterior.scale, nats
+        )
+        claims = {name: claim.paying(*paid) for name, claim in claims.items()}
+        if mean.occam is not None:
+            tested = holdout_claim(
+                units.mean(winners(scores) != labels), units.n, grouped=self._grouped_
+            )
+            claims["occam"] = tested.paying(*mean.occam)
         return claims
 
     def _reported(self, claims: dict[str, Claim]) -> Claim:
         return reported_claim(claims, self.bound, self._shares_, self.delta)
 
-    def _certify(
-        self,
-        scores: Array,
-        norms: Array,
-        labels: Array,
-        units: Units,
-        posterior: Candidate,
-        kl_term: Mapping[str, Any],
-        occam: tuple[Share, ...] | None,
-    ) -> None:
-        """`scores` and `norms` are the fitted model's own, on the bound rows."""
-
-        def claims_on(rows: Array) -> dict[str, Claim]:
-            sample = scores[rows], norms[rows], labels[rows], units.subset(rows)
-            return self._claims(*sample, posterior, kl_term, occam)
-
-        claims, remedy = claims_on(np.ones(len(labels), bool)), _REMEDY
-        if self.bound == "occam" and occam is None:
+    def _certify(self, mean: Mean, sample: Sample) -> None:
+        claims, remedy = self._claims(mean, sample), _REMEDY
+        if self.bound == "occam" and mean.occam is None:
             remedy = "The fit left the prior's model, which alone it covers; use objective='occam'."
-        self._errors_ = int(np.sum(winners(scores) != labels))
+        self.kl_, self._errors_ = mean.kl, int(np.sum(winners(sample.scores) != sample.labels))
         self._publish(
             self._reported(claims), claims, self._statement(self._predictor("mean")), remedy
         )
-        self._publish_classes(labels, lambda rows: self._reported(claims_on(rows)))
+        self._publish_classes(
+            sample.labels, lambda rows: self._reported(self._claims(mean, sample.subset(rows)))
+        )
 
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "gibbs":

@@ -1,12 +1,11 @@
 """The support vector machine that Catoni's bound gives."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from .._claims.claim import holdout_claim, total_nats
-from .._claims.gaussian import SCALES, SHARP, scale_share
+from .._claims.gaussian import SHARP, scale_share
 from .._data.labels import check_labels
 from .._data.split import Split
 from .._data.tables import Array, Table, row_blocks
@@ -18,14 +17,14 @@ from .._posterior.gaussian import (
     Candidate,
     GaussianBound,
     calibrated_scale,
-    logistic,
+    convex_start,
     minimise_penalised,
     probit,
     walk_scales,
 )
 from .._statistics.margins import MarginProblem, score_width, winners
 from ..bounds._localised import expectation_kl, mean_uncertainty
-from .gaussian import GaussianClassifier
+from .gaussian import GaussianClassifier, Mean, Sample
 from .kernel import KernelEstimator
 
 
@@ -163,11 +162,11 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
             problem = self._problem(X, labels, split, centre, error, rng)
             posterior = self._posterior(problem, bound)
             advance(1)
-            self._finish(X, labels, split, centre, error, posterior)
+            self._finish(X, labels, split, centre, posterior)
             advance(1)
 
     def _centre(self, X: Table, labels: Array, split: Split, prior: Array) -> tuple[Array, float]:
-        """The prior's centre at scale 1, and the length of its estimate where it is unknown."""
+        """The prior's centre at scale 1, and how far off it can be if it is an estimate."""
         feature_map, width = self._features_, score_width(len(self.classes_))
         if self.prior == "learned":
             features = feature_map.of_rows(X, prior)
@@ -201,68 +200,58 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         return MarginProblem(features, features.norms, labels[rows], scores, units, n, error)
 
     def _posterior(self, problem: MarginProblem, bound: GaussianBound) -> Candidate:
-        def fit(scale: float, start: Array | None) -> Candidate:
-            ledger = () if self.prior == "zero" else (scale_share(scale),)
-            return self._fit_at(problem, bound, Candidate(start, scale, ledger))
+        def fit(scale: float, shift: Array | None = None, stretch: float = 1.0) -> Candidate:
+            start = Candidate(
+                problem.no_shift, scale, () if self.prior == "zero" else (scale_share(scale),)
+            )
+            if not is_auto(self.C):
+                start = convex_start(problem, start, 1.0, float(self.C))
+                found = minimise_penalised(
+                    problem, probit, float(self.C), scale, start.shift, 1e-14
+                )
+            elif shift is None:
+                found = bound.minimise(problem, convex_start(problem, start, stretch))
+            else:
+                found = bound.minimise(problem, start._replace(shift=shift))
+            return bound.certified(problem, found._replace(ledger=start.ledger))[0]
 
         if self.prior == "zero":
-            return fit(0.0, None)
+            return fit(0.0)
         if self.prior == "expectation":
-            return walk_scales(fit, fit(SCALES[3], None))
+            return walk_scales(fit, fit(2.0))
         at_centre = Candidate(problem.no_shift, SHARP, (scale_share(SHARP),))
         if self.objective == "occam":
             return at_centre
-        moved = walk_scales(fit, fit(max(min(4 * calibrated_scale(problem), 16), 0.5), None))
+        # A poor centre is best mended near its own scale, and a good one far above it.
+        calibrated = min(calibrated_scale(problem), 2.0)
+        moved = min(fit(calibrated), fit(8 * calibrated or 2.0, None, 8.0), key=lambda c: c.value)
         if not is_auto(self.C):
-            return moved
+            return walk_scales(fit, moved)
         stay = bound.certified(problem, at_centre)[0].value
         if self._can_keep_centre():
             error = problem.units.mean(winners(problem.centre) != problem.labels)
             tested = holdout_claim(error, problem.n, grouped=self._grouped_)
             stay = min(stay, tested.value(self.delta * self._shares_["occam"]))
-        return moved if moved.value < stay else at_centre
-
-    def _fit_at(self, problem: MarginProblem, bound: GaussianBound, start: Candidate) -> Candidate:
-        C = 1.0 if is_auto(self.C) else float(self.C)
-        if start.shift is None or not is_auto(self.C):
-            shift = problem.no_shift
-            if self.prior != "learned" or not is_auto(
-                self.C
-            ):  # the sigmoid is flat far from its step
-                shift = minimise_penalised(problem, logistic, C, start.scale, shift, 1e-4).shift
-            start = start._replace(shift=shift)
-        if is_auto(self.C):
-            found = bound.minimise(problem, start)
-        else:
-            found = minimise_penalised(problem, probit, C, start.scale, start.shift, 1e-14)
-        return bound.certified(problem, found._replace(ledger=start.ledger))[0]
+        return walk_scales(fit, moved) if moved.value < stay else at_centre
 
     def _finish(
-        self,
-        X: Table,
-        labels: Array,
-        split: Split,
-        centre: Array,
-        error: float,
-        posterior: Candidate,
+        self, X: Table, labels: Array, split: Split, centre: Array, posterior: Candidate
     ) -> None:
         scale, distance = posterior.scale, float(np.linalg.norm(posterior.shift))
         self._set_weights(scale * centre + posterior.shift)
         self.posterior_, self.n_iter_ = self._weights_.T, posterior.n_iter
+        self.prior_ = None if self.prior == "expectation" else scale * centre.T
         if self.prior == "expectation":
-            n, nats = split.bound_units.n, total_nats(self.delta, posterior.ledger) + math.log(2)
-            self.prior_, self.kl_ = None, float(expectation_kl(distance, scale, n, nats))
-            kl_term = {
+            n, nats = split.bound_units.n, total_nats(self.delta / 2, posterior.ledger)
+            unknown = {
                 "prior": "expectation",
                 "prior_scale": scale,
                 "prior_n": n,
                 "distance": distance,
             }
+            mean = Mean(posterior, float(expectation_kl(distance, scale, n, nats)), None, unknown)
         else:
-            self.prior_, self.kl_ = scale * centre.T, distance**2 / 2
-            kl_term = {"kl": self.kl_}
-        occam = () if scale == SHARP and self._can_keep_centre() else None
+            is_centre = scale == SHARP and self._can_keep_centre()
+            mean = Mean(posterior, distance**2 / 2, () if is_centre else None)
         scores, norms = self._scores_and_norms(X, split.bound)
-        self._certify(
-            scores, norms, labels[split.bound], split.bound_units, posterior, kl_term, occam
-        )
+        self._certify(mean, Sample(scores, norms, labels[split.bound], split.bound_units))

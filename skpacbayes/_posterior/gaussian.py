@@ -80,6 +80,18 @@ def minimise_penalised(
     return Candidate(shift, scale, (), n_iter, value)
 
 
+def convex_start(
+    problem: MarginProblem, start: Candidate, stretch: float, C: float = 0.3
+) -> Candidate:
+    """Logistic regression, stretched. The probit loss is flat on rows that are far wrong."""
+    if not start.shift.size:
+        return start._replace(value=np.inf, stretch=stretch)
+    found = minimise_penalised(
+        problem, logistic, C, start.scale / stretch, start.shift / stretch, 1e-3
+    )
+    return Candidate(stretch * found.shift, start.scale, start.ledger, stretch=stretch)
+
+
 def descend(
     objective: Callable[[Array], tuple[float, Array]], start: Array, tolerance: float, max_iter: int
 ) -> tuple[Array, int, float]:

@@ -48,7 +48,7 @@ def minimise_margin_bound(
 
 def subvote_ledger(weights: Array, prior: Array) -> Share:
     """Occam's weight: most for the plain vote, the rest evenly by size and then by members."""
-    kept, total = np.count_nonzero(weights), np.count_nonzero(prior)
+    kept, total = int(np.count_nonzero(weights)), int(np.count_nonzero(prior))
     if kept == total:
         return share(_PLAIN_SHARE if total > 1 else 1, "the whole vote rather than a part of it")
     nats = math.log((total - 1) * math.comb(total, kept)) - math.log1p(-_PLAIN_SHARE)
@@ -56,7 +56,7 @@ def subvote_ledger(weights: Array, prior: Array) -> Share:
 
 
 def best_subvote(table: HeldOutLosses, prior: Array, delta: float) -> Array:
-    """The prior's weights on whichever proper subset of the voters looks best under Occam's bound."""
+    """The prior's weights on the proper subset of voters that looks best to Occam's bound."""
     ballots, labels, row_weights = _sample(table)
 
     def vote_of(members: list[int]) -> Array:

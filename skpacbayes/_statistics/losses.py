@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -72,11 +72,13 @@ class LossTable:
     @cached_property
     def tables(self) -> PairTables:
         shape = (self.n_voters, self.n_voters)
-        both, wrong, counts = np.zeros(shape), np.zeros(1), np.zeros(1)
+        both, wrong, counts = np.zeros(shape), np.zeros((1, 1)), np.zeros((1, 1))
         for block in self.blocks():
             losses, scored = self.read(block)
             # Sums of zeros and ones are exact in float32, at twice the speed.
-            dtype = np.float32 if losses.dtype == bool and not self.units.grouped else np.float64
+            dtype: Any = (
+                np.float32 if losses.dtype == bool and not self.units.grouped else np.float64
+            )
             L = losses.astype(dtype)
             V = np.ones((len(L), 1), dtype) if scored is None else scored.astype(dtype)
             if self.units.grouped:  # weighting both factors averages each row's product

@@ -112,15 +112,16 @@ def ignores_scales(steps: Any) -> bool:
 def find_leak(model: Any, *, has_unlabelled: bool = False) -> str | None:
     """Why the certificate at the end of this model does not stand, or None if it does."""
     remedy = "Use CertifiedPipeline, which fits the transformers on the prior rows only."
-    steps, last = [], model
+    steps: list[tuple[str, Any]] = []
+    last = model
     while isinstance(last, Pipeline):
         if type(last) is not Pipeline:
-            return f"{type(last).__name__} is a subclass of Pipeline, which may resample rows. {remedy}"
+            return f"{type(last).__name__}, a subclass of Pipeline, may resample rows. {remedy}"
         steps, last = [*steps, *_flattened(last.steps[:-1])], last.steps[-1][1]
     if leak := _first_leak(steps, ignores_scales=certified_step(model)._is_scale_invariant()):
         return (
-            f"The pipeline step {leak[0]!r} ({type(leak[1]).__name__}) learns from the rows that the "
-            f"bound is computed on, so the certificate does not stand. {remedy}"
+            f"The pipeline step {leak[0]!r} ({type(leak[1]).__name__}) learns from the rows "
+            f"that the bound is computed on, so the certificate does not stand. {remedy}"
         )
     has_unlabelled |= getattr(innermost(model), "_has_unlabelled_", False)
     if steps and has_unlabelled and "X_unlabeled" not in (model.transform_input or ()):

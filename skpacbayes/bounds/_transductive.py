@@ -93,7 +93,7 @@ def transductive_bound(
     else:
         all_wrong = (n * risk + n_total - n) / n_total
         bound = invert(partial(_d_star, n=n, n_total=n_total), risk, radius, all_wrong)
-    return np.where(n == n_total, risk, round_up(bound))[()]
+    return np.asarray(np.where(n == n_total, risk, round_up(bound)))[()]
 
 
 def most_errors(errors: int, n: int, n_total: int, nats: float) -> int:

@@ -104,7 +104,8 @@ def _best_by_value(results: dict[str, Any], name: str | None) -> tuple[list[Any]
         raise ValueError(
             f"param_name must be one of the searched parameters, {names}; got {name!r}."
         )
-    values, best = results[f"param_{name}"], {}
+    values = results[f"param_{name}"]
+    best: dict[str, int] = {}
     for row, value in enumerate(values):
         rival = best.setdefault(repr(value), row)
         best[repr(value)] = min(rival, row, key=results["rank_bound"].__getitem__)

@@ -102,8 +102,8 @@ class BoundSearchCV(Wrapper):
             candidates.append(clone(self.estimator).set_params(**clone(params, safe=False)))
             if not is_certified(candidates[-1]):
                 raise ValueError(
-                    "BoundSearchCV needs an estimator of skpacbayes, or a pipeline that ends in one; "
-                    f"got {candidates[-1]!r}."
+                    "BoundSearchCV needs an estimator of skpacbayes, or a pipeline that ends in "
+                    f"one; got {candidates[-1]!r}."
                 )
         if not candidates:
             raise ValueError("param_grid holds no candidate. Give it at least one setting.")

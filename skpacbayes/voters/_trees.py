@@ -50,7 +50,7 @@ def fit_tree(template: Any, X: Table, labels: Array, classes: Array, seed: int) 
 
 
 def _is_lost_in_float32(X: Array) -> bool:
-    """Trees work in float32 and ignore gaps under 1e-7: think of timestamps, or metres for atoms."""
+    """Trees work in float32 and ignore gaps under 1e-7: think of timestamps, or tiny units."""
     low, high = column_range(X)
     spread, magnitude = high / 2 - low / 2, np.maximum(np.abs(low), np.abs(high))
     is_blurred = (spread > 0) & (spread < 1e-4 * np.maximum(magnitude, 1))
