@@ -3,6 +3,7 @@
 The scorers are `bound_scorer`, `gibbs_bound_scorer`, `factor2_bound_scorer` and `c_bound_scorer`.
 Each returns that certificate of the fitted model, negated, and ignores the X and y it is given.
 Where the certificate does not stand, it still ranks the model and gives a `LeakageWarning`.
+Without metadata routing, a search gives ``groups`` to its splitter alone, which no scorer can see.
 """
 
 import warnings

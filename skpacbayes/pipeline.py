@@ -16,6 +16,7 @@ from ._data.tables import Array, Table, as_table, is_frame, take_rows
 from ._parameters import is_named_list, named_params, replace_named
 from ._workflows.leakage import Learns, ignores_scales, learns
 from ._workflows.nesting import active_steps, fit_with, innermost
+from ._workflows.row_wise import refuse_batch_statistics
 from ._workflows.wrapper import Wrapper, is_certified
 
 __all__ = ["CertifiedPipeline", "make_certified_pipeline"]
@@ -98,12 +99,15 @@ class CertifiedPipeline(Wrapper):
         split = split_rows(
             len(y), self._prior_need(), self.prior_size, prior_rows, groups, generator(seed)
         )
+        self._pipeline_ = Pipeline([*transformers, (name, last)])
+        features = X
         if active_steps(transformers):
             head = Pipeline(transformers)
-            X = _fit_transform(head, X, y, split)
+            features = _fit_transform(head, X, y, split)
             X_unlabeled = None if X_unlabeled is None else head.transform(X_unlabeled)
-        fit_with(last, X, y, prior_rows=split.is_prior, groups=groups, X_unlabeled=X_unlabeled)
-        self._pipeline_ = Pipeline([*transformers, (name, last)])
+        metadata = {"prior_rows": split.is_prior, "groups": groups, "X_unlabeled": X_unlabeled}
+        fit_with(last, features, y, **metadata)
+        refuse_batch_statistics(self, X)
 
     def _cloned_steps(self) -> list[tuple[str, Any]]:
         if not is_named_list(self.steps, reserved=self.get_params(deep=False)):

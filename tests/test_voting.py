@@ -1,5 +1,7 @@
 """The voter sets and the three estimators that use them."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -162,7 +164,7 @@ def test_frames_and_texts_reach_pipeline_voters_whole():
 def test_prefit_models_are_shared_and_may_know_more_classes():
     fitted = LogisticRegression().fit(*blobs(n_classes=3, seed=1))
     model = clone(MajorityVoteClassifier(Prefit([fitted]))).fit(*blobs())
-    assert model.voters_[0] is fitted
+    assert model.voters.estimators[0] is fitted
     assert list(model.classes_) == [0, 1, 2]
     assert not model.prior_rows_.any()
     with pytest.raises(NotFittedError, match="HeldOut"):
@@ -250,3 +252,23 @@ def test_bad_settings_are_explained(model, message):
 def test_the_aligned_vote_points_elsewhere_for_three_classes():
     with pytest.raises(ValueError, match="use MajorityVoteClassifier"):
         AlignedVoteClassifier().fit(*blobs(n_classes=3))
+
+
+def test_refitting_a_prefit_model_leaves_the_certified_vote_alone():
+    X, y = blobs()
+    member = LogisticRegression().fit(*blobs(seed=1))
+    model = MajorityVoteClassifier(Prefit([member])).fit(X, y)
+    before = model.predict(X)
+    member.fit(X, 1 - y)
+    assert np.array_equal(model.predict(X), before)
+
+
+def test_gibbs_warns_where_shared_draws_can_outweigh_the_slack():
+    with pytest.warns(UserWarning, match="equal rows share a draw"):
+        GibbsClassifier(Precomputed(), inequality="catoni", C=0.05).fit(
+            *vote_table(2000, [0.8] * 4)
+        )
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        X, y = blobs()
+        make("gibbs").fit(np.vstack([X, X[:20]]), np.append(y, y[:20]))

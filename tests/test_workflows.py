@@ -2,10 +2,12 @@
 
 import pickle
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn import config_context
 from sklearn import preprocessing as pre
 from sklearn.base import clone
@@ -17,7 +19,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, GroupKFold, RandomizedSearchCV, cross_validate
-from sklearn.pipeline import make_pipeline, make_union
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
 
 from skpacbayes import (
     BoundSearchCV,
@@ -27,6 +29,7 @@ from skpacbayes import (
     PACBayesRidge,
     VacuousBoundWarning,
     bounds,
+    certify,
     compare,
     metrics,
 )
@@ -98,6 +101,12 @@ def columns(first, **options):
         ([pre.StandardScaler(), pre.Normalizer(), make("svc")], "standardscaler"),
         ([pre.StandardScaler(), make_certified_pipeline(PCA(), make("svc"))], "standardscaler"),
         ([pre.StandardScaler(), BoundSearchCV(make("svc"), {"standardize": [1, 0]})], "standard"),
+        ([pre.StandardScaler(), columns(pre.MinMaxScaler()), make("svc")], None),
+        ([pre.StandardScaler(), columns(pre.Binarizer()), make("svc")], "standardscaler"),
+        (
+            [pre.StandardScaler(), make_union(pre.Binarizer(), pre.RobustScaler()), make("svc")],
+            "standardscaler",
+        ),
         ([pre.MinMaxScaler(clip=True), make("svc")], "minmaxscaler"),
         ([type("Subclass", (pre.Normalizer,), {})(), make("svc")], "subclass"),
         ([SimpleImputer(), make("vote")], "simpleimputer"),
@@ -113,7 +122,8 @@ def test_the_scorer_warns_exactly_where_the_certificate_does_not_stand(steps, le
         assert -1 <= bound_scorer(model, X, Y) < 0
     assert [f"step '{leak}" in str(warning.message) for warning in caught] == [True] * bool(leak)
     if leak:
-        for promise in (BoundSearchCV(model, {}).fit, lambda *data: compare({"m": model}, *data)):
+        search = BoundSearchCV(model, {})
+        for promise in (search.fit, *(partial(compare, {"m": each}) for each in (model, search))):
             with pytest.raises(ValueError, match="CertifiedPipeline"):
                 promise(X, Y)
 
@@ -125,9 +135,29 @@ def test_unlabelled_rows_go_through_the_transformers_or_the_scorer_warns():
     )
     direct = make("vote").fit(raw, Y, X_unlabeled=more, prior_rows=certified.prior_rows_)
     assert certified.certificates_["c_bound"] == direct.certificates_["c_bound"]
-    plain = make_pipeline(pre.StandardScaler(), make("vote"))
+    plain = make_pipeline(pre.MaxAbsScaler(), make("vote"))
     with pytest.warns(LeakageWarning, match="X_unlabeled"):
-        c_bound_scorer(plain.fit(raw, Y, majorityvoteclassifier__X_unlabeled=more), X, Y)
+        c_bound_scorer(plain.fit(raw, Y, majorityvoteclassifier__X_unlabeled=more[:9]), X, Y)
+    nested = Pipeline([("inner", plain)], transform_input=["X_unlabeled"])
+    with pytest.raises(ValueError, match="not applied to X_unlabeled"):
+        BoundSearchCV(nested, {}).fit(raw, Y, X_unlabeled=more)
+
+
+def test_unlabelled_rows_from_another_distribution_are_refused():
+    votes, y = vote_table(1000, [0.9] * 5)
+    model = MajorityVoteClassifier(Precomputed())
+    with pytest.raises(ValueError, match="does not come from X's distribution"):
+        model.fit(votes, y, X_unlabeled=vote_table(1000, [0.5] * 5)[0])
+    assert not hasattr(model, "bound_")
+
+
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame, sparse.csr_matrix])
+def test_a_function_that_reads_its_batch_is_refused(container):
+    data = container(X)
+    for build in (make_certified_pipeline, lambda *steps: BoundSearchCV(make_pipeline(*steps), {})):
+        assert build(pre.FunctionTransformer(abs), make("svc")).fit(data, Y).bound_ < 0.3
+        with pytest.raises(ValueError, match="depends on the other rows"):
+            build(pre.FunctionTransformer(lambda X: X / abs(X).max()), make("svc")).fit(data, Y)
 
 
 @pytest.mark.parametrize("output", ["default", "pandas", "polars"])
@@ -192,6 +222,11 @@ def test_searches_and_pipelines_nest_and_each_search_is_paid_for():
         assert certificate.verify()
 
 
+def test_unseeded_candidates_share_one_split():
+    search = BoundSearchCV(PACBayesRidge(), {"n_components": [1, 2, 3]}).fit(X, X[:, 0] + Y)
+    assert len(set(search.cv_results_["bound"])) == 1
+
+
 def test_a_failed_candidate_is_reported_and_never_wins():
     search = BoundSearchCV(make("svc"), {"C": [-1, 1]})
     with pytest.warns(FitFailedWarning, match="1 of 2"):
@@ -216,6 +251,7 @@ def test_a_search_says_when_every_bound_is_vacuous():
         (make_pipeline(CatoniSVC()), {"catonisvc": [CatoniSVC(), CatoniSVC(delta=0.5)]}, "differ"),
         (make_pipeline("passthrough", CatoniSVC()), {"passthrough": [PCA()]}, "CertifiedPipeline"),
         (PACBayesRidge(), {"clip": [1, 2]}, "different losses"),
+        (PACBayesRidge(), {"prior_size": [50, 200]}, "give clip a number"),
         (RandomForestClassifier(), {}, "estimator of skpacbayes"),
     ],
 )
@@ -299,3 +335,10 @@ def test_class_certificates_expose_a_neglected_class(name):
         assert certificate.value >= errors[int(label)]
         assert certificate.ledger[0].fraction == pytest.approx(0.5)
         assert certificate.inputs.get("n", 0) <= np.sum(y[~model.prior_rows_] == label)
+
+
+def test_a_class_certificate_says_how_it_weighs_groups():
+    model = make("svc", per_class=True).fit(X, Y, groups=GROUPS)
+    held_out = certify(model, *blobs(seed=1), groups=GROUPS, per_class=True)
+    for certificates in (model.class_certificates_, held_out):
+        assert "averaged over the groups that have that class" in certificates[1].quantity

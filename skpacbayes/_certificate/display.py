@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _WIDTH = 88
 _MEANINGS = {
-    "n": "rows that it was scored on",
+    "n": "rows, or groups, that it was scored on",
     "n_disagreement": "rows that the disagreement was measured on",
     "n_new": "rows in the batch",
     "errors": "scored rows that it got wrong",

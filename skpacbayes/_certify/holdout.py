@@ -64,7 +64,8 @@ def certify(
     if not per_class:
         return statement.report(claim_on(np.ones(len(labels), bool)), "More rows would help.")
     classes = np.union1d(labels, getattr(model, "classes_", labels))
-    return class_certificates(statement, classes, np.searchsorted(classes, labels), claim_on)
+    codes = np.searchsorted(classes, labels)
+    return class_certificates(statement, classes, codes, claim_on, grouped=groups is not None)
 
 
 def errors_of(model: Any, X: Table, y: Any) -> tuple[Array, Array]:

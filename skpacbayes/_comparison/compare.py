@@ -20,8 +20,10 @@ from .._parallel import Workers
 from .._parameters import check_count, check_delta, check_number, seeded_clone
 from .._workflows.leakage import refuse_leak
 from .._workflows.nesting import certified_step, fit_with
+from .._workflows.row_wise import refuse_batch_statistics
 from .._workflows.wrapper import is_certified
 from ..exceptions import VacuousBoundWarning
+from ..model_selection import BoundSearchCV
 from .result import Comparison, Run
 
 
@@ -115,6 +117,8 @@ def _check_models(models: Any) -> None:
             )
         if is_certified(model):
             refuse_leak(model)
+        if isinstance(search := certified_step(model), BoundSearchCV):
+            _check_models({f"{name} {i}": each for i, each in enumerate(search._candidates())})
 
 
 def _run(
@@ -129,6 +133,8 @@ def _run(
             warnings.simplefilter("ignore", VacuousBoundWarning)  # the table shows it
             fit_with(model, X_train, y[train], groups=own_groups)
         fit_time = time.perf_counter() - start
+        if is_certified(model):
+            refuse_batch_statistics(model, X_train)
         error = units.mean(errors_of(model, take_rows(X, test), y[test])[1])
     except Exception as failure:  # one model must not lose the others' results
         return Run(name, repeat, error=f"{type(failure).__name__}: {failure}")

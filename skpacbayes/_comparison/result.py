@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any, NamedTuple
 
+import numpy as np
+
 _HEADER = ("model", "test error", "certificate", "test-set bound", "fit time")
 
 
@@ -85,8 +87,8 @@ class Comparison:
                 str(name),
                 (shown("{:.4f}", row["test_error"]) or "failed")
                 + shown(" +/- {:.4f}", row["test_error_std"]),
-                shown("{:.4f}", row["certificate"]) or "-",
-                shown("{:.4f}", row["test_set_bound"]) or "-",
+                shown("{:.4f}", _ceiling(row["certificate"])) or "-",
+                shown("{:.4f}", _ceiling(row["test_set_bound"])) or "-",
                 shown("{:.2f} s", row["fit_time"]) or "-",
             )
             for name, row in self.summary.items()
@@ -106,6 +108,10 @@ class Comparison:
                 if row["n_failed"]
             ),
         ]
+
+
+def _ceiling(bound: float) -> float:
+    return float(np.ceil(bound * 1e4) / 1e4)
 
 
 def _summarise(runs: list[Run]) -> dict[str, Any]:

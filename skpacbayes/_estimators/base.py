@@ -60,7 +60,7 @@ class CertifiedEstimator(DefaultParts):
             be chosen without looking at X or y, and never divide a group.
         groups : array-like of shape (n_samples,), default=None
             The patient, device or other source of each row. Groups, not rows, are then taken to
-            be independent.
+            be independent. scikit-learn's own searches pass it on only with metadata routing.
 
         Returns
         -------
@@ -170,7 +170,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         if self.per_class:
             statement = self._statement(self.certificate_.predictor)
             self.class_certificates_ = class_certificates(
-                statement, self.classes_, bound_labels, claim_on
+                statement, self.classes_, bound_labels, claim_on, grouped=self._grouped_
             )
 
     def _wrong_weight(self, X: Table, labels: Array) -> Array:
@@ -183,11 +183,18 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
 
 
 def class_certificates(
-    statement: Statement, classes: Array, labels: Array, claim_on: Callable[[Array], Claim]
+    statement: Statement,
+    classes: Array,
+    labels: Array,
+    claim_on: Callable[[Array], Claim],
+    *,
+    grouped: bool,
 ) -> dict[Any, Certificate]:
     line, remedy = one_of(len(classes), "classes"), "More rows of that class would help."
+    # Not the rate over all rows of the class: a group with one such row weighs as much as any.
+    averaging = " (averaged over the groups that have that class)" if grouped else ""
     return {
-        label: statement._replace(quantity=f"error rate on class {label!r}").report(
+        label: statement._replace(quantity=f"error rate on class {label!r}{averaging}").report(
             claim_on(labels == code).paying(line), remedy
         )
         for code, label in enumerate(classes.tolist())

@@ -1,13 +1,16 @@
 """The Gibbs classifier."""
 
 import math
+import warnings
 from typing import Any
+
+import numpy as np
 
 from .._claims.claim import Claim, total_nats
 from .._claims.vote import doubled, vote_claims
 from .._data.row_keys import keyed_uniforms
 from .._data.split import draw_seed
-from .._data.tables import Array, Table, bytes_per_row
+from .._data.tables import Array, Table, bytes_per_row, take_rows
 from .._parameters import check_option
 from .._posterior.exponential import divergence
 from .._posterior.gibbs import GibbsBound, boltzmann_divergence, boltzmann_posterior
@@ -17,8 +20,10 @@ from ..voters import VoterSet
 from .voting import VotingEstimator
 
 _SHARED_DRAWS = (
-    "Identical rows share a draw, so where rows often repeat the bound holds on average over seeds."
+    "Rows that are equal in float32 share a draw, so where rows often repeat the bound holds on "
+    "average over seeds."
 )
+_ROWS_TO_FIND_REPEATS = 2000
 
 
 class GibbsClassifier(VotingEstimator):
@@ -160,6 +165,26 @@ class GibbsClassifier(VotingEstimator):
             return bound.restated(gibbs, moments.risk, moments.n, math.log(len(self.classes_)))
 
         self._publish_classes(table.labels, claim_on)
+        self._warn_of_shared_draws(task.X, self.bound_ - self.posterior_ @ risks)
+
+    def _warn_of_shared_draws(self, X: Table, slack: float) -> None:
+        sample = take_rows(X, slice(None, None, -(-X.shape[0] // _ROWS_TO_FIND_REPEATS)))
+        _, first, copies = np.unique(self._draws(sample), return_index=True, return_counts=True)
+        first, copies = first[copies > 1], copies[copies > 1]
+        if len(first) == 0 or self.certificate_.is_vacuous:
+            return
+        # At most the variance of the error rate between seeds, from the pairs of equal rows.
+        likeliest = self._distribution(take_rows(sample, first)).max(axis=1)
+        variance = (
+            (copies * (copies - 1.0)) @ np.minimum(1 - likeliest, 0.25) / sample.shape[0] ** 2
+        )
+        if math.sqrt(variance) > slack / 2:
+            warnings.warn(
+                "Many rows repeat, and equal rows share a draw. The bound holds on average over "
+                "seeds, but this seed's error rate can exceed it. Draw afresh from "
+                "label_distribution, or use MajorityVoteClassifier.",
+                stacklevel=4,
+            )
 
     def _check_prior(self) -> None:
         if isinstance(self.prior, str):

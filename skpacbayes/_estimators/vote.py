@@ -10,6 +10,7 @@ from .._claims.margin import margin_claim
 from .._claims.vote import (
     SHARES_OUT_OF_BAG,
     VOTE_BOUNDS,
+    Moments,
     c_bound_claim,
     reported_claim,
     vote_claims,
@@ -21,11 +22,13 @@ from .._posterior.exponential import divergence
 from .._posterior.held_out import best_subvote, minimise_margin_bound, subvote_ledger
 from .._posterior.simplex import Optimum, minimise_vote_bound
 from .._statistics.losses import HeldOutLosses, LossTable, PairTables
+from ..bounds import kl_lower, kl_upper
 from ..voters import VoterSet
 from .base import all_or_nothing
 from .voting import VotingEstimator
 
 _HELD_OUT_BOUNDS = ("margin", "occam")
+_MISMATCH_NATS = 8.0  # rows from one distribution are refused less than once in a thousand fits
 # How bound="auto" shares δ: most goes to the theorem that is usually the smallest.
 _SHARES_WEIGHTED = {
     "margin": 0.5,
@@ -245,9 +248,9 @@ class MajorityVoteClassifier(VotingEstimator):
             return tables
         n = unlabelled.shape[0]
         any_label, units = np.zeros(n, np.uint8), Units.from_groups(None, n)
-        return tables.pooled_with(
-            self._committee_.score(unlabelled, np.arange(n), any_label, units).tables
-        )
+        more = self._committee_.score(unlabelled, np.arange(n), any_label, units).tables
+        _check_same_source(tables.at(self.prior_), more.at(self.prior_))
+        return tables.pooled_with(more)
 
     def _candidates(
         self, table: LossTable, pooled: PairTables, nats: float
@@ -297,3 +300,15 @@ class MajorityVoteClassifier(VotingEstimator):
 
     def _reported(self, claims: dict[str, Claim], bound: str) -> Claim:
         return reported_claim(claims, bound, self._shares_, self.delta)
+
+
+def _check_same_source(labelled: Moments, unlabelled: Moments) -> None:
+    """Rows from elsewhere inflate the disagreement, which would make the C-bound too small."""
+    radius = _MISMATCH_NATS / max(labelled.n_pairs, 1)
+    least = kl_lower(unlabelled.disagreement, _MISMATCH_NATS / unlabelled.n)
+    if labelled.n_pairs and least > kl_upper(labelled.disagreement, radius):
+        raise ValueError(
+            f"X_unlabeled does not come from X's distribution: the voters disagree on "
+            f"{unlabelled.disagreement:.0%} of it and on {labelled.disagreement:.0%} of X. Leave "
+            "it out, or if it missed a pipeline's steps, use CertifiedPipeline."
+        )

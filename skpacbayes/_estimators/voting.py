@@ -108,7 +108,8 @@ class VotingEstimator(CertifiedClassifier):
                 "the Gibbs classifier, which asks one voter, drawn from the posterior, for each row"
             )
         kind = "soft" if self._committee_.is_soft else "hard"
-        return f"the {kind} majority vote of {len(self.voters_)} voters, weighted by the posterior"
+        voters = "1 voter" if len(self.voters_) == 1 else f"{len(self.voters_)} voters"
+        return f"the {kind} majority vote of {voters}, weighted by the posterior"
 
     def _remedy(self) -> str:
         if self._out_of_bag_:

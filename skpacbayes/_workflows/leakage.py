@@ -68,18 +68,35 @@ def learns(step: Any) -> Learns:
     kind = type(step)
     if step is None or kind is str or (kind in _STATELESS_IF and _STATELESS_IF[kind](step)):
         return Learns.NOTHING
-    if kind in _SCALERS and not getattr(step, "clip", False):
+    if _is_scaler(step):
         return Learns.SCALES
-    if kind is Pipeline:
-        steps = list(_flattened(step.steps))
-        if _first_leak(steps, ignores_scales=True):
-            return Learns.ANYTHING
-        return max((learns(each) for _, each in steps), default=Learns.NOTHING)
-    if kind is FeatureUnion:
-        return max(learns(each) for _, each in step.transformer_list)
+    parts = _parts(step)
+    if parts is None or (
+        kind is Pipeline and _first_leak(list(_flattened(step.steps)), ignores_scales=True)
+    ):
+        return Learns.ANYTHING
+    return max(map(learns, parts), default=Learns.NOTHING)
+
+
+def _is_scaler(step: Any) -> bool:
+    return type(step) in _SCALERS and not getattr(step, "clip", False)
+
+
+def _only_rescales(step: Any) -> bool:
+    if step is None or isinstance(step, str) or _is_scaler(step):
+        return True
+    parts = _parts(step)
+    return parts is not None and all(map(_only_rescales, parts))
+
+
+def _parts(step: Any) -> list[Any] | None:
+    """The transformers inside one of scikit-learn's containers."""
+    kind = type(step)
+    if kind in (Pipeline, FeatureUnion):
+        return [each for _, each in (step.steps if kind is Pipeline else step.transformer_list)]
     if kind is ColumnTransformer and all(_is_blind(columns) for *_, columns in step.transformers):
-        return max(map(learns, [step.remainder, *(each for _, each, _ in step.transformers)]))
-    return Learns.ANYTHING
+        return [step.remainder, *(each for _, each, _ in step.transformers)]
+    return None
 
 
 def _is_blind(columns: Any) -> bool:
@@ -98,34 +115,34 @@ def _first_leak(steps: list[tuple[str, Any]], *, ignores_scales: bool) -> tuple[
         learned = learns(step)
         if learned == Learns.ANYTHING or (learned == Learns.SCALES and not ignores_scales):
             leak = name, step
-        ignores_scales &= learned == Learns.SCALES
+        ignores_scales &= _only_rescales(step)
     return leak
 
 
 def ignores_scales(steps: Any) -> bool:
     """Whether these steps, the last of them an estimator, undo any scaler in front of them."""
     *transformers, (_, last) = _flattened(steps)
-    only_scalers = all(learns(step) == Learns.SCALES for _, step in transformers)
-    return only_scalers and last._is_scale_invariant()
+    return all(_only_rescales(step) for _, step in transformers) and last._is_scale_invariant()
 
 
 def find_leak(model: Any, *, has_unlabelled: bool = False) -> str | None:
     """Why the certificate at the end of this model does not stand, or None if it does."""
     remedy = "Use CertifiedPipeline, which fits the transformers on the prior rows only."
     steps: list[tuple[str, Any]] = []
+    has_unlabelled |= getattr(innermost(model), "_has_unlabelled_", False)
     last = model
     while isinstance(last, Pipeline):
         if type(last) is not Pipeline:
             return f"{type(last).__name__}, a subclass of Pipeline, may resample rows. {remedy}"
-        steps, last = [*steps, *_flattened(last.steps[:-1])], last.steps[-1][1]
+        own = list(_flattened(last.steps[:-1]))
+        if own and has_unlabelled and "X_unlabeled" not in (last.transform_input or ()):
+            return f"The pipeline step {own[0][0]!r} is not applied to X_unlabeled. {remedy}"
+        steps, last = steps + own, last.steps[-1][1]
     if leak := _first_leak(steps, ignores_scales=certified_step(model)._is_scale_invariant()):
         return (
             f"The pipeline step {leak[0]!r} ({type(leak[1]).__name__}) learns from the rows "
             f"that the bound is computed on, so the certificate does not stand. {remedy}"
         )
-    has_unlabelled |= getattr(innermost(model), "_has_unlabelled_", False)
-    if steps and has_unlabelled and "X_unlabeled" not in (model.transform_input or ()):
-        return f"The pipeline step {steps[0][0]!r} is not applied to X_unlabeled. {remedy}"
     return None
 
 

@@ -12,12 +12,13 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import ParameterGrid
 
 from .._claims.claim import Claim, one_of
-from .._data.split import PriorNeed
+from .._data.split import PriorNeed, draw_seed, generator
 from .._data.tables import Table
 from .._parallel import Workers
 from .._parameters import check_delta
 from .._workflows.leakage import ignores_scales, refuse_leak
 from .._workflows.nesting import certified_step, fit_with, innermost
+from .._workflows.row_wise import refuse_batch_statistics
 from .._workflows.wrapper import Wrapper, is_certified
 from ..exceptions import VacuousBoundWarning
 from ..pipeline import CertifiedPipeline
@@ -112,17 +113,19 @@ class BoundSearchCV(Wrapper):
     def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any, X_unlabeled: Table) -> None:
         candidates = self._candidates()
         delta = check_delta(_own_delta(candidates) if self.delta is None else self.delta)
-        if len({innermost(candidate)._certified_loss() for candidate in candidates}) > 1:
-            raise ValueError(
-                "The candidates certify different losses. Keep loss and clip out of the grid."
-            )
+        _check_same_loss([innermost(candidate)._certified_loss() for candidate in candidates])
+        seed = draw_seed(generator(None))
         for candidate in candidates:
             refuse_leak(candidate, has_unlabelled=X_unlabeled is not None)
             _delta_holder(candidate).set_params(delta=delta / len(candidates))
+            if innermost(candidate).random_state is None:  # compare settings, not splits
+                innermost(candidate).set_params(random_state=seed)
         metadata = {"prior_rows": prior_rows, "groups": groups, "X_unlabeled": X_unlabeled}
         job = partial(_try, X, y, metadata)
         trials = Workers(self.n_jobs, self.verbose).map(job, candidates, "Fitting candidates")
         self._tabulate(trials)
+        fitted = [certified_step(trial.model) for trial in trials if trial.error is None]
+        _check_same_loss([model.certificate_.max_loss for model in fitted])
         self.best_estimator_ = trials[self.best_index_].model
         innermost(self.best_estimator_)._pay_for_search(delta, one_of(len(trials), "candidates"))
         self.best_score_ = -self.bound_
@@ -161,6 +164,14 @@ class BoundSearchCV(Wrapper):
         self.best_params_ = grid[self.best_index_]
 
 
+def _check_same_loss(losses: list[Any]) -> None:
+    if len(set(losses)) > 1:
+        raise ValueError(
+            "The candidates certify different losses. Keep loss and clip out of the grid, and if "
+            "the prior rows differ between candidates, give clip a number."
+        )
+
+
 def _delta_holder(model: Any) -> Any:
     """The estimator, or the nested search, whose `delta` governs this model."""
     model = certified_step(model)
@@ -181,6 +192,7 @@ def _try(X: Table, y: Any, metadata: dict[str, Any], model: Any) -> _Trial:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", VacuousBoundWarning)
             certificate = certified_step(fit_with(model, X, y, **metadata)).certificate_
+        refuse_batch_statistics(model, X)
     except Exception as error:  # one bad setting must not lose the rest
         return _Trial(None, time.perf_counter() - start, error=error)
     risk = certificate.max_loss * Claim(certificate.theorem, certificate.inputs).empirical_value()

@@ -1,6 +1,7 @@
 """Models that were fitted on other data."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ class Prefit(VoterSet):
     Parameters
     ----------
     estimators : list of fitted classifiers
-        They are never refitted or copied: a clone of this voter set shares them.
+        They are never refitted. A clone of this voter set shares them; a fitted vote keeps copies.
     """
 
     _assumptions = ("The voters were fitted and chosen without these rows.",)
@@ -55,4 +56,6 @@ class Prefit(VoterSet):
         return classes
 
     def _assemble(self, task: Task) -> Committee:
-        return committee_of(self.estimators, task)
+        # Refitting a model afterwards must not change what the certified vote predicts.
+        kept = [deepcopy(model) if hasattr(model, "fit") else model for model in self.estimators]
+        return committee_of(kept, task)
