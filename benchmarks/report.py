@@ -1,15 +1,20 @@
 """Printing a table, and keeping it where the manual includes it from."""
 
+import math
 from argparse import ArgumentParser
 from pathlib import Path
 
 TABLES = Path(__file__).parent.parent / "docs" / "tables"
 
 
+def _shown(cell):
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else f"{cell:.4f}"
+    return str(cell)
+
+
 def publish(name, header, rows, *, save):
-    cells = [
-        [f"{c:.4f}" if isinstance(c, float) else str(c) for c in row] for row in [header, *rows]
-    ]
+    cells = [list(map(_shown, row)) for row in [header, *rows]]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     text = "".join(f"| {' | '.join(map(str.ljust, row, widths))} |\n" for row in cells)

@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from functools import cache, partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.special import rel_entr
 from scipy.stats import hypergeom
 from sklearn.datasets import make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from threadpoolctl import threadpool_limits
@@ -23,9 +25,9 @@ from .report import run_sections
 
 
 def seconds(*works, budget=3.0):
-    """The least time of each, over alternating repeats: at least two, and up to seven."""
+    """The least time of each, over alternating repeats: at least three, and up to seven."""
     times, began = [], time.perf_counter()
-    while len(times) < 2 or (len(times) < 7 and time.perf_counter() - began < budget):
+    while len(times) < 3 or (len(times) < 7 and time.perf_counter() - began < budget):
         times.append([])
         for work in works:
             start = time.perf_counter()
@@ -160,5 +162,6 @@ def transduction():
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", ConvergenceWarning)  # the baseline's, at its defaults
     all_jobs = partial(ratios, vote, boost, svc, table, forest, inverse)
     run_sections({"ratios": all_jobs, "transduction": transduction}, __doc__)

@@ -9,7 +9,8 @@ from sklearn.dummy import DummyClassifier
 
 from skpacbayes import Certificate, bounds, certify
 from skpacbayes._claims.theorems import THEOREMS
-from skpacbayes._claims.vote import SHARES_OUT_OF_BAG, Moments, reported_claim, vote_claims
+from skpacbayes._claims.vote import SHARES_OUT_OF_BAG, reported_claim, vote_claims
+from skpacbayes._statistics.moments import Moments
 
 from .samples import CLASSIFIERS, blobs, make
 

@@ -205,3 +205,9 @@ def test_ridge_moves_from_a_zero_prior_and_survives_a_wild_row(kernel):
 def test_bad_settings_are_explained(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit(*blobs())
+
+
+def test_a_constant_column_never_stands_in_for_the_intercept():
+    X, y = blobs(2000, n_classes=4)
+    model = make("boost-stumps").fit(np.column_stack([np.zeros(2000), X > 1.2]), y == 0)
+    assert not any(name.startswith("x0 ") for name in model.voter_names_)

@@ -65,6 +65,8 @@ def make_rules(
         else:
             values = quantile_thresholds(sample[:, j], count).tolist()
             rules.append([Rule(j, value, False, f"{name} > {value:.6g}") for value in values])
+    # A rule that never varies would be the intercept under a misleading name.
+    rules = [[rule for rule in own if 0 < rule.holds(sample).mean() < 1] for own in rules]
     return [own for own in rules if own]
 
 

@@ -9,9 +9,10 @@ from scipy.special import ndtr
 from .._data.tables import Array
 from .._data.units import Units
 from .._statistics.margins import wrong_weight
+from .._statistics.moments import moments_of
 from ..bounds._mixture import solve_mixture
 from .claim import Claim, Share, claim, one_of, share
-from .vote import INEQUALITY, Moments, vote_claims
+from .vote import INEQUALITY, vote_claims
 
 SCALES = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
 """Multiples of the prior's centre, whose scores are in units of log-odds."""
@@ -24,11 +25,6 @@ _SHARP_MARGIN = 4.0
 def scale_share(scale: float) -> Share:
     fraction = 0.5 if scale == SHARP else 0.5 / len(SCALES)
     return share(fraction, f"the prior's scale, {scale:g}, from a grid")
-
-
-def moments_of(wrong: Array, units: Units, n: int) -> Moments:
-    risk, joint_error = units.mean(wrong), units.mean(wrong**2)
-    return Moments(risk, joint_error, max(2 * (risk - joint_error), 0.0), n, n, n)
 
 
 def margin_claim(

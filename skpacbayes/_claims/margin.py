@@ -1,6 +1,7 @@
 """The margin bound of a vote: its grid of panels, and the best of them for given weights."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -27,15 +28,19 @@ PANEL_SHARE = one_of(len(PANELS), "panels")
 _LEVELS = 2**14
 
 
+@cache
+def _panel_errors() -> Numbers:
+    return panel_error(np.linspace(0, 1, _LEVELS + 1)[:, None], *np.array(PANELS).T)
+
+
 def margin_claim(
     wrong_weight: Numbers, row_weights: Numbers, kl: float, n: int, delta: float
 ) -> Claim:
     # The panel's loss rises with the weight, so rounding up to a few levels is safe and fast.
     levels = np.minimum(np.ceil(wrong_weight * _LEVELS).astype(np.intp), _LEVELS)
     mass = np.bincount(levels, row_weights)
-    used = np.flatnonzero(mass)
     draws, quorum = np.array(PANELS).T
-    risks = np.minimum(mass[used] @ panel_error(used[:, None] / _LEVELS, draws, quorum), 1.0)
+    risks = np.minimum(mass @ _panel_errors()[: len(mass)], 1.0)
     bounds = solve_mixture(risks, draws * kl + total_nats(delta, [PANEL_SHARE]), n).value
     best = np.argmin(bounds / panel_error(0.5, draws, quorum))
     panel = {"draws": draws[best], "quorum": quorum[best]}

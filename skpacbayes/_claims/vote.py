@@ -1,25 +1,15 @@
 """The claims about a vote, and the valid way to report the smallest."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from .._statistics.moments import Moments
 from .claim import TRIVIAL, Claim, best_of, claim, share
 
 INEQUALITY = "catoni_mixture"
 VOTE_BOUNDS = ("factor2", "tandem", "c_bound", "c_bound_joint")
 # How bound="auto" shares δ out of bag, where factor2 has at least twice the rows of the others.
 SHARES_OUT_OF_BAG = {"factor2": 0.55, "tandem": 0.25, "c_bound": 0.02, "c_bound_joint": 0.18}
-
-
-class Moments(NamedTuple):
-    """Empirical moments of the weight on wrong answers, and the rows behind each."""
-
-    risk: float
-    joint_error: float
-    disagreement: float
-    n: int
-    n_pairs: int
-    n_disagreement: int
 
 
 def vote_claims(

@@ -55,6 +55,11 @@ def encode(labels: Array, classes: Array, source: str) -> Array:
     """The codes of `labels`, in the smallest integer type."""
     dtype = np.min_scalar_type(len(classes))
     check_same_kind(labels, classes, source)
+    are_codes = labels.dtype.kind in "iu" and np.array_equal(classes, range(len(classes)))
+    if are_codes and labels.min() >= 0 and labels.max() < len(classes):
+        return (
+            labels.view(dtype) if labels.itemsize == dtype.itemsize == 1 else labels.astype(dtype)
+        )
     if len(classes) <= _FEW_CLASSES and not is_text(classes):
         codes, known = np.zeros(labels.shape, dtype), 0
         for code, label in enumerate(classes.tolist()):  # far faster than a search, on big tables

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from .._claims.claim import Claim, claim
-from .._claims.vote import Moments, c_bound_claim, doubled, reported_claim
+from .._claims.vote import c_bound_claim, doubled, reported_claim
 from .._data.tables import Array, Table, take_rows
 from .._parameters import check_number, check_option, is_auto
 from .._posterior.aligned import min_cq
 from .._posterior.gibbs import check_prior_weights
 from .._statistics.losses import PairTables
+from .._statistics.moments import Moments
 from ..bounds._numbers import level
 from ..voters import VoterSet
 from ..voters._base import Task

@@ -10,7 +10,6 @@ from .._claims.margin import margin_claim
 from .._claims.vote import (
     SHARES_OUT_OF_BAG,
     VOTE_BOUNDS,
-    Moments,
     c_bound_claim,
     reported_claim,
     vote_claims,
@@ -22,6 +21,7 @@ from .._posterior.exponential import divergence
 from .._posterior.held_out import best_subvote, minimise_margin_bound, subvote_ledger
 from .._posterior.simplex import Optimum, minimise_vote_bound
 from .._statistics.losses import HeldOutLosses, LossTable, PairTables
+from .._statistics.moments import Moments
 from ..bounds import kl_lower, kl_upper
 from ..voters import VoterSet
 from .base import all_or_nothing

@@ -9,9 +9,10 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit, ndtr
 
 from .._claims.claim import Share, total_nats
-from .._claims.gaussian import MARGINS, SCALES, margin_claim, moment_claims, moments_of
+from .._claims.gaussian import MARGINS, SCALES, margin_claim, moment_claims
 from .._data.tables import Array
 from .._statistics.margins import MarginProblem, wrong_weight
+from .._statistics.moments import moments_of
 from .objectives import OBJECTIVES, c_bound_joint, factor2
 
 Loss: TypeAlias = Callable[[Array], tuple[Array, Array]]

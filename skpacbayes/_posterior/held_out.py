@@ -14,7 +14,7 @@ from .exponential import divergence
 from .simplex import Optimum, descend, on_panel
 
 # Searches run on a sample of this many ballots; what they find is then certified on all rows.
-_SEARCH_CELLS = 2**20
+_SEARCH_CELLS = 2**19
 _MAX_ELIMINATED = 24
 _PLAIN_SHARE = 0.9
 

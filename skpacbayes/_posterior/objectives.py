@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from .._claims.vote import Moments
+from .._statistics.moments import Moments
 from ..bounds._joint import solve_joint
 from ..bounds._mixture import solve_mixture
 

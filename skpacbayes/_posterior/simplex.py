@@ -66,12 +66,13 @@ def on_panel(
     kl: float,
 ) -> tuple[float, Array, float]:
     """The margin bound for one panel, from a rows × voters array of losses."""
-    wrong = np.clip(losses @ weights, 0, 1)
+    # Not BLAS: on so small a product, its threads and those of L-BFGS only hold each other up.
+    wrong = np.clip(np.einsum("iv,v->i", losses, weights), 0, 1)
     bound = solve_mixture(row_weights @ panel_error(wrong, draws, quorum), draws * kl + nats, n)
     log_ways = gammaln(draws + 1) - gammaln(quorum) - gammaln(draws - quorum + 1)
     density = np.exp(log_ways + xlogy(quorum - 1, wrong) + xlog1py(draws - quorum, -wrong))
     scale = 1 / panel_error(0.5, draws, quorum)
-    gradient = scale * bound.per_risk * ((row_weights * density) @ losses)
+    gradient = scale * bound.per_risk * np.einsum("i,iv->v", row_weights * density, losses)
     return scale * bound.value, gradient, scale * draws * bound.per_nat
 
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._claims.vote import Moments
 from .._data.tables import Array, row_blocks
 from .._data.units import Units
 from .ballots import losses_of, settled, tally
+from .moments import Moments
 
 MAX_VOTERS = 5000
 
@@ -116,12 +116,14 @@ class HeldOutLosses(LossTable):
         return losses_of(self.ballots(self.rows[block]), self.labels[block]), None
 
     def outcomes(self, posteriors: Array) -> tuple[Array, Array]:
-        """For each posterior and row: the weight on wrong answers, and whether the vote errs."""
+        """For each posterior and row: a bound on the wrong weight, and whether the vote errs."""
         wrong_weight = np.empty((len(posteriors), len(self.rows)))
         errs = np.zeros(wrong_weight.shape, bool)
+        # Raised by more than any float32 sum can lose.
+        upper = (posteriors.T * (1 + (self.n_voters + 2) * 2.0**-23)).astype(np.float32, order="C")
         for block in self.blocks():
             ballots, labels = self.ballots(self.rows[block]), self.labels[block]
-            wrong_weight[:, block] = posteriors @ losses_of(ballots, labels).astype(float).T
+            wrong_weight[:, block] = (losses_of(ballots, labels).astype(np.float32) @ upper).T
             for weights, wrong, errors in zip(posteriors, wrong_weight, errs, strict=True):
                 close = np.flatnonzero(wrong[block] > 0.499)  # elsewhere the right class has won
                 totals = settled(tally(ballots[close], weights, self.n_classes))

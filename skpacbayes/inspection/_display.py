@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._workflows.nesting import innermost
 from .._workflows.wrapper import is_certified
 
-_LONGEST_LABEL = 40
+_LONGEST_LABEL = 48
 
 
 class Display:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._certificate.display import rounded_up
 from .._workflows.nesting import certified_step
 from ..model_selection import BoundSearchCV
 from ..pipeline import CertifiedPipeline
@@ -78,7 +79,12 @@ class BoundPathDisplay(Display):
         ax.plot(x, bounds, line, color="0.2", ms=4, label="bound")
         best = np.nanargmin(bounds)
         ax.plot(
-            x[best], bounds[best], "*", color="C3", ms=14, label=f"smallest: {bounds[best]:.4g}"
+            x[best],
+            bounds[best],
+            "*",
+            color="C3",
+            ms=14,
+            label=f"smallest: {rounded_up(float(bounds[best]))}",
         )
         if not is_numeric:
             label_axis(ax.xaxis, self.steps, rotation=30, ha="right")

@@ -1,0 +1,1 @@
+"""How often certificates are false, on distributions whose true risk is known exactly."""

@@ -1,0 +1,77 @@
+"""Time and peak memory as the rows grow to a million and the voters to their limit."""
+
+import time
+import tracemalloc
+import warnings
+
+from sklearn.base import clone
+from sklearn.datasets import make_classification
+
+from skpacbayes import (
+    AlignedVoteClassifier,
+    CatoniSVC,
+    GibbsClassifier,
+    MajorityVoteClassifier,
+    PACBayesRidge,
+    PBGreedyBoost,
+)
+from skpacbayes.voters import Bagged, Precomputed, Stumps
+
+from .report import run_sections
+from .speed import vote_table
+
+SIZES = (10_000, 100_000, 1_000_000)
+TREES = Bagged(n_estimators=11)
+MODELS = {
+    "`GibbsClassifier`, 11 trees": GibbsClassifier(TREES),
+    "`MajorityVoteClassifier`, 11 trees": MajorityVoteClassifier(TREES),
+    "`MajorityVoteClassifier`, 400 stumps": MajorityVoteClassifier(Stumps()),
+    "`AlignedVoteClassifier`, 400 stumps": AlignedVoteClassifier(Stumps()),
+    "`CatoniSVC`": CatoniSVC(),
+    "`CatoniSVC`, RBF, 300 landmarks": CatoniSVC(kernel="rbf", n_components=300),
+    "`PBGreedyBoost`": PBGreedyBoost(),
+    "`PBGreedyBoost`, 10 stumps": PBGreedyBoost(
+        prior="zero", max_depth=1, objective="factor2", max_rounds=10
+    ),
+    "`PACBayesRidge`": PACBayesRidge(),
+}
+
+
+def cost(model, X, y):
+    """Seconds, and the peak in MB of what Python and numpy allocate beyond the input."""
+    model = clone(model).set_params(random_state=0)
+    tracemalloc.start()
+    clone(model).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    start = time.perf_counter()  # a fit of its own, since tracing slows Python down
+    model.fit(X, y)
+    return time.perf_counter() - start, peak
+
+
+def shown(seconds, megabytes):
+    return f"{seconds:.2f} s, {megabytes:.0f} MB"
+
+
+def rows():
+    X, y = make_classification(SIZES[-1], 20, n_informative=10, flip_y=0.05, random_state=0)
+    cases = {name: (model, X, y) for name, model in MODELS.items()}
+    table = MajorityVoteClassifier(Precomputed()), *vote_table(SIZES[-1], 200)
+    lines = []
+    for name, (model, X, y) in (cases | {"vote on 200 int8 columns": table}).items():
+        costs = [cost(model, X[:n], y[:n]) for n in SIZES]
+        lines.append([name, *(shown(*each) for each in costs), f"{costs[2][0] / costs[1][0]:.1f}"])
+    yield "scale-rows", ["fit", *(f"{n:,} rows" for n in SIZES), "last step in time"], lines
+
+
+def voters():
+    tables, lines = [vote_table(20_000, count) for count in (500, 5000)], []
+    for kind in GibbsClassifier, MajorityVoteClassifier, AlignedVoteClassifier:
+        costs = (shown(*cost(kind(Precomputed()), *table)) for table in tables)
+        lines.append([f"`{kind.__name__}`", *costs])
+    yield "scale-voters", ["fit on 20,000 rows", "500 voters", "5,000 voters"], lines
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", UserWarning)
+    run_sections({"rows": rows, "voters": voters}, __doc__)

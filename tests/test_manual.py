@@ -1,0 +1,32 @@
+"""The examples in the README and the manual."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+import sklearn
+
+ROOT = Path(__file__).parent.parent
+PAGES = [
+    page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if b">>>" in page.read_bytes()
+]
+
+
+class Checker(doctest.OutputChecker):
+    """The figures shown are those of scikit-learn 1.9; other versions grow other trees."""
+
+    def check_output(self, want, got, flags):
+        if not sklearn.__version__.startswith("1.9."):
+            want, got = (re.sub(r"[\d.]+", "#", text) for text in (want, got))
+        return super().check_output(want, got, flags)
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+def test_examples_print_what_the_page_shows(page):
+    blocks = re.findall(r"```pycon\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page.name, None, None)
+    result = doctest.DocTestRunner(Checker(), optionflags=doctest.NORMALIZE_WHITESPACE).run(
+        examples
+    )
+    assert result.attempted and not result.failed

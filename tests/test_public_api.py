@@ -1,0 +1,64 @@
+"""Programs and pickles written against a release keep working."""
+
+import inspect
+import re
+from pathlib import Path
+
+import joblib
+import pytest
+import sklearn
+
+import skpacbayes
+
+from .samples import blobs, make
+
+STORED = Path(__file__).parent / "stored"
+PICKLES = STORED / f"estimators_sklearn_{sklearn.__version__}.joblib"
+
+
+def signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
+
+
+def is_ours(thing):
+    return getattr(thing, "__module__", "").startswith("skpacbayes")
+
+
+def public_api(module=skpacbayes):
+    for name in module.__all__:
+        thing, path = getattr(module, name), f"{module.__name__}.{name}"
+        if inspect.ismodule(thing):
+            yield from public_api(thing)
+        elif not inspect.isclass(thing):
+            yield path + signature(thing)
+        else:
+            yield path + (signature(thing) if is_ours(thing.__init__) else "")
+            for member, value in inspect.getmembers(thing):
+                if member.startswith("_"):
+                    continue
+                if isinstance(value, property):
+                    yield f"{path}.{member}"
+                elif callable(value) and is_ours(value):
+                    yield f"{path}.{member}{signature(value)}"
+
+
+def fitted_attributes():
+    models = [make(name, per_class=True) for name in ("gibbs", "vote", "aligned", "svc", "boost")]
+    for model in [*models, skpacbayes.PACBayesRidge()]:
+        names = [name for name in vars(model.fit(*blobs())) if re.fullmatch("[a-z].*_", name)]
+        yield from (f"skpacbayes.{type(model).__name__}.{name}" for name in sorted(names))
+
+
+def test_public_names_and_signatures_are_the_released_ones():
+    """A new name or a new last argument is welcome: add it to the file."""
+    assert [*public_api(), *fitted_attributes()] == (STORED / "api.txt").read_text().splitlines()
+
+
+@pytest.mark.skipif(not PICKLES.exists(), reason="pickles are kept for the oldest scikit-learn")
+def test_released_pickles_open_whole():
+    X, cases = joblib.load(PICKLES)
+    for model, predictions, bound in cases:
+        assert model.predict(X) == pytest.approx(predictions)
+        assert model.bound_ == model.certificate_.value == bound
+        assert all(certificate.verify() for certificate in model.certificates_.values())
