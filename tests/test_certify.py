@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
+from packaging.version import Version
 from scipy import sparse
 from scipy.stats import beta, hypergeom
 from sklearn.decomposition import PCA
@@ -55,6 +57,12 @@ def test_certify_refuses_other_labels_and_regressors():
         certify(Ridge().fit(X, Y), X, Y)
 
 
+MISCOUNTS_NAN = pytest.mark.skipif(
+    Version(sklearn.__version__) < Version("1.9"),
+    reason="an older tree's leaf counts can disagree with its own routing of NaN, so it is refused",
+)
+
+
 def forest(kind=RandomForestClassifier, **settings):
     return kind(**{"n_estimators": 15, "bootstrap": True, "random_state": 0, **settings})
 
@@ -64,7 +72,7 @@ def forest(kind=RandomForestClassifier, **settings):
     [
         (forest(min_samples_leaf=5), X),
         (forest(max_samples=0.3, n_jobs=2), pd.DataFrame(X, columns=list("abcd"))),
-        (forest(), np.where(X > 3.5, np.nan, X)),
+        pytest.param(forest(), np.where(X > 3.5, np.nan, X), marks=MISCOUNTS_NAN),
         (forest(ExtraTreesClassifier), sparse.csr_matrix(X)),
     ],
 )

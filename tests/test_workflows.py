@@ -268,7 +268,9 @@ def test_plain_searches_with_the_scorers(routing):
     with config_context(enable_metadata_routing=routing):
         single = GridSearchCV(model, grid, scoring=bound_scorer, cv=NoSplit(), n_jobs=2).fit(X, Y)
         multi = RandomizedSearchCV(model, grid, n_iter=2, scoring=scoring, refit="c", cv=NoSplit())
-        folds = cross_validate(make("svc"), X, Y, scoring=scoring, cv=2, return_estimator=True)
+        folds = cross_validate(
+            make("svc"), X, Y, scoring=scoring, cv=2, params={}, return_estimator=True
+        )
         assert multi.fit(X, Y).cv_results_["mean_test_bound"] == pytest.approx(expected)
     assert single.cv_results_["mean_test_score"] == pytest.approx(expected)
     assert list(folds["test_bound"]) == [-fold.bound_ for fold in folds["estimator"]]

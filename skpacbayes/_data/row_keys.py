@@ -20,7 +20,7 @@ def keyed_uniforms(X: Table, seed: int) -> Array:
         if values.dtype.kind in "biuf":
             bits = _number_bits(values)
         else:
-            bits = np.frompyfunc(_object_bits, 1, 1)(values).astype(np.uint64)
+            bits = np.fromiter(map(_object_bits, values.flat), np.uint64).reshape(values.shape)
         sums = _cell_hashes(bits, np.arange(values.shape[1]), seed).sum(axis=1)
     return (_scramble(sums + np.uint64(seed)) >> np.uint64(11)) / 2**53
 

@@ -51,7 +51,7 @@ def as_numbers(X: Table, estimator: object, *, allow_nan: bool, allow_sparse: bo
             input_name="X",
         )
     except (ValueError, TypeError) as error:
-        if any(sign in str(error) for sign in ("to float", "bytes/strings", "NaN", "DateTime")):
+        if any(sign in str(error) for sign in ("to float", "bytes/strings", "NaN", "promoted")):
             cause = str(error).splitlines()[0].rstrip(".")
             raise ValueError(
                 f"{cause}. {type(estimator).__name__} needs numbers: encode text and dates, and "

@@ -41,4 +41,5 @@ class Units:
         return Units((np.cumsum(present) - 1)[of_row], int(present.sum()))
 
     def mean(self, losses: Array) -> float:
-        return float(min(self.weights @ losses, 1.0))
+        # Not BLAS, whose threads would go on spinning while the booster's own want the cores.
+        return float(min(np.einsum("i,i", self.weights, losses), 1.0))

@@ -33,6 +33,7 @@ def invert_binomial(errors: Numbers, n: Numbers, nats: Numbers) -> Numbers:
     # SciPy's inverse loses digits at large n, so a value counts only if the tail confirms it.
     for nudge in (1e-3, 1e-6, 1e-11):
         p = np.minimum(root * (1 + nudge), 1)
-        confirmed = (betaincc(errors + 1, correct, p) <= delta) & (errors < n) & (delta > 1e-305)
+        tail = betaincc(errors + 1, correct, p)  # 0 can be an underflow on the way
+        confirmed = (tail > 0) & (tail <= delta) & (errors < n) & (delta > 1e-305)
         bound = np.where(confirmed, np.minimum(p, bound), bound)
     return bound[()]
