@@ -6,6 +6,7 @@ import warnings
 
 from sklearn.base import clone
 from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
 
 from skpacbayes import (
     AlignedVoteClassifier,
@@ -23,6 +24,7 @@ from .speed import vote_table
 SIZES = (10_000, 100_000, 1_000_000)
 TREES = Bagged(n_estimators=11)
 MODELS = {
+    "baseline: `RandomForestClassifier`, 11 trees": RandomForestClassifier(11),
     "`GibbsClassifier`, 11 trees": GibbsClassifier(TREES),
     "`MajorityVoteClassifier`, 11 trees": MajorityVoteClassifier(TREES),
     "`MajorityVoteClassifier`, 400 stumps": MajorityVoteClassifier(Stumps()),
