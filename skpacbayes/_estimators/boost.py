@@ -74,7 +74,7 @@ class PBGreedyBoost(GaussianClassifier):
     voters_, voter_names_ : list
         What each accepted round added, such as ``radius > 15.1``. It answers 1 where that holds,
         and −1 elsewhere.
-    posterior_, prior_ : ndarray of shape (1 or n_classes, n_rounds_)
+    posterior_, prior_ : ndarray of shape (1 or n_classes, n_rounds)
         The voters' mean weights, which add to the centre's scores; and zeros.
     kl_ : float
         KL(posterior‖prior).

@@ -28,7 +28,7 @@ _RADIUS_SLACK = 1.25
 class PACBayesRidge(RegressorMixin, KernelEstimator):
     """Linear or kernel ridge regression, with a certificate on its clipped error.
 
-    What is certified is the mean of min(|y − prediction|, clip), or of its square, in y's units.
+    What is certified is the mean of ``min(abs(y − prediction), clip)``, or of its square, in y's units.
     No bound on the unclipped error is possible without assumptions on its tails.
 
     Parameters
