@@ -24,5 +24,5 @@ sphinx_gallery_conf = {
 }
 
 html_theme = "alabaster"
-html_theme_options = {"page_width": "1100px", "body_max_width": "none"}
+html_theme_options = {"page_width": "1280px", "body_max_width": "none"}
 html_show_copyright = False

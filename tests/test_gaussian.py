@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.special import ndtr
+from sklearn.base import clone
 from sklearn.datasets import load_diabetes, make_circles
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
 from skpacbayes import CatoniSVC, PACBayesRidge, PBGreedyBoost, bounds
@@ -211,3 +212,16 @@ def test_a_constant_column_never_stands_in_for_the_intercept():
     X, y = blobs(2000, n_classes=4)
     model = make("boost-stumps").fit(np.column_stack([np.zeros(2000), X > 1.2]), y == 0)
     assert not any(name.startswith("x0 ") for name in model.voter_names_)
+
+
+@pytest.mark.parametrize("to_input", [np.asarray, sparse.csr_matrix])
+def test_rare_words_do_not_drown_the_common_ones(to_input):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=2000)
+    common = rng.random((2000, 10)) < np.where(y, 0.5, 0.2)[:, None]
+    words = np.hstack([common, rng.random((2000, 1500)) < 0.002]) * 1.0
+    model = CatoniSVC(random_state=0).fit(to_input(words[:1000]), y[:1000])
+    baseline = LogisticRegression().fit(words[:1000], y[:1000])
+    assert model.score(words[1000:], y[1000:]) > baseline.score(words[1000:], y[1000:]) - 0.04
+    rescaled = clone(model).fit(3 - 7 * words[:1000], y[:1000])
+    assert rescaled.bound_ == model.bound_

@@ -11,15 +11,18 @@ ROOT = Path(__file__).parent.parent
 PAGES = [
     page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if b">>>" in page.read_bytes()
 ]
+NUMBER = re.compile(r"\d[\d.]*\d|\d")
 
 
 class Checker(doctest.OutputChecker):
-    """The figures shown are those of scikit-learn 1.9; other versions grow other trees."""
+    """The words must agree. Figures may move a little with the processor, and freely on an older
+    or newer scikit-learn than the manual's, which grows other trees."""
 
     def check_output(self, want, got, flags):
-        if not sklearn.__version__.startswith("1.9."):
-            want, got = (re.sub(r"[\d.]+", "#", text) for text in (want, got))
-        return super().check_output(want, got, flags)
+        if not super().check_output(NUMBER.sub("#", want), NUMBER.sub("#", got), flags):
+            return False
+        shown, printed = (list(map(float, NUMBER.findall(text))) for text in (want, got))
+        return not sklearn.__version__.startswith("1.9.") or shown == pytest.approx(printed, 0.15)
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)

@@ -44,7 +44,7 @@ pipeline = make_certified_pipeline(
 )
 search = BoundSearchCV(pipeline, {"catonisvc__gamma": np.logspace(-4, 1, 6)}).fit(X_train, y_train)
 print(f"test error: {1 - search.score(X_test, y_test):.4f}")
-search.certificate_  # noqa: B018
+search.certificate_
 
 # %%
 # Each of the six candidates was fitted once, at a sixth of δ.

@@ -1,5 +1,6 @@
 """Transduction: a bound on the errors within one given batch of unlabelled rows."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -89,41 +90,31 @@ def _gibbs_claim(estimator: GibbsClassifier, X: Table) -> Claim:
 
 
 def _claims(estimator: Any, X: Table) -> list[Claim]:
-    certificates, errors = estimator.certificates_, estimator._errors_
-    gibbs, n_new = certificates["gibbs"], X.shape[0]
+    certificates = estimator.certificates_
+    gibbs, margin = certificates["gibbs"], certificates.get("margin")
+    has_margin = margin is not None and margin.theorem == "gaussian_margin"
     # These shares depend on the estimator's settings only, never on how its fit came out.
     occam_part = estimator._shares_.get("occam", 0.0)
-    has_margin = "margin" in certificates and certificates["margin"].theorem == "gaussian_margin"
     gibbs_part = (1 - occam_part) * (0.2 if has_margin else 1)
+    restated = partial(_transductive, X=X, errors=estimator._errors_)
 
-    # With d known exactly, factor 2 and the C-bound rest on one event.
-    parts = [
-        (gibbs_part, _transductive("transductive_margin", gibbs, X, errors=errors, margin=0.0))
-    ]
-    if len(estimator.classes_) == 2:
-        n, wrong = gibbs.inputs["n"], estimator._wrong_weight(X, np.zeros(n_new, np.intp))
-        labelled = certificates.get("c_bound_joint", certificates["c_bound"]).inputs["disagreement"]
-        overall = max((n * labelled + np.sum(2 * wrong * (1 - wrong))) / (n + n_new) - 1e-9, 0.0)
-        parts.append(
-            (
-                gibbs_part,
-                _transductive(
-                    "transductive_c_bound", gibbs, X, errors=errors, disagreement=overall
-                ),
-            )
-        )
+    parts = [(gibbs_part, restated("transductive_margin", gibbs, margin=0.0))]
+    if len(estimator.classes_) == 2:  # with d known exactly, this rests on the same event
+        exact = _overall_disagreement(estimator, X)
+        parts.append((gibbs_part, restated("transductive_c_bound", gibbs, disagreement=exact)))
     if has_margin:
-        margin = certificates["margin"]
-        found = _transductive(
-            "transductive_margin", margin, X, errors=errors, margin=margin.inputs["margin"]
-        )
+        found = restated("transductive_margin", margin, margin=margin.inputs["margin"])
         parts.append((1 - occam_part - gibbs_part, found))
-    if "occam" in certificates:
-        occam = certificates["occam"]
-        parts.append(
-            (
-                occam_part,
-                Claim("hypergeometric_tail", {**occam.inputs, "n_new": n_new}, occam.ledger),
-            )
-        )
+    if occam := certificates.get("occam"):
+        numbers = {**occam.inputs, "n_new": X.shape[0]}
+        parts.append((occam_part, Claim("hypergeometric_tail", numbers, occam.ledger)))
     return [found.paying(share(part, "the smallest of several theorems")) for part, found in parts]
+
+
+def _overall_disagreement(estimator: Any, X: Table) -> float:
+    """On the bound rows and the batch together, rounded down."""
+    certificates, n_new = estimator.certificates_, X.shape[0]
+    labelled = certificates.get("c_bound_joint", certificates["c_bound"]).inputs
+    wrong = estimator._wrong_weight(X, np.zeros(n_new, np.intp))
+    total = labelled["n"] * labelled["disagreement"] + np.sum(2 * wrong * (1 - wrong))
+    return max(total / (labelled["n"] + n_new) - 1e-9, 0.0)

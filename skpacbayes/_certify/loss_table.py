@@ -62,10 +62,8 @@ def certify_losses(
     >>> posterior.round(2), certificate.value < 0.7
     (array([1., 0.]), True)
     """
-    bound, max_loss = (
-        GibbsBound(inequality, C, lam, check_delta(delta)),
-        check_number("max_loss", max_loss),
-    )
+    bound = GibbsBound(inequality, C, lam, check_delta(delta))
+    max_loss = check_number("max_loss", max_loss)
     if isinstance(prior, str):
         check_option("prior", prior, ("uniform",))
     table = check_array(losses, input_name="losses")

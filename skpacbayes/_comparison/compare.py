@@ -90,10 +90,8 @@ def compare(
     jobs = []
     for repeat in range(check_count("n_repeats", n_repeats)):
         # The test rows are the bound rows of a test-set bound.
-        split, seed = (
-            split_rows(len(y), PriorNeed(), n_units - n_test, None, groups, rng),
-            draw_seed(rng),
-        )
+        split = split_rows(len(y), PriorNeed(), n_units - n_test, None, groups, rng)
+        seed = draw_seed(rng)
         jobs += [
             (name, repeat, seeded_clone(m, seed, override=False), split)
             for name, m in models.items()

@@ -36,9 +36,9 @@ class Features:
         if not self.has_intercept:
             return self.matrix @ weights
         slopes, intercept = weights[:-1], weights[-1]
-        return self.matrix @ slopes + (
-            intercept if self.shift is None else intercept - self.shift @ slopes
-        )
+        if self.shift is not None:
+            intercept = intercept - self.shift @ slopes
+        return self.matrix @ slopes + intercept
 
     def transposed_times(self, values: Array) -> Array:
         products, totals = (values.T @ self.matrix).T, values.sum(axis=0)
@@ -53,9 +53,8 @@ class Features:
         squares = self.matrix.power(2) @ np.ones(self.matrix.shape[1])
         if self.shift is not None:
             # This cancels, so round up: a larger norm is that of φ with an unused coordinate.
-            squares = (squares + self.shift @ self.shift) * (1 + 1e-13) - 2 * (
-                self.matrix @ self.shift
-            )
+            squares = (squares + self.shift @ self.shift) * (1 + 1e-13)
+            squares -= 2 * (self.matrix @ self.shift)
         return np.sqrt(np.maximum(squares, 0) + self.has_intercept)
 
 
@@ -76,11 +75,9 @@ class FeatureMap:
     @property
     def row_limit(self) -> int | None:
         """How many rows an optimiser keeps as dense features."""
-        return (
-            None
-            if self.is_sparse
-            else max(_TRAINING_CELLS // self.width, _ROWS_PER_WEIGHT * self.width)
-        )
+        if self.is_sparse:
+            return None
+        return max(_TRAINING_CELLS // self.width, _ROWS_PER_WEIGHT * self.width)
 
     def row_bytes(self, X: Table) -> int:
         return bytes_per_row(X) if self.kernel is None else 8 * (X.shape[1] + 2 * self.width)

@@ -10,13 +10,15 @@ from .tables import Array, Table, dense, row_blocks
 
 # Far beyond any spread seen in training, and safe to square or to hold in float32.
 _LARGEST = 1e30
+_RARE = 0.05
 
 
 class Standardiser(TransformerMixin, BaseEstimator):
     """Like StandardScaler, but a constant column becomes 0 and no magnitude overflows.
 
     StandardScaler leaves a constant column at the scale that it came with, which a scaler in
-    front may have taken from the bound rows.
+    front may have taken from the bound rows. It also blows up a rare word or category; here a
+    column that differs from its usual value in under 5% of the rows is scaled as if that were 5%.
     """
 
     def fit(self, X: Table, y: Any = None) -> "Standardiser":
@@ -27,6 +29,7 @@ class Standardiser(TransformerMixin, BaseEstimator):
             mean, variance = _sparse_moments(X, spread)
         else:
             mean, variance = _dense_moments(X, low, spread)
+        variance *= _RARE / np.clip(_unusual_fraction(X), 1e-12, _RARE)
         self.mean_ = np.where(varies, mean, 0.0)
         self.inverse_scale_ = varies / (spread * np.sqrt(np.where(varies, variance, 1.0)))
         return self
@@ -45,6 +48,16 @@ def column_range(X: Table) -> tuple[Array, Array]:
     else:
         low, high = np.fmin.reduce(X), np.fmax.reduce(X)
     return low.astype(float), high.astype(float)
+
+
+def _unusual_fraction(X: Table) -> Array:
+    """The part of each column that differs from its usual value, where it has one."""
+    if sparse.issparse(X):
+        return np.bincount(X.indices, X.data != 0, X.shape[1]) / X.shape[0]
+    sample = np.sort(X[:: max(len(X) // 100, 1)], axis=0)
+    usual = sample[len(sample) // 2]
+    counts = [(X[rows] != usual).sum(axis=0) for rows in row_blocks(len(X), X.shape[1])]
+    return np.sum(counts, axis=0) / len(X)
 
 
 def _dense_moments(X: Array, low: Array, spread: Array) -> tuple[Array, Array]:

@@ -160,18 +160,17 @@ class PBGreedyBoost(GaussianClassifier):
         return PriorNeed("to build the pool of voters", size)
 
     def _convert(self, X: Table) -> Table:
-        return (
-            X if categorical_columns(X) else as_numbers(X, self, allow_nan=True, allow_sparse=False)
-        )
+        if categorical_columns(X):
+            return X
+        return as_numbers(X, self, allow_nan=True, allow_sparse=False)
 
     def _scores_and_norms(self, X: Table) -> tuple[Array, Array]:
         def scores(rows: Table) -> Array:
             return _scores(*self._centre_and_signs(self._categories_(rows, self)), self._mean_)
 
         row_bytes = 8 * (X.shape[1] + 4 * len(self.classes_)) + len(self.voters_)
-        return self._by_blocks(scores, X, row_bytes), np.full(
-            X.shape[0], sign_norm(len(self.voters_))
-        )
+        norms = np.full(X.shape[0], sign_norm(len(self.voters_)))
+        return self._by_blocks(scores, X, row_bytes), norms
 
     def _centre_and_signs(self, X: Array) -> tuple[Array, Array]:
         centre, booster = np.zeros((len(X), score_width(len(self.classes_)))), self._booster_
@@ -236,15 +235,10 @@ class PBGreedyBoost(GaussianClassifier):
             signs.append(stage > scores)
             errors.append(units.mean(winners(stage) != labels))
             scores = stage
-        nothing, centre = (
-            sign_features(np.empty((len(X), 0))),
-            scores if self.prior == "learned" else zeros,
-        )
-        return (
-            MarginProblem(nothing, np.ones(len(X)), labels, centre, units, units.n),
-            signs[1:],
-            np.array(errors),
-        )
+        no_features = sign_features(np.empty((len(X), 0)))
+        centre = scores if self.prior == "learned" else zeros
+        problem = MarginProblem(no_features, np.ones(len(X)), labels, centre, units, units.n)
+        return problem, signs[1:], np.array(errors)
 
     def _at_centre(self, base: MarginProblem, stages: int, total: int) -> Candidate:
         prefix = (_prefix_share(stages, total),) if self._can_keep_centre() else ()
@@ -255,11 +249,9 @@ class PBGreedyBoost(GaussianClassifier):
         part = self._shares_.get("occam", 1)
         lines = [_prefix_share(stage + 1, len(errors)) for stage in range(len(errors))]
         nats = np.array([total_nats(self.delta * part, [line]) for line in lines])
-        return (
-            chernoff(errors, n, nats)
-            if self._grouped_
-            else invert_binomial((errors * n).round(), n, nats)
-        )
+        if self._grouped_:
+            return chernoff(errors, n, nats)
+        return invert_binomial((errors * n).round(), n, nats)
 
     def _to_beat(self, base: MarginProblem, bound: GaussianBound, stage_bounds: Array) -> float:
         if self.prior == "zero":
@@ -289,10 +281,8 @@ class PBGreedyBoost(GaussianClassifier):
         signs = run.problem(support).features.matrix
 
         def evidence(posterior: Candidate) -> tuple[Mean, Sample]:
-            scores, norms = (
-                _scores(centre, signs, posterior),
-                sign_norm(len(posterior.shift)) * base.norms,
-            )
+            scores = _scores(centre, signs, posterior)
+            norms = sign_norm(len(posterior.shift)) * base.norms
             mean = Mean(posterior, float(np.sum(posterior.shift**2) / 2), occam)
             return mean, Sample(scores, norms, base.labels, base.units)
 

@@ -28,7 +28,7 @@ _RADIUS_SLACK = 1.25
 class PACBayesRidge(RegressorMixin, KernelEstimator):
     """Linear or kernel ridge regression, with a certificate on its clipped error.
 
-    What is certified is the mean of ``min(abs(y − prediction), clip)``, or of its square, in y's units.
+    It certifies the mean of ``min(abs(y − prediction), clip)``, or of its square, in y's units.
     No bound on the unclipped error is possible without assumptions on its tails.
 
     Parameters
@@ -127,9 +127,9 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
 
     def _prior_need(self) -> PriorNeed:
         need = super()._prior_need()
-        return (
-            need if need.purpose else PriorNeed("to fix the scales of φ and y", rows_for_summaries)
-        )
+        if need.purpose:
+            return need
+        return PriorNeed("to fix the scales of φ and y", rows_for_summaries)
 
     def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> None:
         check_option("prior", self.prior, ("learned", "zero"))
@@ -149,14 +149,8 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
             if is_auto(self.alpha):
                 weights = centre + self._best_shift(X, targets, split, centre, rng)
             else:
-                weights, self.n_iter_ = (
-                    ridge(
-                        self._features_.of_rows(X, np.arange(len(targets))),
-                        targets,
-                        float(self.alpha),
-                    ),
-                    1,
-                )
+                features = self._features_.of_rows(X, np.arange(len(targets)))
+                weights, self.n_iter_ = ridge(features, targets, float(self.alpha)), 1
             advance(1)
             self._finish(X, targets, split, centre, weights)
             advance(1)
@@ -199,10 +193,8 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         self, residuals: Array, norms: Array, units: Units, n: int, shift: Array
     ) -> dict[str, Claim]:
         residuals, lengths = residuals / self.clip_, norms / self._radius_
-        distance, line = (
-            self._radius_ * np.linalg.norm(shift) / self.clip_,
-            one_of(len(_NOISES), "widths"),
-        )
+        distance = self._radius_ * np.linalg.norm(shift) / self.clip_
+        line = one_of(len(_NOISES), "widths")
 
         def with_noise(noise: float) -> Claim:
             losses = noisy_clipped_loss(residuals, noise * np.minimum(lengths, 1), self._power_)
@@ -248,11 +240,8 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
 
     def _statement(self, predictor: str) -> Statement:
         quantity = f"mean {self.loss} error (residuals clipped at {self.clip_:.6g})"
-        return (
-            super()
-            ._statement(predictor)
-            ._replace(quantity=quantity, max_loss=self.clip_**self._power_)
-        )
+        statement = super()._statement(predictor)
+        return statement._replace(quantity=quantity, max_loss=self.clip_**self._power_)
 
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "gibbs":

@@ -57,7 +57,7 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         multiple of the unknown mean of y·φ/‖φ‖.
     standardize : bool, default=True
         Whether to standardise each feature on the prior rows. A feature that is constant there
-        is ignored.
+        is ignored, and one that is rarely off its usual value, like a rare word, is damped.
     objective : str, default="auto"
         The certificate that the fit minimises: "margin", "factor2", "tandem", "c_bound",
         "c_bound_joint", or "occam" for the prior's own model. "auto" is the better of "margin"

@@ -180,20 +180,11 @@ class MajorityVoteClassifier(VotingEstimator):
             lambda tables, uniform: minimise_vote_bound("tandem", tables, uniform, nats).weights,
         )
         pooled = self._pooled(table.tables, unlabelled)
-        if self._out_of_bag_:
-            self._shares_ = SHARES_OUT_OF_BAG
-        else:
-            self._shares_ = (
-                _SHARES_OCCAM if self.objective in ("auto", "occam") else _SHARES_WEIGHTED
-            )
-
+        self._shares_ = self._shares()
         candidates = self._candidates(table, pooled, nats)
         claims, errors = self._claims(table, pooled, candidates)
-        judge, best = "occam" if self.objective == "occam" else "auto", 0
-        if len(candidates) > 1:
-            best = int(
-                np.argmin([self._reported(each, judge).value(self.delta) for each in claims])
-            )
+        judge = "occam" if self.objective == "occam" else "auto"
+        best = int(np.argmin([self._reported(each, judge).value(self.delta) for each in claims]))
         optimum = candidates[best][0]
         self.posterior_, self.n_iter_, self._errors_ = optimum.weights, optimum.n_iter, errors[best]
         self.kl_ = float(divergence(self.posterior_, self.prior_))
@@ -206,11 +197,15 @@ class MajorityVoteClassifier(VotingEstimator):
 
         def claim_on(rows: Array) -> Claim:
             part = table.subset(rows)
-            return self._reported(
-                self._claims(part, part.tables, [candidates[best]])[0][0], self.bound
-            )
+            (own,), _ = self._claims(part, part.tables, [candidates[best]])
+            return self._reported(own, self.bound)
 
         self._publish_classes(table.labels, claim_on)
+
+    def _shares(self) -> dict[str, float]:
+        if self._out_of_bag_:
+            return SHARES_OUT_OF_BAG
+        return _SHARES_OCCAM if self.objective in ("auto", "occam") else _SHARES_WEIGHTED
 
     def _check_options(self) -> None:
         check_option("voting", self.voting, ("hard", "soft"))

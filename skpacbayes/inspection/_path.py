@@ -59,9 +59,8 @@ class BoundPathDisplay(Display):
             raise TypeError(
                 f"{type(model).__name__} has no path. Pass a PBGreedyBoost or a BoundSearchCV."
             )
-        return cls(range(1, len(model.bound_path_) + 1), model.bound_path_, model.risk_path_).plot(
-            ax
-        )
+        rounds = range(1, len(model.bound_path_) + 1)
+        return cls(rounds, model.bound_path_, model.risk_path_).plot(ax)
 
     def _draw(self, ax: Any) -> None:
         bounds, risks = np.asarray(self.bounds), np.asarray(self.risks)
