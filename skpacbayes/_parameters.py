@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from .bounds._numbers import option, positive
@@ -25,6 +26,11 @@ def check_count(name: str, value: Any, minimum: int = 1) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < minimum:
         raise ValueError(f"{name} must be an integer that is at least {minimum}; got {value!r}.")
     return int(value)
+
+
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, Integral | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
 
 
 def check_delta(delta: Any) -> float:

@@ -121,6 +121,9 @@ class CertifiedPipeline(Wrapper):
                 f"The last step must be an estimator of skpacbayes; got {last!r}. For another "
                 "classifier, use MajorityVoteClassifier(HeldOut([(name, classifier)]))."
             )
+        for each, step in active_steps(transformers):
+            if not hasattr(step, "transform"):
+                raise ValueError(f"The step {each!r} has no transform. Only the last may predict.")
         return [
             *transformers,
             (name, CertifiedPipeline(last.steps) if isinstance(last, Pipeline) else last),
@@ -148,7 +151,13 @@ def _fit_transform(head: Pipeline, X: Table, y: Array, split: Split) -> Table:
         return head.fit_transform(X, y)
     # fit_transform, not transform: a target encoder hides a row's own label only there.
     prior = as_table(head.fit_transform(take_rows(X, split.prior), y[split.prior]))
-    bound = as_table(head.transform(take_rows(X, split.bound)))
+    try:
+        bound = as_table(head.transform(take_rows(X, split.bound)))
+    except ValueError as error:
+        raise ValueError(
+            f"{str(error).rstrip('.')}. The transformers were fitted on the prior rows only, so "
+            "they must accept new values: give an encoder handle_unknown, or list its categories."
+        ) from error
     if (prior.shape[0], bound.shape[0]) != (len(split.prior), len(split.bound)):
         raise ValueError("A transformer added or dropped rows. Each row must give exactly one.")
     return take_rows(_stack(prior, bound), np.argsort(np.append(split.prior, split.bound)))

@@ -165,7 +165,7 @@ def test_the_batchs_exact_disagreement_enters_the_c_bound():
         *((make(name), None, "No transductive theorem") for name in UNCOVERED),
         (make("svc"), np.arange(400) // 2, "groups"),
         (make_pipeline(PCA(), make("svc")), None, "CertifiedPipeline"),
-        (PACBayesRidge(), None, "needs a classifier"),
+        (PACBayesRidge(), None, "not a classifier"),
         (LogisticRegression(), None, "Prefit"),
     ],
 )

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._data.features import Features
 from .._data.tables import Array, row_blocks
-from .._data.thresholds import quantile_thresholds
+from .._data.thresholds import quantile_thresholds, threshold_text
 
 _ROWS_FOR_THRESHOLDS = 2000
 
@@ -64,7 +64,9 @@ def make_rules(
             )
         else:
             values = quantile_thresholds(sample[:, j], count).tolist()
-            rules.append([Rule(j, value, False, f"{name} > {value:.6g}") for value in values])
+            rules.append(
+                [Rule(j, value, False, f"{name} > {threshold_text(value)}") for value in values]
+            )
     # A rule that never varies would be the intercept under a misleading name.
     rules = [[rule for rule in own if 0 < rule.holds(sample).mean() < 1] for own in rules]
     return [own for own in rules if own]

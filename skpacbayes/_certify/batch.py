@@ -53,8 +53,9 @@ def certify_batch(model: Any, X_new: Table, delta: float = 0.05) -> Certificate:
     delta = check_delta(delta)
     if not isinstance(innermost(model), CertifiedClassifier):
         raise ValueError(
-            "certify_batch needs a classifier of skpacbayes. For another classifier, use "
-            f"MajorityVoteClassifier(Prefit([classifier])); got {type(innermost(model)).__name__}."
+            f"{type(innermost(model)).__name__} is not a classifier of skpacbayes. "
+            "Search with BoundSearchCV, and wrap another classifier as "
+            "MajorityVoteClassifier(Prefit([classifier]))."
         )
     refuse_leak(model)
     estimator, X = unwrap(model, X_new)

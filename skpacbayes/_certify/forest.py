@@ -17,6 +17,7 @@ from .._parallel import Workers
 from .._parameters import check_delta
 from .._statistics.ballots import soft_losses
 from .._statistics.losses import OutOfBagLosses, check_voter_count
+from ..voters._members import Block
 
 
 def certify_forest(
@@ -61,6 +62,7 @@ def certify_forest(
         accept_sparse="csr",
         ensure_all_finite="allow-nan",
     )
+    X = Block(X).float32  # with the 32-bit indices that trees need
     n, trees = X.shape[0], forest.estimators_
     labels = encode(check_labels(y_train, n), forest.classes_, "y_train")
     units = Units.from_groups(groups, n)

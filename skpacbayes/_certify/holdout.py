@@ -1,5 +1,6 @@
 """The test-set bound."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,13 @@ def certify(
     """
     delta = check_delta(delta)
     labels, errs = errors_of(model, X_unseen, y_unseen)
+    known = getattr(model, "classes_", labels)
+    if len(strangers := np.setdiff1d(labels, known)):
+        warnings.warn(
+            f"y_unseen holds labels that the model never predicts, such as {strangers[:5]}; its "
+            f"own are like {known[:5]}. They count as errors. If they should not, relabel them.",
+            stacklevel=2,
+        )
     units = Units.from_groups(groups, len(labels))
     assumptions = sampling_assumptions(grouped=groups is not None)
     statement = Statement(f"the given {type(model).__name__}", delta, assumptions)
@@ -63,7 +71,7 @@ def certify(
 
     if not per_class:
         return statement.report(claim_on(np.ones(len(labels), bool)), "More rows would help.")
-    classes = np.union1d(labels, getattr(model, "classes_", labels))
+    classes = np.union1d(labels, known)
     codes = np.searchsorted(classes, labels)
     return class_certificates(statement, classes, codes, claim_on, grouped=groups is not None)
 

@@ -4,6 +4,7 @@ import time
 import warnings
 from collections.abc import Mapping
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from sklearn.exceptions import FitFailedWarning
 
 from .._certify.holdout import errors_of
 from .._claims.claim import holdout_claim
-from .._data.labels import as_column, check_labels
+from .._data.labels import check_labels
 from .._data.split import PriorNeed, Split, draw_seed, generator, split_rows
 from .._data.tables import Array, Table, as_table, take_rows
-from .._data.units import Units
+from .._data.units import Units, check_groups
 from .._parallel import Workers
 from .._parameters import check_count, check_delta, check_number, seeded_clone
 from .._workflows.leakage import refuse_leak
@@ -81,10 +82,10 @@ def compare(
     _check_models(models)
     delta, X, rng = check_delta(delta), as_table(X), generator(random_state)
     y = check_labels(y, X.shape[0])
-    groups = None if groups is None else as_column(groups, "groups", len(y))
+    groups = None if groups is None else check_groups(groups, len(y))
     n_units = Units.from_groups(groups, len(y)).n
     size = check_number("test_size", test_size)
-    n_test = int(np.ceil(size * n_units if size < 1 else size))
+    n_test = int(np.ceil(size if isinstance(test_size, Integral) else size * n_units))
     if n_test >= n_units:
         raise ValueError(f"test_size={test_size} leaves nothing to train on. Lower it.")
     jobs = []

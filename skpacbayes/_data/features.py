@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.kernel_approximation import Nystroem
 
-from .._parameters import check_count, check_number, check_option
+from .._parameters import check_count, check_flag, check_number, check_option
 from ..bounds._numbers import non_negative
 from .standardiser import Standardiser
 from .tables import Array, Table, bytes_per_row, row_blocks
@@ -118,6 +118,7 @@ def check_feature_settings(settings: Any) -> None:
         check_option("gamma", settings.gamma, ("scale",))
     else:
         check_number("gamma", settings.gamma)
+    check_flag("standardize", settings.standardize)
     check_count("degree", settings.degree)
     check_number("coef0", settings.coef0, non_negative)
     check_count("n_components", settings.n_components)

@@ -1,5 +1,7 @@
 """Labels, and their codes: positions in the sorted array of classes."""
 
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,12 +25,12 @@ def as_column(y: Any, name: str, n_rows: int) -> Array:
             f"{values.shape[0]}. Pass one value for each row."
         )
     if values.dtype == object and not all(isinstance(value, str) for value in values):
-        values = np.array(values.tolist())
-        if values.dtype.kind not in "biuf":
+        if not all(isinstance(value, Real | Decimal | np.bool_) for value in values):
             raise ValueError(
-                f"{name} has missing values or mixes types (Unknown label type). Drop the rows "
-                "with missing values, and use all text or all numbers."
+                f"{name} has missing values, mixes types, or is neither text nor numbers (Unknown "
+                "label type). Drop the rows with missing values, and use all text or all numbers."
             )
+        values = np.array([float(v) if isinstance(v, Decimal) else v for v in values])
     assert_all_finite(values, input_name=name)
     return values
 

@@ -13,10 +13,16 @@ Array: TypeAlias = np.ndarray
 
 # Larger blocks fall out of the processor's cache and are no faster.
 _BLOCK_BYTES = 2**24
+_TEMPORAL = ("date", "time", "duration")
 
 
 def is_frame(X: Table) -> bool:
-    return hasattr(X, "columns")
+    return hasattr(X, "shape") and hasattr(X, "columns")
+
+
+def dtype_names(X: Table) -> list[str]:
+    """One for each column of a pandas or polars frame, in lower case."""
+    return [str(dtype).lower() for dtype in X.dtypes] if is_frame(X) else []
 
 
 def as_table(X: Table) -> Table:
@@ -31,11 +37,13 @@ def as_table(X: Table) -> Table:
         return X
     if isinstance(X, list | tuple):
         cells = np.array(X, dtype=object)
-        X = cells if any(isinstance(cell, str) for cell in cells.flat) else X
-    table = np.asarray(X)
-    if table.ndim == 0:
-        raise ValueError(f"X must hold one row for each sample; got {X!r}.")
-    return table
+        X = cells if any(isinstance(cell, str | list | tuple) for cell in cells.flat) else X
+    if not hasattr(X, "collect") and (table := np.asarray(X)).ndim:
+        return table
+    raise ValueError(
+        f"X must hold one row for each sample; got a {type(X).__name__}. Pass an array, a sparse "
+        "matrix, a list or a DataFrame that is not lazy."
+    )
 
 
 def as_numbers(X: Table, estimator: object, *, allow_nan: bool, allow_sparse: bool = True) -> Table:
@@ -43,21 +51,43 @@ def as_numbers(X: Table, estimator: object, *, allow_nan: bool, allow_sparse: bo
     table = as_table(X)
     try:
         return check_array(
-            table,
+            _frame_as_numbers(table) if is_frame(table) else table,
             accept_sparse="csr" if allow_sparse else False,
-            dtype=np.float64 if is_frame(table) else "numeric",
             ensure_all_finite="allow-nan" if allow_nan else True,
             estimator=type(estimator).__name__,
             input_name="X",
         )
-    except (ValueError, TypeError) as error:
-        if any(sign in str(error) for sign in ("to float", "bytes/strings", "NaN", "promoted")):
-            cause = str(error).splitlines()[0].rstrip(".")
+    except ValueError as error:
+        if any(sign in str(error) for sign in ("to float", "bytes/strings", "NaN")):
             raise ValueError(
-                f"{cause}. {type(estimator).__name__} needs numbers: encode text and dates, and "
-                "impute missing values, inside a CertifiedPipeline, which keeps the certificate."
+                f"{str(error).splitlines()[0].rstrip('.')}. The model needs numbers: encode text "
+                "and dates, and impute missing values, inside a CertifiedPipeline, which keeps the "
+                "certificate."
             ) from error
         raise
+
+
+def _frame_as_numbers(frame: Table) -> Table:
+    try:
+        # A date would pass as a count of its own unit, which the next frame need not share.
+        if any(name.startswith(_TEMPORAL) for name in dtype_names(frame)):
+            raise TypeError
+        has_objects = hasattr(frame, "iloc") and "object" in dtype_names(frame)
+        cells = np.where(frame.isna(), np.nan, frame.to_numpy(object)) if has_objects else frame
+        return check_array(cells, "csr", dtype=np.float64, ensure_all_finite=False)
+    except (ValueError, TypeError) as error:
+        if 0 in frame.shape:
+            raise
+        if frame.shape[1] == 1:
+            name, dtype = frame.columns[0], dtype_names(frame)[0]
+            raise ValueError(f"Column {name!r} ({dtype}) cannot be converted to float") from error
+        return np.hstack(
+            [_frame_as_numbers(take_columns(frame, [j])) for j in range(frame.shape[1])]
+        )
+
+
+def take_columns(frame: Table, columns: list[int]) -> Table:
+    return frame.iloc[:, columns] if hasattr(frame, "iloc") else frame[:, columns]
 
 
 def take_rows(X: Table, rows: Array | slice) -> Table:

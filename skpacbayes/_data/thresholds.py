@@ -16,3 +16,8 @@ def quantile_thresholds(column: Array, count: int) -> Array:
         return distinct[: max(len(distinct) - 1, 1)]
     positions = (np.arange(1, count + 1) * len(values)) // (count + 1)
     return np.unique(np.minimum(values[positions], distinct[-2]))
+
+
+def threshold_text(value: float) -> str:
+    """Short, but a date or a timestamp keeps all of its digits."""
+    return f"{round(value, 2):.15g}" if abs(value) >= 1e4 else f"{value:.6g}"

@@ -1,13 +1,29 @@
 """The independent units of a sample: its rows, or its groups of rows."""
 
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
 from .labels import as_column
 from .tables import Array
+
+
+def check_groups(groups: Any, n_rows: int) -> Array:
+    """Names such as dates, tuples and UUIDs become numbers."""
+    values = np.fromiter(groups, object) if isinstance(groups, list) else np.asarray(groups)
+    if values.ndim == 0 or values.size != len(values):
+        raise ValueError(
+            "groups must hold one value for each row: a column itself, not its name or a table."
+        )
+    kinds = set(map(type, values.flat)) if values.dtype == object else set()
+    if len(kinds) == 1 and issubclass(kinds.pop(), date | tuple | UUID | bytes):
+        numbers: dict[Any, int] = {}
+        values = np.array([numbers.setdefault(name, len(numbers)) for name in values.flat])
+    return as_column(values, "groups", n_rows)
 
 
 @dataclass(frozen=True)
@@ -22,7 +38,7 @@ class Units:
             return cls(np.arange(n_rows), n_rows)
         # Numbered by first row, so that the names of the groups play no part.
         _, first, of_row = np.unique(
-            as_column(groups, "groups", n_rows), return_index=True, return_inverse=True
+            check_groups(groups, n_rows), return_index=True, return_inverse=True
         )
         return cls(first.argsort().argsort()[of_row], len(first))
 

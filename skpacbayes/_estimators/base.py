@@ -13,10 +13,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._certificate import Certificate, Statement, sampling_assumptions
 from .._claims.claim import Claim, Share, one_of
-from .._data.labels import encode
+from .._data.labels import check_labels, encode
 from .._data.split import PriorNeed, Split, generator, split_rows
-from .._data.tables import Array, Table, as_table, row_blocks, take_rows
-from .._parameters import DefaultParts, check_delta
+from .._data.tables import Array, Table, as_table, column_names, row_blocks, take_rows
+from .._parameters import DefaultParts, check_delta, check_flag
 
 _MIN_PARALLEL_ROWS = 1000
 
@@ -95,10 +95,20 @@ class CertifiedEstimator(DefaultParts):
         table = as_table(X)
         if len(table.shape) == 2:  # a wrong column is a better explanation than what it causes
             validate_data(self, table, reset=reset, skip_check_array=True)
+            self._check_column_order(table, reset)
         table = self._convert(table)
         if table.shape[0] == 0:
             raise ValueError("X has 0 sample(s); pass at least one row.")
         return table
+
+    def _check_column_order(self, X: Table, reset: bool) -> None:
+        """scikit-learn checks only names that are text."""
+        names = column_names(X)
+        if reset:
+            self._column_names_ = names
+        seen = self._column_names_
+        if names and seen and names != seen and sorted(names) == sorted(seen):
+            raise ValueError("The columns of X must be in the same order as they were in fit.")
 
     def _feature_names(self) -> list[str] | None:
         return list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
@@ -156,7 +166,12 @@ class CertifiedEstimator(DefaultParts):
 class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
     per_class: bool
 
+    def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of `predict` on these rows."""
+        return super().score(X, check_labels(y, as_table(X).shape[0]), sample_weight)
+
     def _encode_labels(self, labels: Array, classes: Array) -> Array:
+        check_flag("per_class", self.per_class)
         if len(classes) < 2:
             raise ValueError(
                 f"y holds only one class ({classes.tolist()[0]!r}, n_samples={len(labels)}). A "

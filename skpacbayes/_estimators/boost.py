@@ -14,10 +14,10 @@ from .._boosting.greedy import GreedyRun
 from .._boosting.pool import Pool, TreeSign, answers, make_rules, sign_features, sign_norm
 from .._claims.claim import Share, share, total_nats
 from .._claims.gaussian import SHARP, scale_share
-from .._data.categories import CategoryCodes, categorical_columns
+from .._data.categories import CategoryCodes
 from .._data.labels import check_labels
 from .._data.split import PriorNeed, Split, draw_seed, rows_for_a_model, rows_for_summaries
-from .._data.tables import Array, Table, as_numbers, take_rows
+from .._data.tables import Array, Table, as_numbers, is_frame, take_rows
 from .._parallel import progress
 from .._parameters import check_count, check_option
 from .._posterior.gaussian import Candidate, GaussianBound
@@ -160,7 +160,7 @@ class PBGreedyBoost(GaussianClassifier):
         return PriorNeed("to build the pool of voters", size)
 
     def _convert(self, X: Table) -> Table:
-        if categorical_columns(X):
+        if is_frame(X):  # the prior rows decide which columns are categorical
             return X
         return as_numbers(X, self, allow_nan=True, allow_sparse=False)
 

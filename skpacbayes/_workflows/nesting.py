@@ -24,15 +24,21 @@ def active_steps(steps: Any) -> list[tuple[str, Any]]:
     return [(name, step) for name, step in steps if step is not None and step != "passthrough"]
 
 
+def transformers_of(model: Any) -> list[Any]:
+    """The steps in front of the innermost estimator, in order."""
+    if hasattr(model, "_inner"):
+        return transformers_of(model._inner())
+    if not isinstance(model, Pipeline):
+        return []
+    own = [step for _, step in active_steps(model.steps[:-1])]
+    return own + transformers_of(model.steps[-1][1])
+
+
 def unwrap(model: Any, X: Table) -> tuple[Any, Table]:
     """The innermost fitted estimator, and X as it reaches it."""
-    if hasattr(model, "_inner"):
-        return unwrap(model._inner(), X)
-    if not isinstance(model, Pipeline):
-        return model, X
-    for _, step in active_steps(model.steps[:-1]):
+    for step in transformers_of(model):
         X = step.transform(X)
-    return unwrap(model.steps[-1][1], X)
+    return innermost(model), X
 
 
 def fit_with(model: Any, X: Table, y: Any, **metadata: Any) -> Any:

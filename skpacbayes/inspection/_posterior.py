@@ -1,11 +1,13 @@
 """The posterior against the prior."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .._data.tables import Array
+from .._workflows.nesting import transformers_of
 from ._display import Display, fitted_estimator, label_axis
 
 _MOST_NAMED = 30
@@ -50,6 +52,8 @@ class PosteriorDisplay(Display):
                 "BoundPathDisplay shows its run."
             )
         names = model.voter_names_ if hasattr(model, "voter_names_") else model._weight_names()
+        if not hasattr(model, "feature_names_in_"):
+            names = _renamed(names, transformers_of(estimator))
         if model.posterior_.size > len(names):
             names = [f"{name} (class {label})" for label in model.classes_ for name in names]
         prior = None if model.prior_ is None else model.prior_.ravel()
@@ -85,3 +89,16 @@ class PosteriorDisplay(Display):
             ax.set(xlabel=f"rank among {len(self.names):,} weights", ylabel="size of weight")
             ax.set(xscale="log" if len(shown) > 200 else "linear", xlim=(0.5, len(shown) + 0.5))
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
+
+
+def _renamed(names: list[str], transformers: list[Any]) -> list[str]:
+    """Behind a selector, the estimator's x0 is not the user's first column."""
+    columns: Any = None
+    for step in transformers:
+        columns = (
+            step.get_feature_names_out(columns) if hasattr(step, "get_feature_names_out") else None
+        )
+    if columns is None:
+        return names
+    numbered = re.compile(r"(?:^|(?<= if ))x(\d+)(?= > |$)")
+    return [numbered.sub(lambda match: str(columns[int(match[1])]), name) for name in names]

@@ -74,6 +74,11 @@ class Bagged(VoterSet):
     def _assemble_and_score(self, task: Task) -> tuple[Committee, LossTable]:
         n_voters = check_count("n_estimators", self.n_estimators)
         check_voter_count(n_voters, "Lower n_estimators.")
+        if not hasattr(self._part("estimator"), "fit"):
+            raise ValueError(
+                f"Bagged's estimator must be a classifier; got {self.estimator!r}. For the number "
+                "of voters, use n_estimators."
+            )
         template, split = clone(self._part("estimator")), task.split
         counts = self._draw(n_voters, task)
         fitted = task.workers.map(

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._data.split import PriorNeed, rows_for_summaries
 from .._data.tables import Array, Table, as_numbers, dense
-from .._data.thresholds import quantile_thresholds
+from .._data.thresholds import quantile_thresholds, threshold_text
 from .._parameters import check_count
 from .._statistics.losses import check_voter_count
 from ._base import Task, VoterSet
@@ -77,7 +77,7 @@ class Stump:
         return np.where(column > self.threshold, self.above, self.below)
 
     def __str__(self) -> str:
-        return f"{self.above} if {self.name} > {self.threshold:.6g}, else {self.below}"
+        return f"{self.above} if {self.name} > {threshold_text(self.threshold)}, else {self.below}"
 
 
 class StumpCommittee(Committee):
