@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from numbers import Integral
+from typing import Any
 
 from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
@@ -11,9 +12,13 @@ from sklearn.utils.parallel import Parallel, delayed
 _BATCHES_WITH_PROGRESS = 10
 
 
-class Workers(NamedTuple):
-    n_jobs: int | None = None
-    verbose: int = 0
+class Workers:
+    def __init__(self, n_jobs: int | None = None, verbose: int = 0) -> None:
+        if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+            raise ValueError(
+                f"n_jobs must be None, a number of workers, or -1 for all cores; got {n_jobs!r}."
+            )
+        self.n_jobs, self.verbose = n_jobs, verbose
 
     def map(
         self, job: Callable[[Any], Any], items: Sequence[Any], label: str, prefer: str | None = None

@@ -93,7 +93,7 @@ def test_prefit_and_custom_voters_ignore_the_bound_rows():
         def build(self, X, y, random_state):
             return [KNeighborsClassifier(k).fit(X, y) for k in (1, 5)]
 
-    prefit = Prefit([LogisticRegression(C=C).fit(*blobs(50, seed=5)) for C in (0.01, 1)])
+    prefit = Prefit([LogisticRegression().fit(*blobs(50, seed=seed)) for seed in (5, 6)])
     for voters in (Neighbours(), prefit):
         assert prior_ignores_bound_rows(GibbsClassifier(voters, prior="learned", random_state=0))
 

@@ -40,10 +40,10 @@ def test_nested_names_create_the_default_parts():
 
 
 def test_held_out_members_are_searchable_by_name():
-    model = make("vote-held-out", voters__linear__C=0.5, voters__bayes=SVC()).fit(*blobs())
-    assert model.voters_[1].C == model.get_params()["voters__linear__C"] == 0.5
+    model = make("vote-held-out", voters__linear__tol=0.5, voters__bayes=SVC()).fit(*blobs())
+    assert model.voters_[1].tol == model.get_params()["voters__linear__tol"] == 0.5
     assert isinstance(model.voters_[2], SVC)
-    assert MEMBERS[1][1].C == 1
+    assert MEMBERS[1][1].tol != 0.5
 
 
 def test_a_soft_vote_is_scored_with_the_probabilities_that_it_votes_with():
@@ -229,6 +229,7 @@ class Liar(DummyClassifier):
         (MajorityVoteClassifier(bound="occam"), "HeldOut"),
         (MajorityVoteClassifier(prior="boltzmann"), "GibbsClassifier"),
         (MajorityVoteClassifier(voting="loud"), "voting must be"),
+        (MajorityVoteClassifier(n_jobs=2.5), "n_jobs must be None, a number of workers"),
         (MajorityVoteClassifier(SVC()), "voter set"),
         (MajorityVoteClassifier(Stumps(), prior_size=0), "Prior rows are needed"),
         (MajorityVoteClassifier(Stumps(), prior_size=1.5), "prior_size must be"),
