@@ -225,3 +225,10 @@ def test_rare_words_do_not_drown_the_common_ones(to_input):
     assert model.score(words[1000:], y[1000:]) > baseline.score(words[1000:], y[1000:]) - 0.04
     rescaled = clone(model).fit(3 - 7 * words[:1000], y[:1000])
     assert rescaled.bound_ == model.bound_
+
+
+def test_a_nearly_full_column_is_damped_alike_in_sparse_and_dense_input():
+    X, y = blobs(1000)
+    X = np.column_stack([X, np.arange(1000) % 50 != 0])
+    dense, stored = (CatoniSVC(random_state=0).fit(each, y) for each in (X, sparse.csr_matrix(X)))
+    assert stored.coef_ == pytest.approx(dense.coef_, rel=1e-4)

@@ -53,7 +53,10 @@ def column_range(X: Table) -> tuple[Array, Array]:
 def _unusual_fraction(X: Table) -> Array:
     """The part of each column that differs from its usual value, where it has one."""
     if sparse.issparse(X):
-        return np.bincount(X.indices, X.data != 0, X.shape[1]) / X.shape[0]
+        fraction = np.bincount(X.indices, X.data != 0, X.shape[1]) / X.shape[0]
+        full = np.flatnonzero(fraction > 1 - _RARE)  # their usual value is not 0
+        fraction[full] = _unusual_fraction(X[:, full].toarray())
+        return fraction
     sample = np.sort(X[:: max(len(X) // 100, 1)], axis=0)
     usual = sample[len(sample) // 2]
     counts = [(X[rows] != usual).sum(axis=0) for rows in row_blocks(len(X), X.shape[1])]
