@@ -1,6 +1,7 @@
 """Estimators' parameters: checking them, seeding them, and parts that default to None."""
 
 from collections.abc import Callable, Collection
+from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
@@ -81,7 +82,20 @@ def replace_named(entries: Any, params: dict[str, Any]) -> Any:
     return [(name, params.pop(name, part)) for name, part in entries]
 
 
-class DefaultParts(BaseEstimator):
+class Upgradable(BaseEstimator):
+    """An estimator whose pickles from earlier releases still open.
+
+    A parameter that the pickle lacks takes its default, so a new parameter's default must mean
+    what the estimator did before it had one.
+    """
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        parameters = signature(type(self)).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        super().__setstate__(defaults | state)
+
+
+class DefaultParts(Upgradable):
     """Makes the parameters of a part searchable while that part is still None."""
 
     def _default_parts(self) -> dict[str, BaseEstimator]:

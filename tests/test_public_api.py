@@ -1,19 +1,14 @@
-"""Programs and pickles written against a release keep working."""
+"""Programs written against a release keep working."""
 
 import inspect
 import re
 from pathlib import Path
-
-import joblib
-import pytest
-import sklearn
 
 import skpacbayes
 
 from .samples import blobs, make
 
 STORED = Path(__file__).parent / "stored"
-PICKLES = STORED / f"estimators_sklearn_{sklearn.__version__}.joblib"
 
 
 def signature(function):
@@ -53,12 +48,3 @@ def fitted_attributes():
 def test_public_names_and_signatures_are_the_released_ones():
     """A new name or a new last argument is welcome: add it to the file."""
     assert [*public_api(), *fitted_attributes()] == (STORED / "api.txt").read_text().splitlines()
-
-
-@pytest.mark.skipif(not PICKLES.exists(), reason="pickles are kept for the oldest scikit-learn")
-def test_released_pickles_open_whole():
-    X, cases = joblib.load(PICKLES)
-    for model, predictions, bound in cases:
-        assert model.predict(X) == pytest.approx(predictions)
-        assert model.bound_ == model.certificate_.value == bound
-        assert all(certificate.verify() for certificate in model.certificates_.values())

@@ -1,16 +1,27 @@
 """The Certificate class."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from types import MappingProxyType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from .._claims.claim import Claim, Share
 from .._parameters import check_delta
 from . import display, storage
+
+
+class _ReadOnlyDict(dict[str, Any]):
+    """A real dict, unlike a mappingproxy, so that `dataclasses.asdict` and `json` take it."""
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError("A certificate's inputs cannot be changed. Copy them with dict(inputs).")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
+        return dict, (dict(self),)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -65,7 +76,7 @@ class Certificate:
 
     def __post_init__(self) -> None:
         plain = {name: np.asarray(number).item() for name, number in self.inputs.items()}
-        object.__setattr__(self, "inputs", MappingProxyType(plain))
+        object.__setattr__(self, "inputs", _ReadOnlyDict(plain))
 
     @property
     def is_vacuous(self) -> bool:
@@ -104,8 +115,11 @@ class Certificate:
         """Read the text that `to_json` wrote. Call `verify` to check its value."""
         return cls(**storage.loads(text))
 
-    def __reduce__(self) -> tuple[Callable[[str], "Certificate"], tuple[str]]:
-        return Certificate.from_json, (self.to_json(),)
+    def __getstate__(self) -> str:
+        return self.to_json()
+
+    def __setstate__(self, text: str) -> None:
+        vars(self).update(vars(Certificate.from_json(text)))
 
     def __hash__(self) -> int:
         return hash((self.value, self.delta, self.theorem))

@@ -50,7 +50,7 @@ def dumps(fields: Mapping[str, Any]) -> str:
 
 def loads(text: str | bytes) -> dict[str, Any]:
     try:
-        document = json.loads(text)
+        document = json.loads(text.encode() if isinstance(text, str) else text)
     except ValueError as error:
         raise ValueError(
             f"The certificate is not valid JSON ({error}). Pass the whole text that to_json() "
@@ -92,6 +92,9 @@ def _read_fields(document: dict[str, Any]) -> dict[str, Any]:
     if not all(isinstance(text, str) for text in texts):
         raise ValueError("its assumptions and the ledger's reasons must be text.")
     check_numbers(fields)
+    for name, number in fields["inputs"].items():  # other tools write 169 as 169.0
+        if _INPUT_DOMAINS[name] in (domain.size, domain.count):
+            fields["inputs"][name] = int(number)
     return fields
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.tables import Array, Table
 from .._estimators.base import CertifiedEstimator, all_or_nothing
+from .._parameters import Upgradable
 from .nesting import certified_step, unwrap
 
 
@@ -25,7 +26,7 @@ def _inner_has(name: str) -> Callable[["Wrapper"], bool]:
     return lambda self: hasattr(certified_step(self._inner()), name)
 
 
-class Wrapper(MetaEstimatorMixin, BaseEstimator):
+class Wrapper(MetaEstimatorMixin, Upgradable):
     __metadata_request__fit: ClassVar = {"prior_rows": True, "groups": True, "X_unlabeled": True}
 
     bound_ = _forwarded("bound_")

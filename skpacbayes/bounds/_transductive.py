@@ -11,7 +11,7 @@ from scipy.stats import hypergeom
 
 from ._divergence import Divergence, check_divergence, invert
 from ._kl import bernoulli_kl, kl_upper
-from ._numbers import Numbers, gibbs_arguments, option, round_up, size
+from ._numbers import SLACK, Numbers, gibbs_arguments, option, round_up, size
 from ._xi import xi
 
 # Stored certificates are verified with these limits: they can never change.
@@ -98,11 +98,13 @@ def transductive_bound(
 
 def most_errors(errors: int, n: int, n_total: int, nats: float) -> int:
     """The most errors among the unlabelled rows under which `errors` among the n is plausible."""
+    # SciPy's tail is a difference of log-factorials, each about n_total·ln(n_total) in size.
+    rounding = 1e-9 + SLACK * n_total * np.log(n_total)
 
     def is_implausible(unseen: int) -> bool:
-        return hypergeom.logcdf(errors, n_total, errors + unseen, n) < -nats - 1e-9
+        return hypergeom.logcdf(errors, n_total, errors + unseen, n) < -nats - rounding
 
-    return bisect_left(range(n_total - n + 1), True, key=is_implausible) - 1
+    return bisect_left(range(int(n_total - n) + 1), True, key=is_implausible) - 1
 
 
 def _d_star(q: Numbers, p: Numbers, n: Numbers, n_total: Numbers) -> Numbers:
