@@ -9,7 +9,7 @@ from typing import Any
 from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 
-_BATCHES_WITH_PROGRESS = 10
+_ROUNDS_WITH_PROGRESS = 10
 
 
 class Workers:
@@ -24,18 +24,21 @@ class Workers:
         self, job: Callable[[Any], Any], items: Sequence[Any], label: str, prefer: str | None = None
     ) -> list[Any]:
         """`job` of each item, in order. `job` carries the data, which travels once a batch."""
-        least = _BATCHES_WITH_PROGRESS if self.verbose else 1
-        n_batches = min(max(effective_n_jobs(self.n_jobs), least), len(items))
+        n_workers = effective_n_jobs(self.n_jobs)
+        n_batches = min(n_workers * (_ROUNDS_WITH_PROGRESS if self.verbose else 1), len(items))
         # Data bound into the task is part of Dask's graph and outlives a lost worker. As a plain
         # argument, joblib would scatter it, and it would be lost with the worker that held it.
         run = delayed(partial(_run_batch, job))
-        parallel = Parallel(self.n_jobs, prefer=prefer, batch_size=1, return_as="generator")
+        # Even prefer=None would override the user's parallel_config.
+        parallel = Parallel(self.n_jobs, batch_size=1, **({"prefer": prefer} if prefer else {}))
         results: list[Any] = [None] * len(items)
         with progress(self.verbose, label, len(items)) as advance:
-            batches = parallel(run(_Batch(items[i::n_batches])) for i in range(n_batches))
-            for i, batch in enumerate(batches):
-                results[i::n_batches] = batch
-                advance(len(batch))
+            for first in range(0, n_batches, n_workers):
+                starts = range(first, min(first + n_workers, n_batches))
+                batches = parallel(run(_Batch(items[i::n_batches])) for i in starts)
+                for i, batch in zip(starts, batches, strict=True):
+                    results[i::n_batches] = batch
+                    advance(len(batch))
         return results
 
 

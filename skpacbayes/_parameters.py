@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import TargetEncoder
 
 from .bounds._numbers import option, positive
 
@@ -46,12 +48,35 @@ def check_delta(delta: Any) -> float:
 def seeded_clone(model: Any, seed: int, *, override: bool) -> Any:
     """A clone with every random_state set, nested ones too. `override` replaces the user's."""
     model = clone(model)
+    params = model.get_params()
     names = [
         name
-        for name, value in model.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and (override or value is None)
+        for name, value in params.items()
+        if name.rpartition("__")[2] == "random_state"
+        and not isinstance(value, str)  # "deprecated"
+        and (override or value is None)
     ]
-    return model.set_params(**{name: seed + i for i, name in enumerate(sorted(names))})
+    if names:
+        model.set_params(**{name: seed + i for i, name in enumerate(sorted(names))})
+    for part in (model, *params.values()):
+        _seed_splitter(part, seed)
+    return model
+
+
+def _seed_splitter(part: Any, seed: int) -> None:
+    """Splitters shuffle too, and `get_params` does not look inside them."""
+    if not getattr(part, "shuffle", True):
+        return
+    own_seed = getattr(part, "random_state", "deprecated")
+    if hasattr(part, "get_n_splits") and own_seed is None:
+        part.random_state = seed
+    # From scikit-learn 1.9, a target encoder's shuffle can be seeded only through a splitter.
+    if (
+        isinstance(part, TargetEncoder)
+        and isinstance(part.cv, Integral)
+        and own_seed == "deprecated"
+    ):
+        part.cv = KFold(part.cv, shuffle=True, random_state=seed)
 
 
 def _pairs(entries: Any) -> list[Any]:

@@ -1,0 +1,43 @@
+"""The net under every fit: what was counted must be what a user gets."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .tables import Array
+
+_SAMPLE_SIZE = 256
+# Rounding depends on the size of a batch and can break a tie the other way, as between neighbours.
+_MOST_TIES = 0.03
+
+
+def sample_of(n_rows: int, size: int = _SAMPLE_SIZE) -> Array:
+    """The positions of up to `size` evenly spaced rows."""
+    return np.linspace(0, n_rows - 1, min(n_rows, size)).astype(np.intp)
+
+
+def check_reproduced(answer: Callable[[Array], Array], rows: Array, counted: Array) -> None:
+    """Raise unless the fitted model says again what was counted on a sample of the bound `rows`.
+
+    `answer` asks the model about some of them. `counted` has one entry, or one row of entries, for
+    each of `sample_of(len(rows))`; NaN stands for an entry that was not counted.
+    """
+    sample = sample_of(len(rows))
+    differs = _differs(answer(rows[sample]), counted)
+    if 0 < differs.mean() <= _MOST_TIES:  # ties fall as they did if the batch is as it was
+        differs = _differs(answer(rows)[sample], counted)
+    if differs.any():
+        raise ValueError(
+            "The fitted model does not reproduce the predictions that its certificate counted, so "
+            "the certificate would be false. A voter or transformer answers at random, depends on "
+            "the other rows of its batch or on earlier calls, or `predict` is overridden. Make "
+            "each answer depend on its row alone, or use certify() on rows that the model has "
+            "not seen."
+        )
+
+
+def _differs(found: Array, counted: Array) -> Array:
+    if counted.dtype.kind != "f" or np.all(counted % 1 == 0):  # labels
+        return found != counted
+    tolerance = 1e-4 * np.abs(np.nan_to_num(counted)).max()  # soft voters work in float32
+    return ~(np.isnan(counted) | (np.abs(found - counted) <= tolerance))
