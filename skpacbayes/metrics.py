@@ -1,12 +1,11 @@
 """Scorers that return a certificate, and empirical values that carry no guarantee.
 
 The scorers are `bound_scorer`, `gibbs_bound_scorer`, `factor2_bound_scorer` and `c_bound_scorer`.
-Each returns that certificate of the fitted model, negated, and ignores the X and y it is given.
+Each returns that certificate of the fitted model, negated, whatever X and y it is given.
 Where the certificate does not stand, it still ranks the model and gives a `LeakageWarning`.
 Without metadata routing, a search gives ``groups`` to its splitter alone, which no scorer can see.
 """
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,10 +16,9 @@ from sklearn.utils.validation import check_is_fitted
 from ._data.labels import check_labels, check_same_kind
 from ._data.tables import Array, Table
 from ._estimators.base import CertifiedClassifier
-from ._workflows.leakage import find_leak
+from ._workflows.guard import warn_if_unsound
 from ._workflows.nesting import certified_step, unwrap
 from ._workflows.wrapper import is_certified
-from .exceptions import LeakageWarning
 
 __all__ = [
     "bound_scorer",
@@ -46,8 +44,7 @@ class _CertificateScorer:
             )
         model = certified_step(estimator)
         check_is_fitted(model)
-        if leak := find_leak(estimator):
-            warnings.warn(leak, LeakageWarning, stacklevel=2)
+        warn_if_unsound(estimator, X)
         if self.name is None:
             return -model.bound_
         if self.name not in model.certificates_:

@@ -4,18 +4,26 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import Bunch
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._data.labels import as_column
-from ._data.split import PriorNeed, Split, generator, resolve_size, split_rows
-from ._data.tables import Array, Table, as_table, is_frame, take_rows
-from ._parameters import is_named_list, named_params, replace_named
+from ._data.reproduction import check_reproduced, sample_of
+from ._data.split import PriorNeed, draw_seed, generator, resolve_size, rows_for_a_model, split_rows
+from ._data.tables import Array, Table, as_table, take_rows
+from ._parameters import is_named_list, named_params, replace_named, seeded_clone
 from ._workflows.leakage import Learns, ignores_scales, learns
-from ._workflows.nesting import active_steps, fit_with, innermost
+from ._workflows.nesting import (
+    active_steps,
+    fit_with,
+    innermost,
+    is_sampler,
+    seed_of,
+    transform_through,
+)
+from ._workflows.prior_steps import fit_steps
 from ._workflows.row_wise import refuse_batch_statistics
 from ._workflows.wrapper import Wrapper, is_certified
 
@@ -28,6 +36,9 @@ class CertifiedPipeline(Wrapper):
     Any transformer may be used, as long as its ``transform`` treats each row on its own. The
     steps are cloned; reach the fitted ones by indexing or through `named_steps`.
 
+    A sampler, such as imbalanced-learn's, resamples the prior rows alone. The last step must fit
+    its model on those, and its ``objective="auto"`` then means "occam", which keeps that model.
+
     Parameters
     ----------
     steps : list of (str, estimator)
@@ -36,7 +47,7 @@ class CertifiedPipeline(Wrapper):
         The fraction or count of rows (or groups) for the transformers and the prior. "auto" is
         what the estimator would take, and at least a quarter if a transformer learns anything.
     random_state : int, RandomState or None, default=None
-        Seeds the split. None means the estimator's own seed.
+        Seeds the split, and each step whose own seed is None. None means the estimator's seed.
 
     Examples
     --------
@@ -63,6 +74,12 @@ class CertifiedPipeline(Wrapper):
         """The steps by name; after `fit`, the fitted ones."""
         return self._inner().named_steps
 
+    @property
+    def prior_rows_(self) -> Array:
+        """The rows of X that were set aside for the transformers and the prior."""
+        check_is_fitted(self)
+        return getattr(self, "_prior_rows_", innermost(self).prior_rows_)
+
     def __getitem__(self, key: int | str | slice) -> Any:
         return self._inner()[key]
 
@@ -80,7 +97,9 @@ class CertifiedPipeline(Wrapper):
 
     def set_output(self, *, transform: str | None = None) -> "CertifiedPipeline":
         """Set the container that the transformers return, as in `Pipeline.set_output`."""
-        Pipeline(self.steps).set_output(transform=transform)
+        for steps in (self.steps, self._inner().steps):  # those to clone, and the fitted ones
+            kept = [pair for pair in steps if not is_sampler(pair[1])]
+            Pipeline(kept).set_output(transform=transform)
         return self
 
     def _inner(self) -> Pipeline:
@@ -95,19 +114,26 @@ class CertifiedPipeline(Wrapper):
         if len(X.shape) == 2:
             validate_data(self, X, skip_check_array=True)
         y = as_column(y, "y", X.shape[0])
-        seed = innermost(last).random_state if self.random_state is None else self.random_state
-        split = split_rows(
-            len(y), self._prior_need(), self.prior_size, prior_rows, groups, generator(seed)
-        )
-        self._pipeline_ = Pipeline([*transformers, (name, last)])
-        features = X
-        if active_steps(transformers):
-            head = Pipeline(transformers)
-            features = _fit_transform(head, X, y, split)
-            X_unlabeled = None if X_unlabeled is None else head.transform(X_unlabeled)
-        metadata = {"prior_rows": split.is_prior, "groups": groups, "X_unlabeled": X_unlabeled}
-        fit_with(last, features, y, **metadata)
+        seed = seed_of(self)
+        rng = generator(seed)
+        split = split_rows(len(y), self._prior_need(), self.prior_size, prior_rows, groups, rng)
+        if seed is not None:
+            transformers = [(each, _seeded(step, rng)) for each, step in transformers]
+            if seed_of(last) is None:
+                last = _seeded(last, rng)
+        steps = [step for _, step in active_steps(transformers)]
+        if any(map(is_sampler, steps)):
+            _keep_resampled_model(last)
+        self._pipeline_, self._prior_rows_ = Pipeline([*transformers, (name, last)]), split.is_prior
+        rows = fit_steps(steps, X, y, split)
+        if X_unlabeled is not None:
+            X_unlabeled = transform_through([s for s in steps if not is_sampler(s)], X_unlabeled)
+        metadata = {"prior_rows": rows.prior_rows, "groups": rows.groups}
+        fit_with(last, rows.X, rows.y, X_unlabeled=X_unlabeled, **metadata)
         refuse_batch_statistics(self, X)
+        scored = np.flatnonzero(~rows.prior_rows)[sample_of(len(split.bound))]
+        counted = last.predict(take_rows(rows.X, scored))
+        check_reproduced(lambda some: self.predict(take_rows(X, some)), split.bound, counted)
 
     def _cloned_steps(self) -> list[tuple[str, Any]]:
         if not is_named_list(self.steps, reserved=self.get_params(deep=False)):
@@ -122,7 +148,7 @@ class CertifiedPipeline(Wrapper):
                 "classifier, use MajorityVoteClassifier(HeldOut([(name, classifier)]))."
             )
         for each, step in active_steps(transformers):
-            if not hasattr(step, "transform"):
+            if not (hasattr(step, "transform") or is_sampler(step)):
                 raise ValueError(f"The step {each!r} has no transform. Only the last may predict.")
         return [
             *transformers,
@@ -146,28 +172,19 @@ def make_certified_pipeline(
     return CertifiedPipeline(make_pipeline(*steps).steps, prior_size, random_state)
 
 
-def _fit_transform(head: Pipeline, X: Table, y: Array, split: Split) -> Table:
-    if len(split.prior) == 0:  # every step is stateless
-        return head.fit_transform(X, y)
-    # fit_transform, not transform: a target encoder hides a row's own label only there.
-    prior = as_table(head.fit_transform(take_rows(X, split.prior), y[split.prior]))
-    try:
-        bound = as_table(head.transform(take_rows(X, split.bound)))
-    except ValueError as error:
+def _seeded(step: Any, rng: np.random.Generator) -> Any:
+    is_estimator = hasattr(step, "get_params")
+    return seeded_clone(step, draw_seed(rng), override=False) if is_estimator else step
+
+
+def _keep_resampled_model(last: Any) -> None:
+    """A sampler sees the prior rows only. Refuse if they train no model, and keep that model."""
+    if isinstance(last, Wrapper) or last._prior_need().size is not rows_for_a_model:
         raise ValueError(
-            f"{str(error).rstrip('.')}. The transformers were fitted on the prior rows only, so "
-            "they must accept new values: give an encoder handle_unknown, or list its categories."
-        ) from error
-    if (prior.shape[0], bound.shape[0]) != (len(split.prior), len(split.bound)):
-        raise ValueError("A transformer added or dropped rows. Each row must give exactly one.")
-    return take_rows(_stack(prior, bound), np.argsort(np.append(split.prior, split.bound)))
-
-
-def _stack(top: Table, bottom: Table) -> Table:
-    if sparse.issparse(top):
-        return sparse.vstack([top, bottom], format="csr")
-    if hasattr(top, "iloc"):
-        import pandas  # installed, since this is its frame
-
-        return pandas.concat([top, bottom])
-    return top.vstack(bottom) if is_frame(top) else np.concatenate([top, bottom])
+            "A sampler may resample the prior rows only, and this last step fits no model of its "
+            "own on them. Use prior='learned' and put any search around the pipeline, or put the "
+            "sampler inside a member: HeldOut([(name, imblearn.pipeline.make_pipeline(sampler, "
+            "classifier))])."
+        )
+    if getattr(last, "objective", None) == "auto" and getattr(last, "C", "auto") == "auto":
+        last.set_params(objective="occam")  # fitting the bound rows would undo the new balance

@@ -48,8 +48,9 @@ def keep_the_pool(monkeypatch):
 
     def finish_and_keep(self, run, *rest):
         booster, self.pool = self._booster_, [repr(vars(voter)) for voter in run.pool.voters]
-        finish(self, run, *rest)
+        counted = finish(self, run, *rest)
         self._booster_ = booster
+        return counted
 
     monkeypatch.setattr(PBGreedyBoost, "_finish", finish_and_keep)
 

@@ -56,7 +56,11 @@ def simplex_grid(steps):
 def test_gibbs_matches_brute_force(settings, bound):
     _, wrong, kl = simplex_grid(120)
     model = GibbsClassifier(Precomputed(), prior=PRIOR, **settings).fit(VOTES, LABELS)
-    assert -1e-9 <= bound(wrong.mean(1), kl=kl, n=N).min() - model.bound_ < 1e-4
+    assert (
+        -1e-9
+        <= bound(wrong.mean(1), kl=kl, n=N).min() - model.certificates_["fresh_draws"].value
+        < 1e-4
+    )
     assert model.certificate_.verify()
 
 

@@ -128,7 +128,8 @@ def test_the_boltzmann_posterior_and_its_bound():
     kl = 20 * np.sqrt(2 * np.log(bounds.xi(400) / 0.05) / 400) + 0.5
     assert model.posterior_ == pytest.approx(weights)
     assert (model.prior_, model.kl_) == (None, pytest.approx(kl))
-    assert model.bound_ == pytest.approx(bounds.seeger(weights @ risks, kl=kl, n=400))
+    expected = bounds.seeger(weights @ risks, kl=kl, n=400)
+    assert model.certificates_["fresh_draws"].value == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["vote", "vote-held-out"])

@@ -6,19 +6,40 @@ from typing import Any
 
 import numpy as np
 
+from .._data.reproduction import sample_of
 from .._data.tables import Array
-from .._statistics.margins import score_width
+from .._statistics.margins import rival_margins, score_width
 
 _ABSENT = -30.0  # the log-odds of a class that the prior rows lack
+# Two of scikit-learn's documented sizes.
+_BINNED_ROWS = 200_000
+_ROWS_TO_STOP_EARLY = 10_000
 
 
 class BoostedCentre:
-    def __init__(self, model: Any, X: Array, labels: Array, n_classes: int) -> None:
+    scarce: Array | tuple[()] = ()
+    """Columns with so few values that binning, which samples the rows, could see none."""
+
+    def __init__(
+        self, model: Any, X: Array, labels: Array, n_classes: int, weights: Array | None
+    ) -> None:
         self.present, self.n_classes = np.unique(labels), n_classes
         # scikit-learn cannot bin a column that is NaN throughout.
         self.blank = np.flatnonzero(np.isnan(np.fmax.reduce(X)))
-        self.model = model.fit(self._filled(X), labels) if len(self.present) > 1 else None
+        if len(X) > _BINNED_ROWS:
+            is_scarce = np.array([np.mean(~np.isnan(column)) * _BINNED_ROWS < 40 for column in X.T])
+            is_scarce[model.categorical_features or []] = False
+            self.scarce = np.flatnonzero(is_scarce)
+        self.model = self._fitted(model, X, labels, weights) if len(self.present) > 1 else None
         self.n_stages = 1 if self.model is None else self.model.n_iter_
+
+    def has_diverged(self, X: Array, labels: Array) -> bool:
+        """Whether its log loss on its own training rows is far above that of a blind guess."""
+        rows = sample_of(len(X))
+        margins = rival_margins(
+            self.scores(X[rows], self.n_stages), np.ones(len(rows)), labels[rows]
+        )
+        return bool(np.mean(np.maximum(-margins.min(axis=1), 0)) > 2 * np.log(self.n_classes))
 
     def stages(self, X: Array) -> Iterator[Array]:
         """The scores after each round."""
@@ -31,9 +52,26 @@ class BoostedCentre:
             return self._aligned(self.model.decision_function(self._filled(X)))
         return next(islice(self.stages(X), n_stages - 1, None))
 
+    def _fitted(self, model: Any, X: Array, labels: Array, weights: Array | None) -> Any:
+        if model.early_stopping is not False and model.validation_fraction is not None:
+            # Its validation split is stratified: each class needs two rows, and a place in it.
+            twice = np.flatnonzero(np.bincount(labels)[labels] == 1)
+            if len(twice) and (model.early_stopping is True or len(X) > _ROWS_TO_STOP_EARLY):
+                rows = np.append(np.arange(len(X)), twice)
+                X, labels, weights = (
+                    X[rows],
+                    labels[rows],
+                    None if weights is None else weights[rows],
+                )
+            size = model.validation_fraction
+            if 0 < (size * len(X) if size < 1 else size) < len(self.present):
+                model.set_params(validation_fraction=len(self.present))
+        return model.fit(self._filled(X), labels, sample_weight=weights)
+
     def _filled(self, X: Array) -> Array:
-        if len(self.blank):
-            X = X.copy()
+        if len(self.blank) or len(self.scarce):
+            X = X.astype(float)
+            X[:, self.scarce] = np.nan_to_num(X[:, self.scarce], nan=np.finfo(float).min / 4)
             X[:, self.blank] = 0
         return X
 

@@ -1,9 +1,9 @@
 """Turning a claim into a certificate."""
 
-import warnings
 from typing import NamedTuple
 
 from .._claims.claim import Claim
+from .._warn import warn
 from ..exceptions import VacuousBoundWarning
 from .certificate import Certificate
 
@@ -25,11 +25,10 @@ class Statement(NamedTuple):
         """Issue the certificate that the user asked for, and say so if it is of no use."""
         certificate = self.issue(claim)
         if certificate.is_vacuous:
-            warnings.warn(
+            warn(
                 f"The bound on the {self.quantity} is vacuous ({certificate.value:g}): "
                 f"{_cause(claim)}. {remedy}",
                 VacuousBoundWarning,
-                stacklevel=4,
             )
         return certificate
 

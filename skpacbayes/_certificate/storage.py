@@ -33,6 +33,8 @@ _INPUT_DOMAINS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(["kl", "margin", "noise", "distance", "prior_scale"], domain.non_negative),
     **dict.fromkeys(["C", "lam"], domain.positive),
     **dict.fromkeys(["log_moment", "height", "slope"], domain.finite),
+    **dict.fromkeys(["excess", "collision"], domain.rate),
+    "excess_norm": domain.non_negative,
     "inverse_temperature": domain.non_negative,
     "errors": domain.count,
     "risk_share": domain.level,

@@ -11,8 +11,10 @@ from .._data.tables import Table
 from .._estimators.base import CertifiedClassifier
 from .._estimators.gibbs import GibbsClassifier
 from .._parameters import check_delta
-from .._workflows.leakage import refuse_leak
+from .._warn import warn
+from .._workflows.guard import refuse_if_unsound
 from .._workflows.nesting import innermost, unwrap
+from .._workflows.training_rows import was_fitted_on
 
 _ASSUMPTION = (
     "The bound rows are a random part of the bound rows and the batch together, as they are when "
@@ -57,8 +59,16 @@ def certify_batch(model: Any, X_new: Table, delta: float = 0.05) -> Certificate:
             "Search with BoundSearchCV, and wrap another classifier as "
             "MajorityVoteClassifier(Prefit([classifier]))."
         )
-    refuse_leak(model)
+    refuse_if_unsound(model, X_new)
+    if was_fitted_on(model, X_new):
+        raise ValueError("X_new holds the model's own training rows. Pass rows that are new to it.")
     estimator, X = unwrap(model, X_new)
+    if estimator._looks_shifted(X):
+        warn(
+            "The model's scores on this batch are unlike those on its bound rows. The certificate "
+            "needs both to come from one distribution, and is likely false. Check the batch's "
+            "units and preprocessing, or label a random part of it and use certify()."
+        )
     X = estimator._check_X(X)
     if obstacle := estimator._transduction_obstacle():
         raise ValueError(f"No transductive theorem covers this model: {obstacle}.")

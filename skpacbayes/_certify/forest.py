@@ -13,6 +13,7 @@ from .._claims.vote import SHARES_OUT_OF_BAG, reported_claim, vote_claims
 from .._data.labels import check_labels, encode
 from .._data.tables import Array, Table
 from .._data.units import Units
+from .._examined import unexamined
 from .._parallel import Workers
 from .._parameters import check_delta
 from .._statistics.ballots import soft_losses
@@ -104,6 +105,8 @@ def _check_forest(forest: Any) -> None:
     check_voter_count(
         len(forest.estimators_), "Use certify() on rows that the forest has not seen."
     )
+    if names := unexamined(forest):
+        _refuse(f"skpacbayes has not examined whether {names[0]} lets out-of-bag rows shape it")
     if not forest.bootstrap:
         _refuse("with bootstrap=False it has no out-of-bag rows")
     if forest.class_weight is not None:

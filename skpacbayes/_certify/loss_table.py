@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from .._certificate import Certificate, Statement, sampling_assumptions
+from .._claims.claim import holdout_claim
 from .._data.tables import Array, row_blocks
 from .._data.units import Units
 from .._parameters import check_delta, check_number, check_option
@@ -35,8 +36,10 @@ def certify_losses(
 
     Parameters
     ----------
-    losses : array-like of shape (n_rows, n_predictors)
+    losses : array-like of shape (n_rows, n_predictors) or (n_rows,)
         Each predictor's loss, such as a misclassification cost, on rows that none was fitted on.
+        One predictor gets a test-set bound: the exact binomial tail, if its losses are booleans
+        or integers and `max_loss` is 1.
     max_loss : float, default=1.0
         The largest loss that is possible, not the largest that occurred.
     inequality, C, lam
@@ -66,7 +69,8 @@ def certify_losses(
     max_loss = check_number("max_loss", max_loss)
     if isinstance(prior, str):
         check_option("prior", prior, ("uniform",))
-    table = check_array(losses, input_name="losses")
+    table = check_array(losses, ensure_2d=False, input_name="losses")
+    table = table.reshape(len(table), -1)
     if table.min() < 0 or table.max() > max_loss:
         raise ValueError(
             f"losses must lie in [0, max_loss={max_loss:g}]; they span [{table.min():g}, "
@@ -77,7 +81,13 @@ def certify_losses(
         units.weights[rows] @ table[rows] for rows in row_blocks(len(table), 8 * table.shape[1])
     )
     weights = check_prior_weights(prior, table.shape[1])
-    posterior, claim = bound.minimise(np.minimum(totals / max_loss, 1), weights, units.n)
+    risks = np.minimum(totals / max_loss, 1)
+    if np.count_nonzero(weights) == 1 and inequality == "seeger":  # nothing is chosen
+        # Only the type can promise that a loss is always 0 or the largest; the values cannot.
+        is_coin = table.dtype.kind in "biu" and max_loss == 1 and groups is None
+        posterior, claim = weights, holdout_claim(risks @ weights, units.n, grouped=not is_coin)
+    else:
+        posterior, claim = bound.minimise(risks, weights, units.n)
     assumptions = (
         *sampling_assumptions(grouped=groups is not None),
         f"No loss can exceed {max_loss:g}.",

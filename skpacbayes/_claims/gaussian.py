@@ -22,8 +22,8 @@ MARGINS = (0.0, 0.5, 0.75, 1.0, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0)
 _SHARP_MARGIN = 4.0
 
 
-def scale_share(scale: float) -> Share:
-    fraction = 0.5 if scale == SHARP else 0.5 / len(SCALES)
+def scale_share(scale: float, *, has_sharp: bool = True) -> Share:
+    fraction = 0.5 if scale == SHARP else (0.5 if has_sharp else 1) / len(SCALES)
     return share(fraction, f"the prior's scale, {scale:g}, from a grid")
 
 

@@ -83,6 +83,22 @@ def _general(
 
 
 @_theorem
+def _shared_draws(
+    nats: float,
+    inequality: str,
+    excess: float,
+    excess_norm: float,
+    collision: float,
+    **numbers: Any,
+) -> Numbers:
+    """A bound on the Gibbs risk, widened by what repeated rows can cost by sharing a draw."""
+    quarter = nats + math.log(4)
+    distance = (1 + math.sqrt(quarter)) / math.sqrt(numbers["n"])
+    cost = min(excess + excess_norm * distance, (collision + distance) * math.sqrt(quarter / 2))
+    return round_up(THEOREMS[inequality](nats + math.log(2), **numbers) + cost)
+
+
+@_theorem
 def _factor2(nats: float, inequality: str, **numbers: Any) -> Numbers:
     """A vote errs at most twice as often as a voter drawn at random."""
     return 2 * THEOREMS[inequality](nats, **numbers)

@@ -19,9 +19,9 @@ from .._data.tables import Array, Table, as_table, take_rows
 from .._data.units import Units, check_groups
 from .._parallel import Workers
 from .._parameters import check_count, check_delta, check_number, seeded_clone
-from .._workflows.leakage import refuse_leak
+from .._warn import warn
+from .._workflows.guard import refuse_if_unsound
 from .._workflows.nesting import certified_step, fit_with
-from .._workflows.row_wise import refuse_batch_statistics
 from .._workflows.wrapper import is_certified
 from ..exceptions import VacuousBoundWarning
 from ..model_selection import BoundSearchCV
@@ -99,7 +99,7 @@ def compare(
         ]
     runs = Workers(n_jobs, verbose).map(partial(_run, X, y, groups, delta), jobs, "Comparing")
     for name, error in {run.model: run.error for run in runs if run.error}.items():
-        warnings.warn(f"{name!r} failed: {error}", FitFailedWarning, stacklevel=2)
+        warn(f"{name!r} failed: {error}", FitFailedWarning)
     unit = "rows" if groups is None else "groups"
     return Comparison(tuple(runs), n_units - n_test, n_test, unit, delta)
 
@@ -115,7 +115,7 @@ def _check_models(models: Any) -> None:
                 f"compare takes scikit-learn classifiers only, and {name!r} is not one."
             )
         if is_certified(model):
-            refuse_leak(model)
+            refuse_if_unsound(model)
         if isinstance(search := certified_step(model), BoundSearchCV):
             _check_models({f"{name} {i}": each for i, each in enumerate(search._candidates())})
 
@@ -133,7 +133,7 @@ def _run(
             fit_with(model, X_train, y[train], groups=own_groups)
         fit_time = time.perf_counter() - start
         if is_certified(model):
-            refuse_batch_statistics(model, X_train)
+            refuse_if_unsound(model, X_train)
         error = units.mean(errors_of(model, take_rows(X, test), y[test])[1])
     except Exception as failure:  # one model must not lose the others' results
         return Run(name, repeat, error=f"{type(failure).__name__}: {failure}")

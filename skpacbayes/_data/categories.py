@@ -1,65 +1,147 @@
-"""A DataFrame's categorical and text columns as codes, learned from the prior rows."""
+"""Categorical and text columns as codes, learned from the prior rows."""
 
-import warnings
 from collections import Counter
+from collections.abc import Collection
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from .._warn import warn
 from .tables import Array, Table, as_numbers, dtype_names, is_frame, take_columns
 
-_MAX_CATEGORIES = 255  # histogram boosting's limit
+_TEXT = ("object", "str", "large_string")
+_CATEGORICAL = ("categor", "enum", "dictionary")
 _ROWS_TO_JUDGE = 20
+_NEARLY_ALL = 0.9
+_MOST_LOST = 0.05
 
 
 class CategoryCodes:
-    """A category that is missing, unseen or not among the commonest becomes NaN."""
+    """Turns a table into numbers. A missing, unseen or uncommon category becomes NaN."""
 
-    def __init__(self, prior_rows: Table) -> None:
-        self.categories: dict[int, list[Any]] = {}
-        for j, dtype in enumerate(dtype_names(prior_rows)):
-            if not dtype.startswith(("categor", "enum", "object", "str")):
+    categories: dict[int, list[Any]]
+    """For each categorical column, the categories that have a code, commonest first."""
+    loose: Collection[int] = ()
+    """The columns of numbers stored as objects, among which some text such as "?" can hide."""
+
+    def __init__(self, prior_rows: Table, declared: Collection[int] | None, limit: int) -> None:
+        """`declared` lists the categorical columns, None leaving that to the dtypes.
+
+        Text is always categorical. Each column keeps at most `limit` categories.
+        """
+        self.categories, self.loose = {}, set()
+        dtypes = dtype_names(prior_rows) or ["float"] * prior_rows.shape[1]
+        for j, dtype in enumerate(dtypes):
+            is_asked = dtype.startswith(_CATEGORICAL) if declared is None else j in declared
+            if not (is_asked or dtype.startswith(_TEXT + _CATEGORICAL)):
                 continue
-            counts = Counter(cell for cell in _cells(prior_rows, j) if cell is not None)
-            if dtype == "object" and counts and not any(isinstance(c, str) for c in counts):
-                continue  # numbers, which one pd.NA or a Decimal is enough to store as objects
-            self.categories[j] = [category for category, _ in counts.most_common(_MAX_CATEGORIES)]
-            if len(counts) > max(0.9 * counts.total(), _ROWS_TO_JUDGE):
-                warnings.warn(
-                    f"Column {prior_rows.columns[j]!r} is read as categories, but its values "
-                    "hardly repeat, so the model cannot use it. Convert it to numbers, vectorise "
-                    "it in a CertifiedPipeline, or drop it.",
-                    stacklevel=5,
-                )
+            counts = _counts(prior_rows, j)
+            numbers = sum(count for cell, count in counts.items() if _is_number(cell))
+            if not is_asked and numbers > _NEARLY_ALL * counts.total():
+                self.loose.add(j)
+            elif is_asked or not counts or any(isinstance(cell, str) for cell in counts):
+                self.categories[j] = _usable(counts, limit, _name(prior_rows, j))
 
     def __call__(self, X: Table, estimator: object) -> Array:
-        if not self.categories:
-            return as_numbers(X, estimator, allow_nan=True, allow_sparse=False)
-        if not is_frame(X):
+        """X as an array of floats, with codes in the categorical columns."""
+        if not is_frame(X) and any(
+            isinstance(c, str) for own in self.categories.values() for c in own
+        ):
             raise ValueError("The model was fitted on categorical columns; pass a DataFrame.")
+        special = {*self.categories, *self.loose}
+        if not special:
+            return as_numbers(X, estimator, allow_nan=True, allow_sparse=False)
         numbers = np.empty(X.shape)
-        for j in self.categories:
-            numbers[:, j] = self._codes(X, j)
-        if others := [j for j in range(X.shape[1]) if j not in self.categories]:
+        for j in special:
+            numbers[:, j] = self._codes(X, j) if j in self.categories else _floats(X, j)
+        if others := [j for j in range(X.shape[1]) if j not in special]:
             numbers[:, others] = as_numbers(take_columns(X, others), estimator, allow_nan=True)
         return numbers
 
     def _codes(self, X: Table, j: int) -> list[float]:
         cells, known = _cells(X, j), self.categories[j]
+        given = list(_counts(X, j))
         kinds = {isinstance(category, str) for category in known}
-        for cell in set(cells) - {None}:
-            if known and isinstance(cell, str) not in kinds:
-                raise ValueError(
-                    f"Column {X.columns[j]!r} holds {cell!r}, but the categories that the model "
-                    f"learned are like {known[0]!r}. Use text throughout, or numbers throughout."
-                )
+        if known and given and not any(isinstance(cell, str) in kinds for cell in given):
+            raise ValueError(
+                f"Column {_name(X, j)!r} holds {given[0]!r}, but the categories that the model "
+                f"learned are like {known[0]!r}. Use text throughout, or numbers throughout."
+            )
         codes = {category: code for code, category in enumerate(known)}
         return [codes.get(cell, np.nan) for cell in cells]
+
+
+def warn_of_numbers_as_text(X: Table, columns: Collection[int]) -> None:
+    """One "?" makes a file reader take numbers for text. A warning may read all rows."""
+    for j in columns:
+        distinct = list(_counts(X, j))
+        strays = [cell for cell in distinct if _parsed(cell) is None]
+        if strays and len(distinct) > max(_ROWS_TO_JUDGE, len(strays) / (1 - _NEARLY_ALL)):
+            warn(
+                f"Column {_name(X, j)!r} is read as categories, though it holds numbers but for "
+                f"{strays[0]!r}. Convert it with pandas.to_numeric(column, errors='coerce')."
+            )
+
+
+def _usable(counts: Counter[Any], limit: int, name: object) -> list[Any]:
+    if len(counts) > max(_NEARLY_ALL * counts.total(), _ROWS_TO_JUDGE):
+        warn(
+            f"Column {name!r} is read as categories, but its values hardly repeat, so the model "
+            "cannot use it. Convert it to numbers, vectorise it in a CertifiedPipeline, or drop it."
+        )
+        return []  # such values tend to be names or addresses, which a stored model must not hold
+    kept = dict(counts.most_common(limit))
+    if (lost := 1 - sum(kept.values()) / max(counts.total(), 1)) > _MOST_LOST and counts:
+        warn(
+            f"Column {name!r} has {len(counts):,} categories, and the model can tell only {limit} "
+            f"apart, so {lost:.0%} of its values count as missing. To use them all, encode it with "
+            "TargetEncoder in a CertifiedPipeline."
+        )
+    return list(kept)
+
+
+def _floats(X: Table, j: int) -> list[float]:
+    cells = _cells(X, j)
+    numbers = [np.nan if cell is None else _parsed(cell) for cell in cells]
+    if None in numbers:
+        warn(
+            f"Column {_name(X, j)!r} holds numbers, and {cells[numbers.index(None)]!r}, which "
+            "counts as missing. Convert it with pandas.to_numeric(column, errors='coerce')."
+        )
+    return [np.nan if number is None else number for number in numbers]
+
+
+def _is_number(cell: Any) -> bool:
+    return isinstance(cell, Real | Decimal | np.bool_)
+
+
+def _parsed(cell: Any) -> float | None:
+    try:
+        return float(cell)
+    except (TypeError, ValueError):
+        return None
+
+
+def _name(X: Table, j: int) -> object:
+    return X.columns[j] if is_frame(X) else j
+
+
+def _counts(X: Table, j: int) -> Counter[Any]:
+    try:
+        return Counter(cell for cell in _cells(X, j) if cell is not None)
+    except TypeError as error:
+        raise ValueError(
+            f"Column {_name(X, j)!r} holds lists or other containers. Give each cell one value, or "
+            "vectorise the column in a CertifiedPipeline."
+        ) from error
 
 
 def _cells(frame: Table, j: int) -> list[Any]:
     """A column's values, with None for every kind of missing one."""
     if not hasattr(frame, "iloc"):
-        return [None if cell != cell else cell for cell in frame[:, j].to_list()]
+        cells = frame[:, j].to_list() if is_frame(frame) else frame[:, j].tolist()
+        return [None if cell != cell else cell for cell in cells]
     column = frame.iloc[:, j]
     return [None if null else cell for cell, null in zip(column, column.isna(), strict=True)]

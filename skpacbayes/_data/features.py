@@ -69,14 +69,15 @@ class FeatureMap:
             self.standardiser = Standardiser().fit(X[prior[: self.row_limit]])
         if settings.kernel != "linear":
             landmarks = self._scaled(X[prior[: settings.n_components]])
-            self.kernel = _nystroem(landmarks, settings, seed)
+            self.kernel = _nystroem(landmarks, settings, seed).set_output(transform="default")
             self.width, self.is_sparse = landmarks.shape[0], False
 
     @property
-    def row_limit(self) -> int | None:
-        """How many rows an optimiser keeps as dense features."""
-        if self.is_sparse:
-            return None
+    def row_limit(self) -> int:
+        """How many rows an optimiser keeps as features.
+
+        It is the same for sparse input, since a ColumnTransformer picks the format from all rows.
+        """
         return max(_TRAINING_CELLS // self.width, _ROWS_PER_WEIGHT * self.width)
 
     def row_bytes(self, X: Table) -> int:
@@ -86,9 +87,7 @@ class FeatureMap:
         if self.kernel is not None:
             return Features(self.kernel.transform(self._scaled(X)))
         if sparse.issparse(X) and self.standardiser is not None:
-            scale = self.standardiser.inverse_scale_
-            scaled = sparse.csr_matrix((X.data * scale[X.indices], X.indices, X.indptr), X.shape)
-            return Features(scaled, self.standardiser.mean_ * scale)
+            return Features(*self.standardiser.scale_sparse(X))
         return Features(self._scaled(X))
 
     def of_rows(self, X: Table, rows: Array) -> Features:

@@ -1,5 +1,6 @@
 """Labels, and their codes: positions in the sorted array of classes."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -8,23 +9,24 @@ import numpy as np
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from ..bounds._numbers import non_negative
 from .tables import Array
 
 _FEW_CLASSES = 12
 
 
-def as_column(y: Any, name: str, n_rows: int) -> Array:
+def as_column(y: Any, name: str, n_rows: int, *, quiet: bool = False) -> Array:
     """One value a row, none missing, in the plain type that the values have."""
     if y is None:
         raise ValueError(f"This requires {name} to be passed, but the target {name} is None.")
     values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    values = column_or_1d(values, warn=True)
+    values = column_or_1d(values, warn=not quiet)
     if values.shape[0] != n_rows:
         raise ValueError(
             f"Found inconsistent numbers of samples: X has {n_rows} rows and {name} has "
             f"{values.shape[0]}. Pass one value for each row."
         )
-    if values.dtype == object and not all(isinstance(value, str) for value in values):
+    if values.dtype == object and not _is_text_or_intervals(values):
         if not all(isinstance(value, Real | Decimal | np.bool_) for value in values):
             raise ValueError(
                 f"{name} has missing values, mixes types, or is neither text nor numbers (Unknown "
@@ -35,9 +37,16 @@ def as_column(y: Any, name: str, n_rows: int) -> Array:
     return values
 
 
+def _is_text_or_intervals(values: Array) -> bool:
+    """`pandas.cut` gives intervals."""
+    kinds = set(map(type, values))
+    return all(issubclass(kind, str) for kind in kinds) or all(hasattr(k, "closed") for k in kinds)
+
+
 def check_labels(y: Any, n_rows: int) -> Array:
     labels = as_column(y, "y", n_rows)
-    check_classification_targets(labels)
+    if labels.dtype != object:
+        check_classification_targets(labels)
     return labels
 
 
@@ -45,8 +54,12 @@ def is_text(labels: Array) -> bool:
     return labels.dtype.kind in "OUS" and isinstance(labels.flat[0], str | bytes)
 
 
+def _is_number(labels: Array) -> bool:
+    return isinstance(labels.flat[0], Real | np.bool_)
+
+
 def check_same_kind(predicted: Array, labels: Array, source: str) -> None:
-    if is_text(predicted) != is_text(labels):
+    if _is_number(predicted) != _is_number(labels) or is_text(predicted) != is_text(labels):
         raise ValueError(
             f"{source} gives labels such as {predicted.flat[0]!r}, but y holds labels such as "
             f"{labels.flat[0]!r}. Use the same labels in both."
@@ -62,7 +75,7 @@ def encode(labels: Array, classes: Array, source: str) -> Array:
         return (
             labels.view(dtype) if labels.itemsize == dtype.itemsize == 1 else labels.astype(dtype)
         )
-    if len(classes) <= _FEW_CLASSES and not is_text(classes):
+    if len(classes) <= _FEW_CLASSES and _is_number(classes):
         codes, known = np.zeros(labels.shape, dtype), 0
         for code, label in enumerate(classes.tolist()):  # far faster than a search, on big tables
             matches = labels == label
@@ -78,3 +91,27 @@ def encode(labels: Array, classes: Array, source: str) -> Array:
             f"{np.array2string(classes, threshold=10)}. Use the same labels throughout."
         )
     return codes
+
+
+def weights_by_code(class_weight: Mapping[Any, float], classes: Array) -> Array:
+    """One weight for each class, from a dict whose keys are labels. The others weigh 1."""
+    labels = classes.tolist()
+    unknown = [label for label in class_weight if label not in labels]
+    if unknown and any(label not in class_weight for label in labels):
+        raise ValueError(
+            f"class_weight names {unknown}, but the labels in y are {labels[:10]}. Use the labels "
+            "as its keys."
+        )
+    return non_negative("class_weight", [class_weight.get(label, 1.0) for label in labels])
+
+
+def row_weights(class_weight: Any, codes: Array, classes: Array) -> Array | None:
+    """The weight of each row, where "balanced" counts the classes among these rows only."""
+    if class_weight is None:
+        return None
+    if isinstance(class_weight, Mapping):
+        return weights_by_code(class_weight, classes)[codes]
+    if not (isinstance(class_weight, str) and class_weight == "balanced"):
+        raise ValueError(f"class_weight must be None, 'balanced' or a dict; got {class_weight!r}.")
+    counts = np.bincount(codes)
+    return len(codes) / (np.count_nonzero(counts) * counts[codes])

@@ -1,5 +1,6 @@
 """Pseudo-random numbers keyed on a row's content, so that batching cannot change a draw."""
 
+from functools import partial
 from hashlib import blake2b
 from numbers import Real
 
@@ -9,45 +10,57 @@ from scipy import sparse
 from .tables import Array, Table
 
 
-def keyed_uniforms(X: Table, seed: int) -> Array:
-    """A number in [0, 1) for each row; the same for dense, sparse and float32 copies of it."""
+def keyed_uniforms(X: Table, seed: int, *, keeps_units: bool) -> Array:
+    """A number in [0, 1) for each row; the same for dense, sparse and float32 copies of it.
+
+    With `keeps_units`, numbers too large for float32 to count, such as timestamps, stay distinct.
+    """
+    bits_of = partial(_number_bits, keeps_units=keeps_units)
     if sparse.issparse(X):
-        cells = _cell_hashes(_number_bits(X.data), X.indices, seed)
+        cells = _cell_hashes(bits_of(X.data), X.indices, seed)
         running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(cells)])
         sums = running[X.indptr[1:]] - running[X.indptr[:-1]]
     else:
         values = np.asarray(X).reshape(X.shape[0], -1)
         if values.dtype.kind in "biuf":
-            bits = _number_bits(values)
+            bits = bits_of(values)
         else:
-            bits = np.fromiter(map(_object_bits, values.flat), np.uint64).reshape(values.shape)
+            is_number = np.frompyfunc(_is_number, 1, 1)(values).astype(bool)
+            bits = np.empty(values.shape, np.uint64)
+            bits[is_number] = bits_of(values[is_number])
+            bits[~is_number] = np.fromiter(map(_text_bits, values[~is_number]), np.uint64)
         sums = _cell_hashes(bits, np.arange(values.shape[1]), seed).sum(axis=1)
-    return (_scramble(sums + np.uint64(seed)) >> np.uint64(11)) / 2**53
+    return (scramble(sums + np.uint64(seed)) >> np.uint64(11)) / 2**53
 
 
 def _cell_hashes(bits: Array, columns: Array, seed: int) -> Array:
     """Zeros hash to zero, so that leaving them out changes nothing."""
-    keys = _scramble(columns.astype(np.uint64) + np.uint64(seed << 32))
-    return _scramble(bits ^ keys) - _scramble(keys)
+    keys = scramble(columns.astype(np.uint64) + np.uint64(seed << 32))
+    return scramble(bits ^ keys) - scramble(keys)
 
 
-def _number_bits(values: Array) -> Array:
+def _number_bits(values: Array, keeps_units: bool) -> Array:
     """Rounded to float32's precision: an earlier step's last digits can depend on the batch."""
-    mantissas, exponents = np.frexp(np.asarray(values, dtype=np.float64))
+    numbers = np.asarray(values, dtype=np.float64)
+    mantissas, exponents = np.frexp(numbers)
     with np.errstate(over="ignore"):
         rounded = np.ldexp(mantissas.astype(np.float32).astype(np.float64), exponents) + 0.0
+    if keeps_units:
+        rounded = np.where(exponents > 24, np.rint(numbers), rounded)
     return np.where(np.isnan(rounded), np.nan, rounded).view(np.uint64)
 
 
-def _object_bits(value: object) -> int:
-    if value is None or isinstance(value, Real | np.bool_):
-        return int(_number_bits(np.array([value], dtype=float))[0])
+def _is_number(value: object) -> bool:
+    return value is None or isinstance(value, Real | np.bool_)
+
+
+def _text_bits(value: object) -> int:
     return int.from_bytes(
         blake2b(str(value).encode(errors="replace"), digest_size=8).digest(), "big"
     )
 
 
-def _scramble(x: Array) -> Array:
+def scramble(x: Array) -> Array:
     """The finaliser of SplitMix64 (Steele, Lea and Flood), with Stafford's constants."""
     for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         x = (x ^ (x >> np.uint64(shift))) * np.uint64(multiplier)

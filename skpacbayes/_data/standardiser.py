@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 
 from .tables import Array, Table, dense, row_blocks
 
 # Far beyond any spread seen in training, and safe to square or to hold in float32.
 _LARGEST = 1e30
 _RARE = 0.05
+# A mean this many deviations from 0 cancels digits. Such a column has hardly a zero to lose.
+_FAR = 100.0
 
 
-class Standardiser(TransformerMixin, BaseEstimator):
+class Standardiser(BaseEstimator):
     """Like StandardScaler, but a constant column becomes 0 and no magnitude overflows.
 
     StandardScaler leaves a constant column at the scale that it came with, which a scaler in
@@ -39,6 +41,30 @@ class Standardiser(TransformerMixin, BaseEstimator):
         with np.errstate(over="ignore"):
             centred *= self.inverse_scale_
         return np.clip(centred, -_LARGEST, _LARGEST, out=centred)
+
+    def scale_sparse(self, X: Table) -> tuple[Table, Array]:
+        """A sparse matrix and a row, such that `transform(X)` is the matrix minus the row."""
+        shift = self.mean_ * self.inverse_scale_
+        far = np.flatnonzero(np.abs(shift) > _FAR)
+        scale = self.inverse_scale_.copy()
+        scale[far] = shift[far] = 0
+        scaled = sparse.csr_matrix((X.data * scale[X.indices], X.indices, X.indptr), X.shape)
+        if len(far):
+            centred = (X[:, far].toarray() - self.mean_[far]) * self.inverse_scale_[far]
+            placement = sparse.identity(X.shape[1], format="csr")[far]
+            scaled = scaled + sparse.csr_matrix(centred) @ placement
+        return scaled, shift
+
+
+class Rescaler(Standardiser):
+    """For trees, which ignore a shift: it centres only where it must, so sparse X stays sparse."""
+
+    def transform(self, X: Table) -> Table:
+        if sparse.issparse(X):
+            return self.scale_sparse(X.tocsr())[0]
+        offset = np.where(np.abs(self.mean_ * self.inverse_scale_) > _FAR, self.mean_, 0.0)
+        with np.errstate(over="ignore"):
+            return np.clip((X - offset) * self.inverse_scale_, -_LARGEST, _LARGEST)
 
 
 def column_range(X: Table) -> tuple[Array, Array]:

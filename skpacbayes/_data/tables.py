@@ -25,8 +25,15 @@ def dtype_names(X: Table) -> list[str]:
     return [str(dtype).lower() for dtype in X.dtypes] if is_frame(X) else []
 
 
-def as_table(X: Table) -> Table:
-    """X in a form whose rows can be taken, with its columns and their types left alone."""
+def as_table(X: Table, *, is_documents: bool = False) -> Table:
+    """X in a form whose rows can be taken, with its columns and their types left alone.
+
+    With `is_documents`, each item of a list is one cell, even if all are lists of one length.
+    """
+    if hasattr(X, "column_names") and hasattr(X, "num_rows"):  # pyarrow's table
+        return X.to_pandas()
+    if is_documents and isinstance(X, list | tuple):
+        return np.fromiter(X, object)
     if sparse.issparse(X):
         X = X.tocsr()
         if not X.has_canonical_format:  # norms and hashes need each cell stored once
@@ -96,6 +103,12 @@ def take_rows(X: Table, rows: Array | slice) -> Table:
 
 def dense(X: Table) -> Array:
     return X.toarray() if sparse.issparse(X) else X
+
+
+def is_mostly_zero(X: Table) -> bool:
+    """Whether a table of numbers is large and would take far more memory dense than sparse."""
+    filled = np.count_nonzero(X.data if sparse.issparse(X) else X)
+    return X.shape[0] * X.shape[1] > max(10 * filled, 2**20)
 
 
 def column_names(X: Table) -> list[str] | None:

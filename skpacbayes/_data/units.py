@@ -1,10 +1,9 @@
 """The independent units of a sample: its rows, or its groups of rows."""
 
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
+from numbers import Real
 from typing import Any
-from uuid import UUID
 
 import numpy as np
 
@@ -13,14 +12,17 @@ from .tables import Array
 
 
 def check_groups(groups: Any, n_rows: int) -> Array:
-    """Names such as dates, tuples and UUIDs become numbers."""
+    """Names such as dates, periods, tuples and UUIDs become numbers."""
     values = np.fromiter(groups, object) if isinstance(groups, list) else np.asarray(groups)
     if values.ndim == 0 or values.size != len(values):
         raise ValueError(
             "groups must hold one value for each row: a column itself, not its name or a table."
         )
     kinds = set(map(type, values.flat)) if values.dtype == object else set()
-    if len(kinds) == 1 and issubclass(kinds.pop(), date | tuple | UUID | bytes):
+    is_named = len(kinds) == 1 and not issubclass(kinds.pop(), str | Real | list | type(None))
+    if (is_named or values.dtype.kind in "mM") and np.any(values != values):
+        raise ValueError("groups has missing values. Drop those rows, or give each a group.")
+    if is_named:
         numbers: dict[Any, int] = {}
         values = np.array([numbers.setdefault(name, len(numbers)) for name in values.flat])
     return as_column(values, "groups", n_rows)

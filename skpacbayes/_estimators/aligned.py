@@ -118,7 +118,7 @@ class AlignedVoteClassifier(VotingEstimator):
     def _distribution(self, X: Table) -> Array:
         return np.clip((1 + np.outer(self._decide(X), [-1, 1])) / 2, 0, 1)
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> None:
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Array:
         self._check_options()
         task = self._prepare(X, y, prior_rows, groups)
         if len(self.classes_) > 2:
@@ -150,6 +150,8 @@ class AlignedVoteClassifier(VotingEstimator):
             return self._reported(part.claims(weights), self.bound)
 
         self._publish_classes(table.labels, claim_on)
+        counted = self._counted_tally(task, table, self._signed_weights_) @ [-1, 1]
+        return self.classes_[(counted.round(12) > 0).astype(int)]
 
     def _check_options(self) -> None:
         check_option("bound", self.bound, ("auto", *_SHARES))

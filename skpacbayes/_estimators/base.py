@@ -7,16 +7,20 @@ from typing import Any, ClassVar
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, is_classifier
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._certificate import Certificate, Statement, sampling_assumptions
 from .._claims.claim import Claim, Share, one_of
-from .._data.labels import check_labels, encode
+from .._data.digest import Digest
+from .._data.labels import as_column, check_labels, check_same_kind, encode
+from .._data.reproduction import check_reproduced, sample_of
 from .._data.split import PriorNeed, Split, generator, split_rows
 from .._data.tables import Array, Table, as_table, column_names, row_blocks, take_rows
+from .._data.units import Units
 from .._parameters import DefaultParts, check_delta, check_flag
+from .._statistics.score_profile import are_unlike, score_profile
 
 _MIN_PARALLEL_ROWS = 1000
 
@@ -67,13 +71,31 @@ class CertifiedEstimator(DefaultParts):
         self : object
             The fitted estimator.
         """
+        return self._fit_and_check(X, y, prior_rows, groups)
+
+    def _fit_and_check(self, X: Table, y: Any, prior_rows: Any, groups: Any, **more: Any) -> Any:
         with all_or_nothing(self):
             check_delta(self.delta)
-            self._fit(X, y, prior_rows, groups)
+            X = as_table(X)
+            counted = self._fit(X, y, prior_rows, groups, **more)
+            bound, n_rows = np.flatnonzero(~self.prior_rows_), X.shape[0]
+            check_reproduced(lambda rows: self.predict(take_rows(X, rows)), bound, counted)
+            if is_classifier(self):
+                self._profile_ = score_profile(self, take_rows(X, bound[sample_of(len(bound))]))
+            units = Units.from_groups(groups, n_rows)
+            self._digest_ = Digest.of(X, as_column(y, "y", n_rows, quiet=True), units)
         return self
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> None:
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Array:
+        """Returns the predictions that were counted, on `sample_of` the bound rows."""
         raise NotImplementedError
+
+    def _looks_shifted(self, X: Table) -> bool:
+        if not hasattr(self, "_profile_"):
+            return False
+        X = as_table(X, is_documents=not hasattr(self, "n_features_in_"))
+        rows = take_rows(X, sample_of(X.shape[0], 2000))
+        return are_unlike(self._profile_, score_profile(self, rows))
 
     def _prior_need(self) -> PriorNeed:
         raise NotImplementedError
@@ -92,7 +114,7 @@ class CertifiedEstimator(DefaultParts):
     def _check_X(self, X: Table, *, reset: bool = False) -> Table:
         if not reset:
             check_is_fitted(self)
-        table = as_table(X)
+        table = as_table(X, is_documents=not reset and not hasattr(self, "n_features_in_"))
         if len(table.shape) == 2:  # a wrong column is a better explanation than what it causes
             validate_data(self, table, reset=reset, skip_check_array=True)
             self._check_column_order(table, reset)
@@ -106,7 +128,7 @@ class CertifiedEstimator(DefaultParts):
         names = column_names(X)
         if reset:
             self._column_names_ = names
-        seen = self._column_names_
+        seen = getattr(self, "_column_names_", None)
         if names and seen and names != seen and sorted(names) == sorted(seen):
             raise ValueError("The columns of X must be in the same order as they were in fit.")
 
@@ -159,7 +181,7 @@ class CertifiedEstimator(DefaultParts):
                 [function(take_rows(X, b)) for b in row_blocks(n_rows, row_bytes)]
             )
         blocks = row_blocks(n_rows, row_bytes, at_least=effective_n_jobs(n_jobs))
-        threads = Parallel(n_jobs, backend="threading")
+        threads = Parallel(n_jobs, require="sharedmem")
         return np.concatenate(threads(delayed(function)(take_rows(X, b)) for b in blocks))
 
 
@@ -168,7 +190,10 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
 
     def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
         """The accuracy of `predict` on these rows."""
-        return super().score(X, check_labels(y, as_table(X).shape[0]), sample_weight)
+        predicted = self.predict(X)
+        labels = check_labels(y, len(predicted))
+        check_same_kind(predicted, labels, "The model")
+        return float(np.average(predicted == labels, weights=sample_weight))
 
     def _encode_labels(self, labels: Array, classes: Array) -> Array:
         check_flag("per_class", self.per_class)

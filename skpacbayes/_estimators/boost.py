@@ -8,20 +8,28 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
 
 from .._boosting.centre import BoostedCentre
 from .._boosting.greedy import GreedyRun
 from .._boosting.pool import Pool, TreeSign, answers, make_rules, sign_features, sign_norm
+from .._boosting.settings import (
+    check_booster,
+    declared_categories,
+    l2_penalty,
+    monotonic_directions,
+)
 from .._claims.claim import Share, share, total_nats
 from .._claims.gaussian import SHARP, scale_share
-from .._data.categories import CategoryCodes
-from .._data.labels import check_labels
+from .._data.categories import CategoryCodes, warn_of_numbers_as_text
+from .._data.labels import check_labels, row_weights
 from .._data.split import PriorNeed, Split, draw_seed, rows_for_a_model, rows_for_summaries
 from .._data.tables import Array, Table, as_numbers, is_frame, take_rows
 from .._parallel import progress
 from .._parameters import check_count, check_option
 from .._posterior.gaussian import Candidate, GaussianBound
 from .._statistics.margins import MarginProblem, score_width, winners
+from .._warn import warn
 from ..bounds._occam import chernoff, invert_binomial
 from .gaussian import GaussianClassifier, Mean, Sample
 
@@ -46,7 +54,9 @@ class PBGreedyBoost(GaussianClassifier):
         Whether the prior is centred on the booster, or the greedy rounds do all the work.
     estimator : HistGradientBoostingClassifier, default=None
         The booster, searchable as ``estimator__...``. None means no early stopping, 30% of the
-        features at each split and leaves of at least 5 rows. Its seed is replaced.
+        features at each split and leaves of at least 5 rows, and an "auto" L2 penalty: 1 if
+        ``learning_rate * n_classes`` is above 3, and otherwise 0. Its seed is replaced. Its class
+        weights are keyed by label and rule out greedy rounds; its constraints bind those rounds.
     n_thresholds : int, default=16
         The most stumps in the pool for one feature.
     max_rounds : int, default=100
@@ -144,7 +154,7 @@ class PBGreedyBoost(GaussianClassifier):
     def _default_parts(self) -> dict[str, BaseEstimator]:
         # Sampling features averages as a forest does, which lets the leaves be small.
         settings = {"early_stopping": False, "max_features": 0.3, "min_samples_leaf": 5}
-        return {"estimator": HistGradientBoostingClassifier(**settings)}
+        return {"estimator": HistGradientBoostingClassifier(l2_regularization="auto", **settings)}
 
     def _is_scale_invariant(self) -> bool:
         categorical = self._part("estimator").categorical_features
@@ -178,7 +188,7 @@ class PBGreedyBoost(GaussianClassifier):
             centre = booster.scores(X, self._centre_stages_)
         return centre, answers(self.voters_, X, () if booster is None else booster.stages(X))
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> None:
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Array:
         self._check_options()
         bound = self._check_bounds()
         X = self._check_X(X, reset=True)
@@ -187,15 +197,20 @@ class PBGreedyBoost(GaussianClassifier):
         split, rng = self._split(X, prior_rows, groups)
         with progress(self.verbose, "Boosting the prior, then greedy rounds", None) as advance:
             rules = self._fit_prior(take_rows(X, split.prior), labels[split.prior], draw_seed(rng))
+            warn_of_numbers_as_text(X, self._categories_.categories)
             advance(1)
             X_bound = self._categories_(take_rows(X, split.bound), self)
             base, signs, stage_errors = self._read_booster(X_bound, labels[split.bound], split)
             self._mean_ = self._at_centre(base, len(stage_errors), len(stage_errors))
-            stage_bounds = self._stage_bounds(stage_errors, base.n)
+            stage_bounds = self._stage_bounds(stage_errors, base.n, self._shares_.get("occam", 1))
             to_beat = self._to_beat(base, bound, stage_bounds)
+            booster = self._part("estimator")
+            signs = signs if booster.monotonic_cst is None else []
             run = GreedyRun(base, Pool(X_bound, rules, signs), bound, self.loss, to_beat)
-            self._rounds_ = run.run(0 if self.objective == "occam" else self.max_rounds, advance)
-        self._finish(run, stage_errors, stage_bounds)
+            # The rounds lower the plain error rate, which would undo class weights.
+            is_fixed = self.objective == "occam" or booster.class_weight is not None
+            self._rounds_ = run.run(0 if is_fixed else self.max_rounds, advance)
+        return self._finish(run, stage_errors, stage_bounds)
 
     def _check_options(self) -> None:
         check_option("loss", self.loss, ("probit", "exponential"))
@@ -204,26 +219,38 @@ class PBGreedyBoost(GaussianClassifier):
         check_count("max_rounds", self.max_rounds, minimum=int(self.prior == "zero"))
         if self.max_depth is not None:
             check_count("max_depth", self.max_depth)
-        if type(self._part("estimator")) is not HistGradientBoostingClassifier:
-            raise ValueError(
-                f"estimator must be a HistGradientBoostingClassifier; got {self.estimator!r}. "
-                "For other models, use MajorityVoteClassifier(HeldOut(...))."
-            )
+        check_booster(self._part("estimator"), is_the_model=self.prior == "learned")
 
     def _fit_prior(self, X: Table, labels: Array, seed: int) -> list[Any]:
         """Everything that the prior rows fix. Returns the pool's stumps."""
-        self._categories_ = CategoryCodes(X)
+        model, names, width = clone(self._part("estimator")), self._feature_names(), X.shape[1]
+        limit = min(model.max_bins, 255) if self._has_booster() else self.n_thresholds
+        self._categories_ = CategoryCodes(X, declared_categories(model, names, width), limit)
         X, categories = self._categories_(X, self), self._categories_.categories
+        directions = monotonic_directions(model, names, width)
         self._booster_ = None
         if self._has_booster():
-            model = clone(self._part("estimator")).set_params(random_state=seed)
-            if self.max_depth is not None:
-                model.set_params(max_depth=self.max_depth)
-            if categories:
-                model.set_params(categorical_features=list(categories))
-            self._booster_ = BoostedCentre(model, X, labels, len(self.classes_))
-        names = self._feature_names() or [f"x{j}" for j in range(X.shape[1])]
-        return make_rules(X, names, categories, self.n_thresholds)
+            weights = row_weights(model.class_weight, labels, self.classes_)
+            model.set_params(
+                random_state=seed,
+                max_depth=self.max_depth or model.max_depth,
+                categorical_features=[j for j, own in categories.items() if own] or None,
+                monotonic_cst=directions,
+                class_weight=None,
+                l2_regularization=l2_penalty(model, len(self.classes_)),
+            )
+            self._booster_ = BoostedCentre(model, X, labels, len(self.classes_), weights)
+            if weights is None and self._booster_.has_diverged(X, labels):
+                warn(
+                    "The booster has diverged: it fits its own training rows worse than a blind "
+                    "guess. Raise estimator__l2_regularization, or lower estimator__learning_rate.",
+                    ConvergenceWarning,
+                )
+        rules = make_rules(
+            X, names or [f"x{j}" for j in range(width)], categories, self.n_thresholds
+        )
+        # A stump with a free weight could run against a constraint on its feature.
+        return [own for own in rules if directions is None or not directions[own[0].feature]]
 
     def _read_booster(
         self, X: Array, labels: Array, split: Split
@@ -244,9 +271,8 @@ class PBGreedyBoost(GaussianClassifier):
         prefix = (_prefix_share(stages, total),) if self._can_keep_centre() else ()
         return Candidate(base.no_shift, SHARP, (*prefix, scale_share(SHARP)))
 
-    def _stage_bounds(self, errors: Array, n: int) -> Array:
-        """Occam's bound on each prefix of the booster, at its share under bound="auto"."""
-        part = self._shares_.get("occam", 1)
+    def _stage_bounds(self, errors: Array, n: int, part: float) -> Array:
+        """Occam's bound on each prefix of the booster, with this part of δ for all of them."""
         lines = [_prefix_share(stage + 1, len(errors)) for stage in range(len(errors))]
         nats = np.array([total_nats(self.delta * part, [line]) for line in lines])
         if self._grouped_:
@@ -259,7 +285,7 @@ class PBGreedyBoost(GaussianClassifier):
         at_centre = bound.certified(base, self._mean_)[0].value
         return min(at_centre, stage_bounds.min()) if self._can_keep_centre() else at_centre
 
-    def _finish(self, run: GreedyRun, stage_errors: Array, stage_bounds: Array) -> None:
+    def _finish(self, run: GreedyRun, stage_errors: Array, stage_bounds: Array) -> Array:
         base, support = run.base, run.support[: len(self._rounds_)]
         self.voters_ = [run.pool.voters[i] for i in support]
         self.voter_names_ = [str(voter) for voter in self.voters_]
@@ -270,7 +296,8 @@ class PBGreedyBoost(GaussianClassifier):
             self._mean_ = self._rounds_[-1]
         elif self._can_keep_centre():
             # Among equals, such as vacuous bounds, the longest prefix wins.
-            self._centre_stages_ -= int(stage_bounds[::-1].argmin())
+            if self._part("estimator").class_weight is None:
+                self._centre_stages_ -= int(stage_bounds[::-1].argmin())
             occam = (_prefix_share(self._centre_stages_, len(stage_errors)),)
             self._mean_ = at_centre = self._at_centre(base, self._centre_stages_, len(stage_errors))
             if self._centre_stages_ < len(stage_errors):
@@ -286,15 +313,18 @@ class PBGreedyBoost(GaussianClassifier):
             mean = Mean(posterior, float(np.sum(posterior.shift**2) / 2), occam)
             return mean, Sample(scores, norms, base.labels, base.units)
 
-        self._certify(*evidence(self._mean_))
+        counted = self._certify(*evidence(self._mean_))
         shows_prefixes = self._can_keep_centre() and self.bound in ("auto", "occam")
-        later = ([at_centre] if run.has_centre and not shows_prefixes else []) + self._rounds_
+        shows_centre = run.has_centre and not (shows_prefixes and self._rounds_)
+        later = [at_centre] * shows_centre + self._rounds_
         claims = [self._reported(self._claims(*evidence(posterior))) for posterior in later]
-        shown = slice(self._centre_stages_ * shows_prefixes)
+        shown = slice((self._centre_stages_ - shows_centre) * shows_prefixes)
+        if self.bound == "occam":
+            stage_bounds = self._stage_bounds(stage_errors, base.n, 1.0)
         self._first_stage_ = 0 if shows_prefixes else max(self._centre_stages_ - 1, 0)
         self.bound_path_ = np.append(stage_bounds[shown], [c.value(self.delta) for c in claims])
         self.risk_path_ = np.append(stage_errors[shown], [c.empirical_value() for c in claims])
-        self.bound_path_[-1] = self.bound_
+        return counted
 
 
 def _prefix_share(stages: int, total: int) -> Share:

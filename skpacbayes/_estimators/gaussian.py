@@ -8,6 +8,7 @@ import numpy as np
 from .._claims.claim import Claim, Share, holdout_claim, total_nats
 from .._claims.gaussian import margin_claim, moment_claims
 from .._claims.vote import VOTE_BOUNDS, reported_claim
+from .._data.reproduction import sample_of
 from .._data.tables import Array, Table
 from .._data.units import Units
 from .._parameters import check_option
@@ -107,7 +108,7 @@ class GaussianClassifier(CertifiedClassifier):
     def _reported(self, claims: dict[str, Claim]) -> Claim:
         return reported_claim(claims, self.bound, self._shares_, self.delta)
 
-    def _certify(self, mean: Mean, sample: Sample) -> None:
+    def _certify(self, mean: Mean, sample: Sample) -> Array:
         claims, remedy = self._claims(mean, sample), _REMEDY
         if self.bound == "occam" and mean.occam is None:
             remedy = "The fit left the prior's model, which alone it covers; use objective='occam'."
@@ -118,6 +119,7 @@ class GaussianClassifier(CertifiedClassifier):
         self._publish_classes(
             sample.labels, lambda rows: self._reported(self._claims(mean, sample.subset(rows)))
         )
+        return self.classes_[winners(sample.scores[sample_of(len(sample.labels))])]
 
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "gibbs":

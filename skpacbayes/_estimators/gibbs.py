@@ -1,36 +1,40 @@
 """The Gibbs classifier."""
 
 import math
-import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._claims.claim import Claim, total_nats
 from .._claims.vote import doubled, vote_claims
+from .._data.reproduction import sample_of
 from .._data.row_keys import keyed_uniforms
-from .._data.split import draw_seed
+from .._data.split import draw_seed, generator
 from .._data.tables import Array, Table, bytes_per_row, take_rows
 from .._parameters import check_option
 from .._posterior.exponential import divergence
 from .._posterior.gibbs import GibbsBound, boltzmann_divergence, boltzmann_posterior
 from .._posterior.simplex import minimise_vote_bound
+from .._statistics.ballots import settled
+from .._statistics.repeats import drawn_labels, find_repeats
+from .._warn import warn
 from ..bounds._localised import boltzmann_kl
 from ..voters import VoterSet
 from .voting import VotingEstimator
 
 _SHARED_DRAWS = (
-    "Rows that are equal in float32 share a draw, so where rows often repeat the bound holds on "
-    "average over seeds."
+    "Rows that are equal in float32 share a draw. Rows that repeat enough for that to matter do so "
+    "among the scored rows too, and are then paid for."
 )
-_ROWS_TO_FIND_REPEATS = 2000
 
 
 class GibbsClassifier(VotingEstimator):
     """Predicts with one voter, drawn for each row from the posterior that minimises the bound.
 
     The posterior is Q(h) ∝ P(h) exp(−β r̂(h)), the exact minimiser of each inequality. The draw
-    is keyed on the fitted seed and the row, so a row gets the same answer in any batch.
+    is keyed on the fitted seed and the row, so a row gets the same answer in any batch. Where
+    rows repeat so often that their shared draws matter, `bound_` is widened by what that can cost.
 
     Parameters
     ----------
@@ -68,7 +72,8 @@ class GibbsClassifier(VotingEstimator):
     certificate_ : Certificate
         The same, with its theorem, numbers and assumptions.
     certificates_ : dict of Certificate
-        "gibbs", and bounds on this posterior's majority vote. Each holds at δ alone.
+        "gibbs", which is `certificate_`; "fresh_draws", for `sample_predictions`; and bounds on
+        this posterior's majority vote. Each holds at δ alone.
     class_certificates_ : dict of Certificate
         With `per_class`, one for each label. They hold together.
     voters_, voter_names_ : list
@@ -87,6 +92,8 @@ class GibbsClassifier(VotingEstimator):
     >>> model.bound_ < 0.15
     True
     """
+
+    _keeps_units_ = False  # in models that release 0.1 stored
 
     def __init__(
         self,
@@ -124,20 +131,26 @@ class GibbsClassifier(VotingEstimator):
     def predict(self, X: Table) -> Array:
         """The answer of a voter drawn from the posterior, for each row of X."""
         X = self._check_X(X)
-        draws = self._draws(X)
-        passed = self._distribution(X).cumsum(axis=1)[:, :-1] <= draws[:, None]
-        return self.classes_[passed.sum(axis=1)]
+        return self.classes_[drawn_labels(self._distribution(X), self._draws(X))]
+
+    def sample_predictions(self, X: Table, random_state: Any = None) -> Array:
+        """Like `predict`, with a fresh draw for every row, repeated or not.
+
+        ``certificates_["fresh_draws"]`` covers these exactly, provided that calls do not share a
+        seed: leave `random_state` at None, or pass one ``RandomState`` to all of them.
+        """
+        chances = self.label_distribution(X)
+        return self.classes_[drawn_labels(chances, generator(random_state).random(len(chances)))]
 
     def _draws(self, X: Table) -> Array:
-        return self._by_blocks(
-            lambda rows: keyed_uniforms(rows, self._seed_), X, 8 * bytes_per_row(X)
-        )
+        draw = partial(keyed_uniforms, seed=self._seed_, keeps_units=self._keeps_units_)
+        return self._by_blocks(draw, X, 8 * bytes_per_row(X))
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> None:
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Array:
         bound = GibbsBound(self.inequality, self.C, self.lam, self.delta)
         self._check_prior()
         task, nats = self._prepare(X, y, prior_rows, groups), total_nats(self.delta, ())
-        self._seed_ = draw_seed(task.rng)
+        self._seed_, self._keeps_units_ = draw_seed(task.rng), True
         self._assumptions_ += (_SHARED_DRAWS,)
         table, prior = self._assemble(
             task,
@@ -158,33 +171,49 @@ class GibbsClassifier(VotingEstimator):
         votes = vote_claims(table.tables.at(self.posterior_), kl_term)
         claims = {name: claim.paying(*ledger) for name, claim in votes.items()}
         claims |= {"gibbs": gibbs, "factor2": doubled(gibbs)}
-        self._publish(gibbs, claims, self._statement(self._predictor("gibbs")), self._remedy())
+        X_bound = take_rows(task.X, task.split.bound) if task.split.is_prior.any() else task.X
+        draws = self._draws(X_bound)
+
+        def widened(fresh: Claim, rows: Array, risk: float, classes: int = 1) -> Claim:
+            value = fresh.value(self.delta / classes)
+            if value == 1:
+                return fresh
+            positions = np.flatnonzero(rows)
+            repeats = find_repeats(
+                draws[rows],
+                lambda some: self._distribution(take_rows(X_bound, positions[some])),
+                table.labels[rows],
+                table.units.subset(rows),
+                (value - risk) / math.sqrt(2 * math.log(classes / self.delta)),
+            )
+            if repeats is None:
+                return fresh
+            inputs = {"inequality": fresh.theorem, **fresh.inputs, **repeats._asdict()}
+            return Claim("shared_draws", inputs, fresh.ledger)
+
+        reported = widened(gibbs, np.ones(len(draws), bool), self.posterior_ @ risks)
+        claims |= {"gibbs": reported, "fresh_draws": gibbs}
+        self._publish(reported, claims, self._statement(self._predictor("gibbs")), self._remedy())
+        if reported is not gibbs:
+            warn(
+                "Many rows repeat, and in predict equal rows share a draw, so bound_ was widened "
+                f"from {gibbs.value(self.delta):.3g} to {self.bound_:.3g}. The smaller bound is "
+                "certificates_['fresh_draws'], and holds for sample_predictions."
+            )
 
         def claim_on(rows: Array) -> Claim:
             moments = table.subset(rows).tables.at(self.posterior_)
-            return bound.restated(gibbs, moments.risk, moments.n, math.log(len(self.classes_)))
+            fresh = bound.restated(gibbs, moments.risk, moments.n, math.log(len(self.classes_)))
+            return widened(fresh, rows, moments.risk, len(self.classes_))
 
         self._publish_classes(table.labels, claim_on)
-        self._warn_of_shared_draws(task.X, self.bound_ - self.posterior_ @ risks)
+        chances = settled(self._counted_tally(task, table, self.posterior_))
+        return self.classes_[drawn_labels(chances, draws[sample_of(len(draws))])]
 
-    def _warn_of_shared_draws(self, X: Table, slack: float) -> None:
-        sample = take_rows(X, slice(None, None, -(-X.shape[0] // _ROWS_TO_FIND_REPEATS)))
-        _, first, copies = np.unique(self._draws(sample), return_index=True, return_counts=True)
-        first, copies = first[copies > 1], copies[copies > 1]
-        if len(first) == 0 or self.certificate_.is_vacuous:
-            return
-        # At most the variance of the error rate between seeds, from the pairs of equal rows.
-        likeliest = self._distribution(take_rows(sample, first)).max(axis=1)
-        variance = (
-            (copies * (copies - 1.0)) @ np.minimum(1 - likeliest, 0.25) / sample.shape[0] ** 2
-        )
-        if math.sqrt(variance) > slack / 2:
-            warnings.warn(
-                "Many rows repeat, and equal rows share a draw. The bound holds on average over "
-                "seeds, but this seed's error rate can exceed it. Draw afresh from "
-                "label_distribution, or use MajorityVoteClassifier.",
-                stacklevel=4,
-            )
+    def _predictor(self, claim_name: str) -> str:
+        if claim_name == "fresh_draws":
+            return "sample_predictions, which draws a voter afresh for every row"
+        return super()._predictor(claim_name)
 
     def _check_prior(self) -> None:
         if isinstance(self.prior, str):

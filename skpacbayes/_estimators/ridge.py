@@ -9,8 +9,9 @@ from .._certificate import Statement
 from .._claims.claim import Claim, best_of, claim, one_of
 from .._claims.vote import INEQUALITY, reported_claim
 from .._data.labels import as_column
+from .._data.reproduction import sample_of
 from .._data.split import PriorNeed, Split, rows_for_summaries
-from .._data.tables import Array, Table
+from .._data.tables import Array, Table, is_mostly_zero
 from .._data.units import Units
 from .._parallel import progress
 from .._parameters import check_number, check_option, is_auto
@@ -131,7 +132,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
             return need
         return PriorNeed("to fix the scales of φ and y", rows_for_summaries)
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> None:
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Array:
         check_option("prior", self.prior, ("learned", "zero"))
         self._power_ = _POWERS[check_option("loss", self.loss, _POWERS)]
         for name in ("alpha", "clip"):
@@ -150,19 +151,26 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
                 weights = centre + self._best_shift(X, targets, split, centre, rng)
             else:
                 features = self._features_.of_rows(X, np.arange(len(targets)))
-                weights, self.n_iter_ = ridge(features, targets, float(self.alpha)), 1
+                size, self.n_iter_ = _size_of(targets), 1
+                weights = size * ridge(features, targets / size, float(self.alpha))
             advance(1)
-            self._finish(X, targets, split, centre, weights)
+            counted = self._finish(X, targets, split, centre, weights)
             advance(1)
+        return counted
 
     def _fit_prior(self, X: Table, targets: Array, prior: Array) -> Array:
         features, own = self._features_.of_rows(X, prior), targets[prior]
         self._radius_ = _RADIUS_SLACK * features.norms.max()
-        self.clip_ = float(
-            (_CLIP_IN_DEVIATIONS * own.std() or 1.0) if is_auto(self.clip) else self.clip
-        )
+        size = _size_of(own)
+        spread = _CLIP_IN_DEVIATIONS * (own / size).std() * size
+        self.clip_ = float((spread or 1.0) if is_auto(self.clip) else self.clip)
+        if not 1e-300 ** (1 / self._power_) < self.clip_ < 1e300 ** (1 / self._power_):
+            raise ValueError(
+                f"A {self.loss} error of {self.clip_:.3g} is beyond floating point. Rescale y."
+            )
         if self.prior == "learned":
-            return validated_ridge(features, own)
+            is_thin = self.kernel == "linear" and is_mostly_zero(X[prior])
+            return size * validated_ridge(features, own / size, is_thin=is_thin)
         return np.append(np.zeros(features.width - 1), own.mean())[:, None]
 
     def _best_shift(
@@ -172,7 +180,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         features, units = self._features_.of_rows(X, rows), split.units.subset(rows)
         residuals = targets[rows] - features.times(centre)[:, 0]
         # One wild target must not steer the fit, since the loss does not feel it.
-        path = shifts_on_path(features, np.clip(residuals, -self.clip_, self.clip_), units.weights)
+        path = shifts_on_path(features, np.clip(residuals / self.clip_, -1, 1), units.weights)
 
         def value(shift: Array, n: int = split.bound_units.n) -> float:
             claims = self._claims(
@@ -182,8 +190,8 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
 
         shifts, values = [np.zeros_like(centre)], [value(np.zeros_like(centre))]
         for shift in path:
-            shifts.append(shift)
-            values.append(value(shift))
+            shifts.append(self.clip_ * shift)
+            values.append(value(shifts[-1]))
             if len(values) > 4 and values[-1] > values[-2] > values[-3] > values[-4]:
                 break
         self.n_iter_ = len(values)
@@ -193,7 +201,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         self, residuals: Array, norms: Array, units: Units, n: int, shift: Array
     ) -> dict[str, Claim]:
         residuals, lengths = residuals / self.clip_, norms / self._radius_
-        distance = self._radius_ * np.linalg.norm(shift) / self.clip_
+        distance = self._radius_ * np.linalg.norm(shift / self.clip_)
         line = one_of(len(_NOISES), "widths")
 
         def with_noise(noise: float) -> Claim:
@@ -223,7 +231,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
 
     def _finish(
         self, X: Table, targets: Array, split: Split, centre: Array, weights: Array
-    ) -> None:
+    ) -> Array:
         self._set_weights(weights)
         if self.kernel == "linear":
             self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
@@ -237,6 +245,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         self._publish(
             self._reported(claims), claims, self._statement(self._predictor("mean")), remedy
         )
+        return scores[sample_of(len(scores)), 0]
 
     def _statement(self, predictor: str) -> Statement:
         quantity = f"mean {self.loss} error (residuals clipped at {self.clip_:.6g})"
@@ -247,3 +256,8 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         if claim_name == "gibbs":
             return "the Gibbs regressor, which draws new weights from the posterior for each row"
         return "the fitted PACBayesRidge, which predicts with the posterior's mean"
+
+
+def _size_of(targets: Array) -> float:
+    """A power of two near the largest target. Dividing by it is exact and keeps squares finite."""
+    return float(np.ldexp(0.5, np.frexp(np.abs(targets).max())[1]))

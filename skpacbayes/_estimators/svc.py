@@ -142,7 +142,7 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
             return "an expectation prior is defined by a distribution, not by a fixed set of rows"
         return super()._transduction_obstacle()
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> None:
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Array:
         check_option("prior", self.prior, ("learned", "zero", "expectation"))
         if not is_auto(self.C):
             check_number("C", self.C)
@@ -162,8 +162,9 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
             problem = self._problem(X, labels, split, centre, error, rng)
             posterior = self._posterior(problem, bound)
             advance(1)
-            self._finish(X, labels, split, centre, posterior)
+            counted = self._finish(X, labels, split, centre, posterior)
             advance(1)
+        return counted
 
     def _centre(self, X: Table, labels: Array, split: Split, prior: Array) -> tuple[Array, float]:
         """The prior's centre at scale 1, and how far off it can be if it is an estimate."""
@@ -180,7 +181,7 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         for block in row_blocks(len(split.bound), feature_map.row_bytes(X)):
             features = feature_map(X[split.bound[block]])
             centre += features.transposed_times((signed_weights[block] / features.norms)[:, None])
-        nats = total_nats(self.delta / 2, [scale_share(0)])
+        nats = total_nats(self.delta / 2, [scale_share(0, has_sharp=False)])
         return centre, float(mean_uncertainty(split.bound_units.n, nats))
 
     def _problem(
@@ -193,16 +194,20 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         rng: np.random.Generator,
     ) -> MarginProblem:
         rows, limit = split.bound, self._features_.row_limit
-        if is_auto(self.C) and limit is not None and len(rows) > limit:
+        if is_auto(self.C) and len(rows) > limit:
             rows = np.sort(rng.choice(rows, limit, replace=False))
         features, units = self._features_.of_rows(X, rows), split.units.subset(rows)
         scores, n = features.times(centre), split.bound_units.n
         return MarginProblem(features, features.norms, labels[rows], scores, units, n, error)
 
     def _posterior(self, problem: MarginProblem, bound: GaussianBound) -> Candidate:
+        has_sharp = self.prior == "learned" and is_auto(self.C)
+
         def fit(scale: float, shift: Array | None = None, stretch: float = 1.0) -> Candidate:
             start = Candidate(
-                problem.no_shift, scale, () if self.prior == "zero" else (scale_share(scale),)
+                problem.no_shift,
+                scale,
+                () if self.prior == "zero" else (scale_share(scale, has_sharp=has_sharp),),
             )
             if not is_auto(self.C):
                 start = convex_start(problem, start, 1.0, float(self.C))
@@ -236,7 +241,7 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
 
     def _finish(
         self, X: Table, labels: Array, split: Split, centre: Array, posterior: Candidate
-    ) -> None:
+    ) -> Array:
         scale, distance = posterior.scale, float(np.linalg.norm(posterior.shift))
         self._set_weights(scale * centre + posterior.shift)
         self.posterior_, self.n_iter_ = self._weights_.T, posterior.n_iter
@@ -254,4 +259,4 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
             is_centre = scale == SHARP and self._can_keep_centre()
             mean = Mean(posterior, distance**2 / 2, () if is_centre else None)
         scores, norms = self._scores_and_norms(X, split.bound)
-        self._certify(mean, Sample(scores, norms, labels[split.bound], split.bound_units))
+        return self._certify(mean, Sample(scores, norms, labels[split.bound], split.bound_units))

@@ -14,17 +14,18 @@ from .._claims.vote import (
     reported_claim,
     vote_claims,
 )
+from .._data.digest import have_same_rows
 from .._data.tables import Array, Table
 from .._data.units import Units
-from .._parameters import check_delta, check_option
+from .._parameters import check_option
 from .._posterior.exponential import divergence
 from .._posterior.held_out import best_subvote, minimise_margin_bound, subvote_ledger
 from .._posterior.simplex import Optimum, minimise_vote_bound
+from .._statistics.ballots import settled
 from .._statistics.losses import HeldOutLosses, LossTable, PairTables
 from .._statistics.moments import Moments
 from ..bounds import kl_lower, kl_upper
 from ..voters import VoterSet
-from .base import all_or_nothing
 from .voting import VotingEstimator
 
 _HELD_OUT_BOUNDS = ("margin", "occam")
@@ -154,10 +155,7 @@ class MajorityVoteClassifier(VotingEstimator):
         self : object
             The fitted estimator.
         """
-        with all_or_nothing(self):
-            check_delta(self.delta)
-            self._fit(X, y, prior_rows, groups, X_unlabeled)
-        return self
+        return self._fit_and_check(X, y, prior_rows, groups, X_unlabeled=X_unlabeled)
 
     def predict_proba(self, X: Table) -> Array:
         """The posterior weight that each of `classes_` gets, for each row of X."""
@@ -170,10 +168,12 @@ class MajorityVoteClassifier(VotingEstimator):
 
     def _fit(
         self, X: Table, y: Any, prior_rows: Any, groups: Any, X_unlabeled: Table = None
-    ) -> None:
+    ) -> Array:
         self._check_options()
         task = self._prepare(X, y, prior_rows, groups, soft=self.voting == "soft")
         unlabelled = self._check_unlabelled(X_unlabeled)
+        if unlabelled is not None and have_same_rows(task.X, unlabelled):
+            raise ValueError("X_unlabeled holds the rows of X. Pass further rows, or leave it out.")
         nats = total_nats(self.delta, ())
         table, self.prior_ = self._assemble(
             task,
@@ -201,6 +201,7 @@ class MajorityVoteClassifier(VotingEstimator):
             return self._reported(own, self.bound)
 
         self._publish_classes(table.labels, claim_on)
+        return self.classes_[settled(self._counted_tally(task, table, self.posterior_)).argmax(1)]
 
     def _shares(self) -> dict[str, float]:
         if self._out_of_bag_:

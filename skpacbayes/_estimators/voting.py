@@ -8,12 +8,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
 from .._data.labels import check_labels
+from .._data.reproduction import check_reproduced, sample_of
 from .._data.split import PriorNeed, rows_for_a_model
-from .._data.tables import Array, Table
+from .._data.tables import Array, Table, take_rows
 from .._parallel import Workers
 from .._posterior.gibbs import check_prior_weights
-from .._statistics.ballots import settled
-from .._statistics.losses import LossTable, PairTables
+from .._statistics.ballots import losses_of, settled, tally
+from .._statistics.losses import HeldOutLosses, LossTable, OutOfBagLosses, PairTables
 from ..voters import Bagged, VoterSet
 from ..voters._base import Task
 from .base import CertifiedClassifier
@@ -70,7 +71,7 @@ class VotingEstimator(CertifiedClassifier):
         given = check_labels(y, X.shape[0])
         labels = self._encode_labels(given, self._voter_set()._classes(X, given))
         split, rng = self._split(X, prior_rows, groups)
-        self._assumptions_ += self._voter_set()._assumptions
+        self._assumptions_ += self._voter_set()._assumptions()
         self._out_of_bag_ = self._is_out_of_bag()
         workers = Workers(self.n_jobs, self.verbose)
         return Task(X, labels, self.classes_, split, soft, rng, workers, self._feature_names())
@@ -89,6 +90,23 @@ class VotingEstimator(CertifiedClassifier):
             prior = check_prior_weights(self.prior, table.n_voters)
         self.voters_, self.voter_names_ = self._committee_.voters, self._committee_.names
         return table, prior
+
+    def _counted_tally(self, task: Task, table: LossTable, weights: Array) -> Array:
+        """The weight of each class on `sample_of` the bound rows, as the table counted it."""
+        committee, bound = self._committee_, task.split.bound
+        sample = sample_of(len(bound))
+        if isinstance(table, HeldOutLosses):
+            return tally(table.ballots(table.rows[sample]), weights, len(self.classes_))
+
+        assert isinstance(table, OutOfBagLosses)
+
+        def losses_on(rows: Array) -> Array:
+            return losses_of(committee.ballots(take_rows(task.X, rows)), task.labels[rows])
+
+        losses, unseen = table.losses[sample], table.unseen[sample]
+        check_reproduced(losses_on, bound, np.where(unseen, losses, np.nan))
+        ballots = committee.ballots(take_rows(task.X, bound[sample]))
+        return tally(ballots, weights, len(self.classes_))
 
     def _tally(self, X: Table, weights: Array) -> Array:
         committee = self._committee_

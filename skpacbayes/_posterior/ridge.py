@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, lsqr
 from sklearn.linear_model import Ridge, RidgeCV
 
 from .._data.features import Features
-from .._data.tables import Array
+from .._data.tables import Array, dense
 
 
 def ridge(features: Features, targets: Array, alpha: float) -> Array:
@@ -16,17 +15,20 @@ def ridge(features: Features, targets: Array, alpha: float) -> Array:
     return _weights(Ridge(alpha, tol=1e-10).fit(features.matrix, targets), features)
 
 
-def validated_ridge(features: Features, targets: Array) -> Array:
-    """The same, with the penalty chosen within these rows."""
+def validated_ridge(features: Features, targets: Array, *, is_thin: bool) -> Array:
+    """The same, with the penalty chosen within these rows.
+
+    Leave-one-out is free on dense features, but would fill a table that `is_thin`: large and mostly
+    zero. That is judged from the rows' values, so that the format of X cannot change the fit.
+    """
     size = np.mean(features.norms**2)
     if len(targets) < 6:
         return ridge(features, targets, size)
-    # Leave-one-out is free on dense features, but would make sparse ones dense.
-    folds = (
-        {"cv": 3, "scoring": "neg_mean_squared_error"} if sparse.issparse(features.matrix) else {}
-    )
-    model = RidgeCV(size * np.logspace(-5, 2, 8 if folds else 15), **folds)
-    return _weights(model.fit(features.matrix, targets), features)
+    if is_thin:
+        model = RidgeCV(size * np.logspace(-5, 2, 8), cv=3, scoring="neg_mean_squared_error")
+        return ridge(features, targets, model.fit(features.matrix, targets).alpha_)
+    model = RidgeCV(size * np.logspace(-5, 2, 15))
+    return _weights(model.fit(dense(features.matrix), targets), features)
 
 
 def _weights(model: Ridge, features: Features) -> Array:

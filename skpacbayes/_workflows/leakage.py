@@ -14,6 +14,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
+from .._examined import unexamined
 from .nesting import active_steps, certified_step, innermost
 
 
@@ -66,7 +67,9 @@ _SCALERS = (
 
 def learns(step: Any) -> Learns:
     kind = type(step)
-    if step is None or kind is str or (kind in _STATELESS_IF and _STATELESS_IF[kind](step)):
+    if step is None or kind is str:
+        return Learns.NOTHING
+    if kind in _STATELESS_IF and _STATELESS_IF[kind](step) and not unexamined(step):
         return Learns.NOTHING
     if _is_scaler(step):
         return Learns.SCALES
@@ -79,7 +82,7 @@ def learns(step: Any) -> Learns:
 
 
 def _is_scaler(step: Any) -> bool:
-    return type(step) in _SCALERS and not getattr(step, "clip", False)
+    return type(step) in _SCALERS and not getattr(step, "clip", False) and not unexamined(step)
 
 
 def _only_rescales(step: Any) -> bool:
@@ -92,9 +95,11 @@ def _only_rescales(step: Any) -> bool:
 def _parts(step: Any) -> list[Any] | None:
     """The transformers inside one of scikit-learn's containers."""
     kind = type(step)
+    if kind not in (Pipeline, FeatureUnion, ColumnTransformer) or unexamined(step):
+        return None
     if kind in (Pipeline, FeatureUnion):
         return [each for _, each in (step.steps if kind is Pipeline else step.transformer_list)]
-    if kind is ColumnTransformer and all(_is_blind(columns) for *_, columns in step.transformers):
+    if all(_is_blind(columns) for *_, columns in step.transformers):
         return [step.remainder, *(each for _, each, _ in step.transformers)]
     return None
 
@@ -105,7 +110,8 @@ def _is_blind(columns: Any) -> bool:
 
 def _flattened(steps: Any) -> Iterator[tuple[str, Any]]:
     for name, step in active_steps(steps):
-        yield from _flattened(step.steps) if type(step) is Pipeline else [(name, step)]
+        is_plain = type(step) is Pipeline and not unexamined(step)
+        yield from _flattened(step.steps) if is_plain else [(name, step)]
 
 
 def _first_leak(steps: list[tuple[str, Any]], *, ignores_scales: bool) -> tuple[str, Any] | None:
@@ -122,7 +128,8 @@ def _first_leak(steps: list[tuple[str, Any]], *, ignores_scales: bool) -> tuple[
 def ignores_scales(steps: Any) -> bool:
     """Whether these steps, the last of them an estimator, undo any scaler in front of them."""
     *transformers, (_, last) = _flattened(steps)
-    return all(_only_rescales(step) for _, step in transformers) and last._is_scale_invariant()
+    is_invariant = not isinstance(last, Pipeline) and last._is_scale_invariant()
+    return is_invariant and all(_only_rescales(step) for _, step in transformers)
 
 
 def find_leak(model: Any, *, has_unlabelled: bool = False) -> str | None:
@@ -134,6 +141,8 @@ def find_leak(model: Any, *, has_unlabelled: bool = False) -> str | None:
     while isinstance(last, Pipeline):
         if type(last) is not Pipeline:
             return f"{type(last).__name__}, a subclass of Pipeline, may resample rows. {remedy}"
+        if names := unexamined(last):
+            return f"skpacbayes has not examined what Pipeline's {names[0]} does. {remedy}"
         own = list(_flattened(last.steps[:-1]))
         if own and has_unlabelled and "X_unlabeled" not in (last.transform_input or ()):
             return f"The pipeline step {own[0][0]!r} is not applied to X_unlabeled. {remedy}"
@@ -144,8 +153,3 @@ def find_leak(model: Any, *, has_unlabelled: bool = False) -> str | None:
             f"that the bound is computed on, so the certificate does not stand. {remedy}"
         )
     return None
-
-
-def refuse_leak(model: Any, *, has_unlabelled: bool = False) -> None:
-    if leak := find_leak(model, has_unlabelled=has_unlabelled):
-        raise ValueError(leak)

@@ -1,6 +1,7 @@
 """What our own pipeline and search share: they forward to the model inside."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from sklearn.base import MetaEstimatorMixin
@@ -8,10 +9,13 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.tables import Array, Table
+from .._data.digest import Digest
+from .._data.labels import as_column
+from .._data.tables import Array, Table, as_table
+from .._data.units import Units
 from .._estimators.base import CertifiedEstimator, all_or_nothing
 from .._parameters import Upgradable
-from .nesting import certified_step, unwrap
+from .nesting import certified_step, innermost, transformers_of, unwrap
 
 
 def _forwarded(name: str) -> property:
@@ -48,6 +52,13 @@ class Wrapper(MetaEstimatorMixin, Upgradable):
         """Fit and certify. The arguments are those of `MajorityVoteClassifier.fit`."""
         with all_or_nothing(self):
             self._fit(X, y, prior_rows, groups, X_unlabeled)
+            table = as_table(X)
+            n_rows = table.shape[0]
+            targets, units = (
+                as_column(y, "y", n_rows, quiet=True),
+                Units.from_groups(groups, n_rows),
+            )
+            self._digest_ = Digest.of(table, targets, units)
         return self
 
     def predict(self, X: Table) -> Array:
@@ -69,6 +80,11 @@ class Wrapper(MetaEstimatorMixin, Upgradable):
         """The label probabilities of the fitted Gibbs classifier inside."""
         return self._call("label_distribution", X)
 
+    @available_if(_inner_has("sample_predictions"))
+    def sample_predictions(self, X: Table, random_state: Any = None) -> Array:
+        """Fresh draws of the fitted Gibbs classifier inside."""
+        return self._call("sample_predictions", X, random_state)
+
     def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
         """The accuracy, or for a regressor R², of the fitted model inside."""
         return self._call("score", X, y, sample_weight=sample_weight)
@@ -77,6 +93,7 @@ class Wrapper(MetaEstimatorMixin, Upgradable):
         tags, inner = super().__sklearn_tags__(), get_tags(self._inner())
         for name in ("estimator_type", "classifier_tags", "regressor_tags", "input_tags"):
             setattr(tags, name, getattr(inner, name))
+        tags.input_tags = replace(tags.input_tags, allow_nan=_allows_nan(self))
         tags.target_tags.required = True
         return tags
 
@@ -96,6 +113,16 @@ class Wrapper(MetaEstimatorMixin, Upgradable):
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(source, name):
                 setattr(self, name, getattr(source, name))
+
+
+def _allows_nan(model: Wrapper) -> bool:
+    """Each step must take NaN, up to the first imputer or the estimator."""
+    for step in [*transformers_of(model), innermost(model)]:
+        if not (hasattr(step, "__sklearn_tags__") and get_tags(step).input_tags.allow_nan):
+            return False
+        if hasattr(step, "missing_values"):
+            break
+    return True
 
 
 def is_certified(model: Any) -> bool:

@@ -140,8 +140,8 @@ def catoni_mixture(
 ) -> Numbers:
     """Catoni's bound with its moment averaged over a fixed grid of C.
 
-    Like `seeger` it has no constant to choose, and it pays about two nats where `seeger` pays
-    ln ξ(n). It is one-sided.
+    Like `seeger` it has no constant to choose, and in place of ln ξ(n) it pays about two nats,
+    or more if KL is large. It is one-sided.
     """
     return _catoni_mixture(*gibbs_arguments(risk, kl, n, delta))
 

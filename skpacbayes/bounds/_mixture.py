@@ -2,7 +2,7 @@
 
 Each Δ_C(q, p) = −ln(1 − p(1 − e^(−C))) − Cq is convex and has E e^(nΔ_C) ≤ 1. So does
 Δ = ln(mean over a fixed grid of e^(nΔ_C))/n, because log-sum-exp keeps convexity. The general
-theorem therefore holds for Δ with no ξ(n); the averaging costs about two nats at any n.
+theorem therefore holds for Δ with no ξ(n); the averaging costs about two nats where KL is small.
 """
 
 from typing import NamedTuple

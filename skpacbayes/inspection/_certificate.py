@@ -8,6 +8,7 @@ import numpy as np
 from .._certificate import Certificate
 from .._certificate.display import headline
 from .._claims.claim import Claim
+from .._workflows.guard import warn_if_unsound
 from ..bounds._kl import bernoulli_kl, kl_lower
 from ._display import Display, fitted_estimator
 
@@ -42,6 +43,7 @@ class CertificateDisplay(Display):
     ) -> "CertificateDisplay":
         """Plot a fitted model's `certificate_`, or the one called `name` in `certificates_`."""
         model = fitted_estimator(estimator)
+        warn_if_unsound(estimator)
         if name is not None and name not in model.certificates_:
             raise ValueError(f"name must be one of {list(model.certificates_)}; got {name!r}.")
         return cls(model.certificate_ if name is None else model.certificates_[name]).plot(ax)

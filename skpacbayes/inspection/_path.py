@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._certificate.display import rounded_up
+from .._workflows.guard import warn_if_unsound
 from .._workflows.nesting import certified_step
 from ..model_selection import BoundSearchCV
 from ..pipeline import CertifiedPipeline
@@ -51,6 +52,7 @@ class BoundPathDisplay(Display):
             Where to draw.
         """
         model, outer = fitted_estimator(estimator), certified_step(estimator)
+        warn_if_unsound(estimator)
         while isinstance(outer, CertifiedPipeline):
             outer = outer[-1]
         if isinstance(outer, BoundSearchCV):
@@ -109,7 +111,7 @@ def _best_by_value(results: dict[str, Any], name: str | None) -> tuple[list[Any]
         raise ValueError(
             f"param_name must be one of the searched parameters, {names}; got {name!r}."
         )
-    values = results[f"param_{name}"]
+    values = np.fromiter((params.get(name) for params in results["params"]), object)
     best: dict[str, int] = {}
     for row, value in enumerate(values):
         rival = best.setdefault(repr(value), row)

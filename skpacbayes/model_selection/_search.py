@@ -16,9 +16,10 @@ from .._data.split import PriorNeed, draw_seed, generator
 from .._data.tables import Table
 from .._parallel import Workers
 from .._parameters import check_delta
-from .._workflows.leakage import ignores_scales, refuse_leak
-from .._workflows.nesting import certified_step, fit_with, innermost
-from .._workflows.row_wise import refuse_batch_statistics
+from .._warn import warn
+from .._workflows.guard import refuse_if_unsound
+from .._workflows.leakage import ignores_scales
+from .._workflows.nesting import certified_step, fit_with, innermost, seed_of
 from .._workflows.wrapper import Wrapper, is_certified
 from ..exceptions import VacuousBoundWarning
 from ..pipeline import CertifiedPipeline
@@ -116,10 +117,16 @@ class BoundSearchCV(Wrapper):
         _check_same_loss([innermost(candidate)._certified_loss() for candidate in candidates])
         seed = draw_seed(generator(None))
         for candidate in candidates:
-            refuse_leak(candidate, has_unlabelled=X_unlabeled is not None)
+            refuse_if_unsound(candidate, has_unlabelled=X_unlabeled is not None)
             _delta_holder(candidate).set_params(delta=delta / len(candidates))
-            if innermost(candidate).random_state is None:  # compare settings, not splits
+            if seed_of(candidate) is None:  # compare settings, not splits
                 innermost(candidate).set_params(random_state=seed)
+        sizes = {repr(getattr(innermost(each), "prior_size", None)) for each in candidates}
+        if prior_rows is not None and len(sizes) > 1:
+            raise ValueError(
+                "prior_size cannot be searched where the prior rows are given, as a "
+                "CertifiedPipeline gives them. Put the search around the pipeline."
+            )
         metadata = {"prior_rows": prior_rows, "groups": groups, "X_unlabeled": X_unlabeled}
         job = partial(_try, X, y, metadata)
         trials = Workers(self.n_jobs, self.verbose).map(job, candidates, "Fitting candidates")
@@ -131,11 +138,10 @@ class BoundSearchCV(Wrapper):
         self.best_score_ = -self.bound_
         self._copy_input_shape(self.best_estimator_)
         if self.certificate_.is_vacuous:
-            warnings.warn(
+            warn(
                 "Every candidate's bound is vacuous, so the one with the least empirical risk won. "
                 "More rows or fewer candidates would help.",
                 VacuousBoundWarning,
-                stacklevel=3,
             )
 
     def _tabulate(self, trials: list[_Trial]) -> None:
@@ -147,13 +153,10 @@ class BoundSearchCV(Wrapper):
         if failures:
             details = "; ".join(f"{params}: {error!r}" for params, error in failures[:5])
             message = f"{len(failures)} of {len(trials)} candidates failed: {details}"
-            warnings.warn(message, FitFailedWarning, stacklevel=4)
+            warn(message, FitFailedWarning)
         self.cv_results_ = {
             "params": grid,
-            **{
-                f"param_{name}": np.fromiter((params.get(name) for params in grid), object)
-                for name in sorted(set().union(*grid))
-            },
+            **{f"param_{name}": _column(grid, name) for name in sorted(set().union(*grid))},
             "bound": np.array(bounds),
             "empirical_risk": np.array(risks),
             "rank_bound": rankdata(np.nan_to_num(bounds, nan=np.inf), "min"),
@@ -162,6 +165,12 @@ class BoundSearchCV(Wrapper):
         }
         self.best_index_ = int(np.lexsort((risks, bounds))[0])  # NaN sorts last
         self.best_params_ = grid[self.best_index_]
+
+
+def _column(grid: list[dict[str, Any]], name: str) -> np.ma.MaskedArray:
+    """Masked where a candidate lacks the parameter, as in `GridSearchCV`."""
+    values = np.fromiter((params.get(name) for params in grid), object)
+    return np.ma.MaskedArray(values, [name not in params for params in grid])
 
 
 def _check_same_loss(losses: list[Any]) -> None:
@@ -192,7 +201,7 @@ def _try(X: Table, y: Any, metadata: dict[str, Any], model: Any) -> _Trial:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", VacuousBoundWarning)
             certificate = certified_step(fit_with(model, X, y, **metadata)).certificate_
-        refuse_batch_statistics(model, X)
+        refuse_if_unsound(model, X)
     except Exception as error:  # one bad setting must not lose the rest
         return _Trial(None, time.perf_counter() - start, error=error)
     risk = certificate.max_loss * Claim(certificate.theorem, certificate.inputs).empirical_value()

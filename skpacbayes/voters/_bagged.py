@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.tree import DecisionTreeClassifier
 
 from .._data.split import PriorNeed, draw_seed
@@ -14,10 +15,12 @@ from .._data.tables import Array, Table, as_numbers, as_table, bytes_per_row, ro
 from .._parameters import check_count, check_number, seeded_clone
 from .._statistics.ballots import losses_of
 from .._statistics.losses import LossTable, OutOfBagLosses, check_voter_count
+from .._workflows.row_wise import refuse_batch_statistics
 from ..bounds._numbers import level
 from ._base import Task, VoterSet
 from ._committee import Committee
-from ._members import Block, Member, MemberCommittee, fit_voter
+from ._fitting import fit_voter
+from ._members import Block, Member, MemberCommittee
 from ._subsamples import draw_subsamples
 from ._trees import fit_tree, is_made_of_trees, is_tree
 
@@ -35,7 +38,8 @@ class Bagged(VoterSet):
         The number of voters, at most 5,000.
     max_samples : float or int, default=0.5
         The size of a subsample, as a fraction or a count of the rows (or groups). Halves without
-        replacement are balanced, so that every pair of voters leaves a quarter of the rows unseen.
+        replacement are balanced, so that each pair of voters leaves about a quarter of the rows
+        unseen, where rows far outnumber voters.
     bootstrap : bool, default=False
         Whether to draw with replacement.
     """
@@ -79,6 +83,8 @@ class Bagged(VoterSet):
                 f"Bagged's estimator must be a classifier; got {self.estimator!r}. For the number "
                 "of voters, use n_estimators."
             )
+        if type(self.estimator) is FrozenEstimator:
+            raise ValueError("A FrozenEstimator cannot be fitted on subsamples. Use Prefit.")
         template, split = clone(self._part("estimator")), task.split
         counts = self._draw(n_voters, task)
         fitted = task.workers.map(
@@ -88,7 +94,9 @@ class Bagged(VoterSet):
             prefer="threads" if is_tree(template) else None,
         )
         members, losses = zip(*fitted, strict=True)
+        refuse_batch_statistics(members[0].model, task.X)
         committee = MemberCommittee(members, [f"voter {i}" for i in range(n_voters)], task.soft)
+        committee.subsamples = np.packbits(counts > 0, axis=1)
         return committee, OutOfBagLosses(
             np.arange(len(split.bound)),
             task.labels[split.bound],
@@ -131,8 +139,8 @@ def _fit_and_score(template: Any, task: Task, job: tuple[bool, int, Array]) -> t
             member = fit_tree(template, X[own], task.labels[own], task.classes, seed)
     else:
         model = seeded_clone(template, seed, override=True)
-        y = task.classes[task.labels[own]]
-        member = Member(fit_voter(model, take_rows(X, own), y), task.classes)
+        model = fit_voter(model, take_rows(X, own), task.labels[own], task.classes)
+        member = Member(model, task.classes)
     losses = np.zeros(len(bound), np.float32 if task.soft else bool)
     unseen = np.flatnonzero(counts[bound] == 0)
     for block in row_blocks(len(unseen), bytes_per_row(X) + 8 * len(task.classes)):

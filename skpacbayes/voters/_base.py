@@ -12,6 +12,7 @@ from .._data.tables import Array, Table, as_table, take_rows
 from .._parallel import Workers
 from .._parameters import DefaultParts
 from .._statistics.losses import LossTable, check_voter_count
+from .._workflows.row_wise import refuse_batch_statistics
 from ._committee import Committee
 from ._members import Member, MemberCommittee
 
@@ -60,7 +61,6 @@ class VoterSet(DefaultParts):
     """
 
     _is_out_of_bag = False
-    _assumptions: tuple[str, ...] = ()
 
     def build(self, X: Table, y: Array, random_state: int) -> Sequence[Any]:
         """Return the fitted voters.
@@ -85,6 +85,9 @@ class VoterSet(DefaultParts):
     def _prior_need(self) -> PriorNeed:
         return PriorNeed(f"to fit the voters of {type(self).__name__}", rows_for_a_model)
 
+    def _assumptions(self) -> tuple[str, ...]:
+        return ()
+
     def _convert(self, X: Table) -> Table:
         return as_table(X)
 
@@ -95,7 +98,7 @@ class VoterSet(DefaultParts):
         return False
 
     def _assemble(self, task: Task) -> Committee:
-        models = self.build(*task.prior_data(), draw_seed(task.rng))
+        models = self.build(*task.prior_data(), draw_seed(task.rng))  # on copies of its own
         return committee_of(models, task)
 
     def _assemble_and_score(self, task: Task) -> tuple[Committee, LossTable]:
@@ -119,5 +122,7 @@ def committee_of(models: Sequence[Any], task: Task, names: Sequence[str] = ()) -
     if len(models) == 0:
         raise ValueError("The voter set has no voters. Give it at least one.")
     check_voter_count(len(models), "Use fewer models.")
+    for model in models:
+        refuse_batch_statistics(model, task.X)
     names = names or [f"{type(model).__name__} {i}" for i, model in enumerate(models)]
     return MemberCommittee([Member(model, task.classes) for model in models], names, task.soft)

@@ -15,6 +15,8 @@ class Committee:
     has_complements = False
     """Whether each voter at an even position is followed by its opposite."""
     is_soft = False
+    subsamples: Array | None = None
+    """For out-of-bag voters: voters × units, set where one trained on it, in `np.packbits` form."""
 
     def __init__(self, voters: Sequence[Any], names: Sequence[str], classes: Array) -> None:
         self.voters, self.names, self.classes = list(voters), list(names), classes

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from sklearn.frozen import FrozenEstimator
+
 from .._data.split import draw_seed
-from .._data.tables import Array, Table
+from .._data.tables import Array, Table, take_rows
 from .._parameters import is_named_list, named_params, replace_named, seeded_clone
 from .._statistics.losses import LossTable
 from ._base import Task, VoterSet, committee_of
 from ._committee import Committee
-from ._members import fit_voter
+from ._fitting import fit_voter
+from ._prefit import classes_with_fitted, own_copy
 from ._trees import is_made_of_trees
 
 
@@ -21,7 +24,8 @@ class HeldOut(VoterSet):
     ----------
     estimators : list of (str, classifier)
         The members, searchable as ``name`` and ``name__parameter``. A member whose seed is None
-        gets one from the estimator. In a soft vote, one without probabilities votes one-hot.
+        gets one from the estimator. In a soft vote, one without probabilities votes one-hot. A
+        `FrozenEstimator` is used as it is, as in `Prefit`, and "drop" leaves a member out.
     """
 
     def __init__(self, estimators: Sequence[tuple[str, Any]]) -> None:
@@ -41,20 +45,33 @@ class HeldOut(VoterSet):
 
     def _members(self) -> dict[str, Any]:
         """Empty if the list is malformed, which `fit` reports."""
-        return dict(self.estimators) if is_named_list(self.estimators, ["estimators"]) else {}
+        pairs = self.estimators if is_named_list(self.estimators, ["estimators"]) else ()
+        return {name: model for name, model in pairs if model != "drop"}
+
+    def _frozen(self) -> list[Any]:
+        return [model for model in self._members().values() if type(model) is FrozenEstimator]
+
+    def _assumptions(self) -> tuple[str, ...]:
+        frozen = "The frozen voters were fitted and chosen without these rows."
+        return (frozen,) if self._frozen() else ()
+
+    def _classes(self, X: Table, labels: Array) -> Array:
+        return classes_with_fitted(self._frozen(), X, labels)
 
     def _is_scale_invariant(self) -> bool:
         return all(map(is_made_of_trees, self._members().values()))
 
     def _assemble(self, task: Task) -> Committee:
         members = self._members()
-        if not members:
+        if not members or not all(hasattr(model, "fit") for model in members.values()):
             raise ValueError(
                 "HeldOut takes a non-empty list of (name, classifier) pairs, whose names are "
                 f"distinct and contain no '__'; got {self.estimators!r}."
             )
         clones = [seeded_clone(m, draw_seed(task.rng), override=False) for m in members.values()]
-        models = task.workers.map(partial(_fit, *task.prior_data()), clones, "Fitting voters")
+        rows = task.split.prior
+        fit = partial(_fit, take_rows(task.X, rows), task.labels[rows], task.classes)
+        models = task.workers.map(fit, clones, "Fitting voters")
         return committee_of(models, task, list(members))
 
     def _assemble_and_rehearse(self, task: Task) -> tuple[Committee, LossTable]:
@@ -65,5 +82,7 @@ class HeldOut(VoterSet):
         return committee, self._assemble_and_score(rehearsal)[1]
 
 
-def _fit(X: Table, y: Array, model: Any) -> Any:
-    return fit_voter(model, X, y)
+def _fit(X: Table, codes: Array, classes: Array, model: Any) -> Any:
+    return (
+        own_copy(model) if type(model) is FrozenEstimator else fit_voter(model, X, codes, classes)
+    )

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_array
 
 from .._data.labels import encode
+from .._data.read_only import lend
 from .._data.tables import Array, Table, row_blocks, take_rows
 from .._data.units import Units
 from .._statistics.losses import HeldOutLosses
@@ -38,7 +38,7 @@ class Member:
         self.model, self.classes = model, classes
 
     def vote(self, block: Block) -> Array:
-        predicted = np.asarray(self.model.predict(block.X))
+        predicted = np.asarray(lend(self.model.predict, block.X))
         if predicted.shape != block.X.shape[:1]:
             raise ValueError(f"The voter {self.model!r} must predict one label for each row.")
         return self._encode(predicted)
@@ -46,7 +46,7 @@ class Member:
     def probabilities(self, block: Block) -> Array:
         if not (hasattr(self.model, "predict_proba") and hasattr(self.model, "classes_")):
             return (self.vote(block)[:, None] == np.arange(len(self.classes))).astype(np.float32)
-        own = np.asarray(self.model.predict_proba(block.X), dtype=float)
+        own = np.asarray(lend(self.model.predict_proba, block.X), dtype=float)
         totals = own.sum(axis=1, keepdims=True)
         if not (np.all(own >= 0) and np.allclose(totals, 1, atol=1e-3)):
             raise ValueError(
@@ -107,8 +107,3 @@ class MemberCommittee(Committee):
         stored = np.concatenate([self.ballots(take_rows(X, rows[block])) for block in blocks])
         sizes = len(self.voters), stored.__getitem__, len(self.classes)
         return HeldOutLosses(np.arange(len(rows)), labels, units, *sizes)
-
-
-def fit_voter(model: Any, X: Table, y: Array) -> Any:
-    """A blind sample may hold one class, which many classifiers refuse."""
-    return (model if np.any(y != y[0]) else DummyClassifier()).fit(X, y)

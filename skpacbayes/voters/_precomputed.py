@@ -1,7 +1,5 @@
 """A table of votes that were cast elsewhere."""
 
-import warnings
-
 import numpy as np
 from sklearn.utils import check_array
 
@@ -9,6 +7,7 @@ from .._data.labels import check_same_kind, encode, is_text
 from .._data.split import PriorNeed
 from .._data.tables import Array, Table, as_table, row_blocks
 from .._statistics.losses import check_voter_count
+from .._warn import warn
 from ._base import Task, VoterSet
 from ._committee import Committee
 
@@ -20,7 +19,8 @@ class Precomputed(VoterSet):
     or chosen by, the rows given to ``fit``. That cannot be detected.
     """
 
-    _assumptions = ("The voters behind the table were fitted and chosen without these rows.",)
+    def _assumptions(self) -> tuple[str, ...]:
+        return ("The voters behind the table were fitted and chosen without these rows.",)
 
     def _prior_need(self) -> PriorNeed:
         return PriorNeed()
@@ -58,9 +58,8 @@ def _with_strangers(classes: Array, voted: Array) -> Array:
             "Precomputed takes a table of predicted labels, and X holds fractions. Turn scores or "
             "probabilities into labels first."
         )
-    warnings.warn(
+    warn(
         f"The table X holds labels that y does not: {np.setdiff1d(voted, classes)[:10]}. They "
-        "count as further classes; if they should not, use the same labels in X and y.",
-        stacklevel=2,
+        "count as further classes; if they should not, use the same labels in X and y."
     )
     return np.union1d(classes, voted)

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._data.labels import check_same_kind
 from .._data.split import PriorNeed
 from .._data.tables import Array, Table
+from .._workflows.training_rows import was_fitted_on
 from ._base import Task, VoterSet, committee_of
 from ._committee import Committee
 
@@ -18,16 +19,14 @@ from ._committee import Committee
 class Prefit(VoterSet):
     """Fitted models, scored on all the rows given to ``fit``.
 
-    The certificate is false if any of them was trained on, or chosen by, those rows. That cannot
-    be detected.
+    The certificate is false if any of them was trained on, or chosen by, those rows. That is
+    detected only for a model of skpacbayes and its whole training set.
 
     Parameters
     ----------
     estimators : list of fitted classifiers
         They are never refitted. A clone of this voter set shares them; a fitted vote keeps copies.
     """
-
-    _assumptions = ("The voters were fitted and chosen without these rows.",)
 
     def __init__(self, estimators: Sequence[Any]) -> None:
         self.estimators = estimators
@@ -38,24 +37,49 @@ class Prefit(VoterSet):
     def __sklearn_tags__(self) -> Any:
         return self._accept_input_of(super().__sklearn_tags__(), self.estimators)
 
+    def _assumptions(self) -> tuple[str, ...]:
+        return ("The voters were fitted and chosen without these rows.",)
+
     def _prior_need(self) -> PriorNeed:
         return PriorNeed()
 
     def _classes(self, X: Table, labels: Array) -> Array:
-        classes = np.unique(labels)
         is_list = isinstance(self.estimators, list | tuple)
         if not is_list or not all(hasattr(model, "predict") for model in self.estimators):
             raise ValueError(f"Prefit takes a list of fitted classifiers; got {self.estimators!r}.")
-        for model in self.estimators:
-            if isinstance(model, BaseEstimator):
-                advice = "Prefit holds an unfitted %(name)s. Fit it on other data, or use HeldOut."
-                check_is_fitted(model, msg=advice)
-            own = np.asarray(getattr(model, "classes_", classes))
-            check_same_kind(own, labels, f"The voter {type(model).__name__}")
-            classes = np.union1d(classes, own).astype(np.result_type(classes, own))
-        return classes
+        return classes_with_fitted(self.estimators, X, labels)
 
     def _assemble(self, task: Task) -> Committee:
-        # Refitting a model afterwards must not change what the certified vote predicts.
-        kept = [deepcopy(model) if hasattr(model, "fit") else model for model in self.estimators]
-        return committee_of(kept, task)
+        return committee_of([own_copy(model) for model in self.estimators], task)
+
+
+def own_copy(model: Any) -> Any:
+    """Refitting a model afterwards must not change what the certified vote predicts."""
+    return deepcopy(model) if hasattr(model, "fit") else model
+
+
+def classes_with_fitted(models: Sequence[Any], X: Table, labels: Array) -> Array:
+    """The classes in `labels` and those that the models know, after checking the models."""
+    classes = seen = np.unique(labels)
+    known: set[Any] = set()
+    for model in models:
+        if isinstance(model, BaseEstimator):
+            advice = "Prefit holds an unfitted %(name)s. Fit it on other data, or use HeldOut."
+            check_is_fitted(model, msg=advice)
+        if was_fitted_on(model, X):
+            raise ValueError(
+                f"The voter {type(model).__name__} was fitted on these very rows, so they cannot "
+                "score it. Pass other rows, or let HeldOut fit it."
+            )
+        own = np.asarray(getattr(model, "classes_", seen))
+        check_same_kind(own, labels, f"The voter {type(model).__name__}")
+        classes = np.union1d(classes, own).astype(np.result_type(classes, own))
+        known.update(own.tolist())
+    are_codes = known == set(range(len(known)))
+    if are_codes and known - set(seen.tolist()) and set(seen.tolist()) - known:
+        raise ValueError(
+            f"The voters predict the labels {sorted(known)[:10]}, but y holds "
+            f"{seen[:10].tolist()}. The members of a forest or of bagging predict positions in its "
+            "classes_: pass the whole ensemble as one voter, or encode y in the same way."
+        )
+    return classes

@@ -14,42 +14,53 @@ from sklearn.ensemble import (
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
-from .._data.standardiser import Standardiser, column_range
+from .._data.labels import weights_by_code
+from .._data.standardiser import Rescaler, column_range
 from .._data.tables import Array, Table
+from .._examined import unexamined
+from ._fitting import fit_voter
 from ._members import Block, Member, TreeMember
 
 _TREES = (DecisionTreeClassifier, ExtraTreeClassifier)
-_ENSEMBLES = (RandomForestClassifier, ExtraTreesClassifier, HistGradientBoostingClassifier)
+_ENSEMBLES = (
+    RandomForestClassifier,
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+)
 
 
 def is_tree(model: Any) -> bool:
-    return type(model) in _TREES
+    """Whether its leaves can be read directly, without its own `predict`."""
+    return type(model) in _TREES and not unexamined(model)
 
 
 def is_made_of_trees(model: Any) -> bool:
-    if type(model) is GradientBoostingClassifier:
-        return model.init is None
-    return type(model) in _TREES + _ENSEMBLES
+    """Whether it only ever compares a feature with thresholds, and so ignores its scale."""
+    if type(model) not in _TREES + _ENSEMBLES or unexamined(model):
+        return False
+    declared = getattr(model, "categorical_features", None)
+    return getattr(model, "init", None) is None and (declared is None or isinstance(declared, str))
 
 
 def fit_tree(template: Any, X: Table, labels: Array, classes: Array, seed: int) -> Member:
     """`template` is an unfitted tree, and X holds this voter's own rows only."""
     tree = copy(template)
     tree.random_state = seed
-    if not sparse.issparse(X) and _is_lost_in_float32(X):
-        return Member(make_pipeline(Standardiser(), tree).fit(X, classes[labels]), classes)
+    if _is_lost_in_float32(X):
+        return Member(fit_voter(make_pipeline(Rescaler(), tree), X, labels, classes), classes)
     X = Block(X).float32
     # The input check is also what makes a tree look for NaN.
     check_input = sparse.issparse(X) or bool(np.isnan(X.sum()))
-    if tree.class_weight is None:  # codes sort faster than text
-        tree.fit(X, labels, check_input=check_input)
-        tree.classes_ = classes[tree.classes_]
-    else:
-        tree.fit(X, classes[labels], check_input=check_input)
+    if isinstance(tree.class_weight, dict):
+        weights = weights_by_code(tree.class_weight, classes)
+        tree.class_weight = {code: weights[code] for code in np.unique(labels).tolist()}
+    tree.fit(X, labels, check_input=check_input)  # codes sort faster than text
+    tree.classes_, tree.class_weight = classes[tree.classes_], template.class_weight
     return TreeMember(tree, classes)
 
 
-def _is_lost_in_float32(X: Array) -> bool:
+def _is_lost_in_float32(X: Table) -> bool:
     """Trees work in float32 and ignore gaps under 1e-7: think of timestamps, or tiny units."""
     low, high = column_range(X)
     spread, magnitude = high / 2 - low / 2, np.maximum(np.abs(low), np.abs(high))

@@ -1,0 +1,37 @@
+"""Recognising the rows that one of our models was fitted on."""
+
+from typing import Any
+
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from .._data.digest import Digest
+from .._data.tables import Table, as_table
+from .nesting import active_steps, is_sampler, transform_through
+
+
+def find_training_digest(model: Any, X: Table) -> tuple[Digest, Table] | None:
+    """If X holds the training rows of our model within `model`: its digest, and X as it saw it.
+
+    It looks through ordinary pipelines, `FrozenEstimator` and scikit-learn's searches.
+    """
+    steps: list[Any] = []
+    while "_digest_" not in getattr(model, "__dict__", ()):
+        if type(model) is FrozenEstimator:
+            model = model.estimator
+        elif isinstance(model, Pipeline):
+            steps += [step for _, step in active_steps(model.steps[:-1]) if not is_sampler(step)]
+            model = model.steps[-1][1]
+        elif hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        else:
+            return None
+    digest = model._digest_
+    if as_table(X).shape[0] != digest.n_rows:
+        return None
+    X = as_table(transform_through(steps, X))
+    return (digest, X) if digest.has_rows(X) else None
+
+
+def was_fitted_on(model: Any, X: Table) -> bool:
+    return find_training_digest(model, X) is not None
