@@ -130,8 +130,18 @@ def inverse(threads):
     )
 
 
-def ratios(*jobs):
-    rows = {}
+JOBS = {
+    "vote": vote,
+    "PBGreedyBoost": boost,
+    "CatoniSVC": svc,
+    "votes table": table,
+    "certify_forest": forest,
+    "kl_upper": inverse,
+}
+
+
+def ratios(wanted):
+    rows, jobs = {}, [job for title, job in JOBS.items() if wanted(title)]
     for threads in (1, 2):
         with threadpool_limits(threads):
             for work, baseline, (ours, theirs) in (row for job in jobs for row in job(threads)):
@@ -163,5 +173,4 @@ def transduction():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)  # the baseline's, at its defaults
-    all_jobs = partial(ratios, vote, boost, svc, table, forest, inverse)
-    run_sections({"ratios": all_jobs, "transduction": transduction}, __doc__)
+    run_sections({"ratios": ratios, "transduction": transduction}, __doc__)

@@ -108,8 +108,10 @@ def by_data_set(columns, names=NAMES):
     return ["data set", *table], table.reset_index().to_numpy().tolist()
 
 
-def summary():
+def summary(wanted):
     def row(title, label, reference, baseline):
+        if not wanted(title):
+            return None
         ours = results(label)
         peers = results("SVC")["bound"] if reference == "SVC" else REFERENCE[reference]
         ratio = gmean(ours["bound"] / peers[ours.index])
@@ -144,7 +146,11 @@ def summary():
         row("`AlignedVoteClassifier`, two-class sets", "aligned", "peer_vote_bound", "forest"),
         row("`GibbsClassifier`", "Gibbs", "peer_gibbs_bound", "forest"),
     ]
-    yield "summary", ["model", "certificate", "ratio", "test error", "baseline's error"], rows
+    header = ["model", "certificate", "ratio", "test error", "baseline's error"]
+    yield "summary", header, list(filter(None, rows))
+
+
+def data_sets():
     labels = "boost", "committee", "linear", "rbf", "vote", "Gibbs"
     certificates = {label: results(label)["bound"] for label in labels}
     yield "certificates", *by_data_set({"hold-out": REFERENCE["holdout_bound"]} | certificates)
@@ -179,4 +185,6 @@ def priors():
 
 
 if __name__ == "__main__":
-    run_sections({"summary": summary, "stumps": stumps, "priors": priors}, __doc__)
+    run_sections(
+        {"summary": summary, "data-sets": data_sets, "stumps": stumps, "priors": priors}, __doc__
+    )

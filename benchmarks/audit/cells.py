@@ -9,8 +9,10 @@ from scipy.stats import binomtest
 
 from .methods import METHODS, NAIVE, ROWS_ONLY, Trial
 from .populations import POPULATIONS
+from .repeated_rows import CASES
 
 DELTAS = (0.05, 0.5)
+REPEATS = "Gibbs, repeated rows"
 
 
 class Cell(NamedTuple):
@@ -32,22 +34,34 @@ class Cell(NamedTuple):
 def pairings():
     """Each method with each population that it runs on."""
     valid = [(m, p) for m in METHODS for p in POPULATIONS if p != "clustered" or m not in ROWS_ONLY]
-    return valid + [(name, population) for name, (_, population) in NAIVE.items()]
+    naive = [(name, population) for name, (_, population) in NAIVE.items()]
+    return valid + [(REPEATS, case) for case in CASES] + naive
+
+
+def sizes(method, population):
+    """A case of repeated rows has its own size."""
+    return (0,) if method == REPEATS else (100, 1000)
+
+
+def _events(method, population, n, rng, delta):
+    if method == REPEATS:
+        return {"": [CASES[population](rng, delta)]}
+    source = POPULATIONS[population]
+    sample = source.draw(n, rng)
+    if np.ptp(sample.y) == 0:  # refused, so there is no certificate to be false
+        return {}
+    function = METHODS[method] if method in METHODS else NAIVE[method][0]
+    return function(Trial(source, sample, rng, delta, per_class=population == "rare class"))
 
 
 def run(method, population, n, trials):
     """Fits alternate between the two δ, and `Certificate.at` gives each the other's value."""
-    function = METHODS[method] if method in METHODS else NAIVE[method][0]
-    source, failures = POPULATIONS[population], Counter()
+    failures = Counter()
     for seed in range(trials):
         rng = np.random.default_rng([seed, n])
-        sample = source.draw(n, rng)
-        if np.ptp(sample.y) == 0:  # refused, so there is no certificate to be false
-            continue
-        trial = Trial(source, sample, rng, DELTAS[seed % 2], per_class=population == "rare class")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)
-            events = function(trial)
+            events = _events(method, population, n, rng, DELTAS[seed % 2])
         for event, pairs in events.items():
             for delta in DELTAS:
                 failures[event, delta] += any(truth > c.at(delta).value for c, truth in pairs)
