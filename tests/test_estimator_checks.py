@@ -36,6 +36,7 @@ MEMBERS = [("tree", DecisionTreeClassifier()), ("linear", LogisticRegression())]
         PACBayesRidge(1.0, prior="zero"),
         BoundSearchCV(CatoniSVC(random_state=0), {"standardize": [True, False]}),
         make_certified_pipeline(StandardScaler(), CatoniSVC(random_state=0)),
+        make_certified_pipeline(StandardScaler(), MajorityVoteClassifier(Bagged(n_estimators=10))),
     ]
 )
 def test_check(estimator, check):
