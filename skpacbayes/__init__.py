@@ -1,11 +1,7 @@
 """scikit-learn estimators that come with a PAC-Bayes certificate of their error."""
 
-from . import bounds, exceptions, inspection, metrics, model_selection, pipeline, voters
+from . import _moved, bounds, exceptions, inspection, metrics, model_selection, pipeline, voters
 from ._certificate import Certificate
-from ._certify.batch import certify_batch
-from ._certify.forest import certify_forest
-from ._certify.holdout import certify
-from ._certify.loss_table import certify_losses
 from ._comparison.compare import compare
 from ._comparison.result import Comparison
 from ._estimators.aligned import AlignedVoteClassifier
@@ -14,6 +10,10 @@ from ._estimators.gibbs import GibbsClassifier
 from ._estimators.ridge import PACBayesRidge
 from ._estimators.svc import CatoniSVC
 from ._estimators.vote import MajorityVoteClassifier
+from ._posthoc.batch import certify_batch
+from ._posthoc.forest import certify_forest
+from ._posthoc.holdout import certify
+from ._posthoc.loss_table import certify_losses
 from .exceptions import LeakageWarning, VacuousBoundWarning
 from .model_selection import BoundSearchCV
 
@@ -44,3 +44,5 @@ __all__ = [
     "pipeline",
     "voters",
 ]
+
+_moved.keep_old_names()

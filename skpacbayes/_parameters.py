@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
-from .bounds._numbers import option, positive
+from ._numerics.domains import option, positive
 
 check_option = option
 

@@ -16,9 +16,9 @@ from sklearn.utils.validation import check_is_fitted
 from ._data.labels import check_labels, check_same_kind
 from ._data.tables import Array, Table
 from ._estimators.base import CertifiedClassifier
-from ._workflows.guard import warn_if_unsound
-from ._workflows.nesting import certified_step, unwrap
-from ._workflows.wrapper import is_certified
+from ._meta.guard import warn_if_unsound
+from ._meta.nesting import certified_step, unwrap
+from ._meta.wrapper import is_certified
 
 __all__ = [
     "bound_scorer",

@@ -13,9 +13,8 @@ from ._data.labels import as_column
 from ._data.reproduction import check_reproduced, sample_of
 from ._data.split import PriorNeed, draw_seed, generator, resolve_size, rows_for_a_model, split_rows
 from ._data.tables import Array, Table, as_table, take_rows
-from ._parameters import is_named_list, named_params, replace_named, seeded_clone
-from ._workflows.leakage import Learns, ignores_scales, learns
-from ._workflows.nesting import (
+from ._meta.leakage import Learns, ignores_scales, learns
+from ._meta.nesting import (
     active_steps,
     fit_with,
     innermost,
@@ -23,9 +22,10 @@ from ._workflows.nesting import (
     seed_of,
     transform_through,
 )
-from ._workflows.prior_steps import fit_steps
-from ._workflows.row_wise import refuse_batch_statistics
-from ._workflows.wrapper import Wrapper, is_certified
+from ._meta.prior_steps import fit_steps
+from ._meta.row_wise import refuse_batch_statistics
+from ._meta.wrapper import Wrapper, is_certified
+from ._parameters import is_named_list, named_params, replace_named, seeded_clone
 
 __all__ = ["CertifiedPipeline", "make_certified_pipeline"]
 

@@ -8,8 +8,8 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from skpacbayes import Certificate, bounds, certify
-from skpacbayes._claims.theorems import THEOREMS
-from skpacbayes._claims.vote import SHARES_OUT_OF_BAG, reported_claim, vote_claims
+from skpacbayes._accounting.theorems import THEOREMS
+from skpacbayes._accounting.vote import SHARES_OUT_OF_BAG, reported_claim, vote_claims
 from skpacbayes._statistics.moments import Moments
 
 from .samples import CLASSIFIERS, blobs, make
@@ -71,8 +71,9 @@ def test_the_ledger_is_what_the_theorem_got():
 
 
 def test_shares_never_exceed_delta():
-    from skpacbayes._claims.gaussian import SCALES, SHARP, scale_share
-    from skpacbayes._estimators import aligned, boost, gaussian, vote
+    from skpacbayes._accounting.gaussian import SCALES, SHARP, scale_share
+    from skpacbayes._estimators import aligned, boost, vote
+    from skpacbayes._estimators import base_gaussian as gaussian
     from skpacbayes._posterior.held_out import subvote_ledger
 
     tables = [SHARES_OUT_OF_BAG, vote._SHARES_OCCAM, vote._SHARES_WEIGHTED, aligned._SHARES]

@@ -8,7 +8,7 @@ from scipy.integrate import quad
 from scipy.stats import norm
 from sklearn import config_context
 
-from skpacbayes._claims.theorems import noise_discount
+from skpacbayes._accounting.theorems import noise_discount
 from skpacbayes._data.units import Units
 from skpacbayes._statistics.clipped_loss import clipped_loss, noisy_clipped_loss
 from skpacbayes._statistics.losses import OutOfBagLosses

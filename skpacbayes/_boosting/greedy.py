@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._claims.claim import subset_share
-from .._claims.gaussian import SCALES, scale_share
+from .._accounting.claim import subset_share
+from .._accounting.gaussian import SCALES, scale_share
 from .._data.tables import Array
 from .._posterior.gaussian import (
     Candidate,

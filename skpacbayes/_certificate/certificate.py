@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._claims.claim import Claim, Share
+from .._accounting.claim import Claim, Share
 from .._parameters import check_delta
 from . import display, storage
 

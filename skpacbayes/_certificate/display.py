@@ -5,8 +5,8 @@ from decimal import ROUND_CEILING, Context, Decimal
 from html import escape
 from typing import TYPE_CHECKING
 
-from .._claims.claim import Share
-from .._claims.theorems import THEOREMS
+from .._accounting.claim import Share
+from .._accounting.theorems import THEOREMS
 
 if TYPE_CHECKING:
     from .certificate import Certificate

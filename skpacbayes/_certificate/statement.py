@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .._claims.claim import Claim
+from .._accounting.claim import Claim
 from .._warn import warn
 from ..exceptions import VacuousBoundWarning
 from .certificate import Certificate

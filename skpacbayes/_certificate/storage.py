@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._claims.claim import Claim, Share
-from .._claims.theorems import THEOREMS
-from ..bounds import _numbers as domain
-from ..bounds._gibbs import INEQUALITIES
+from .._accounting.claim import Claim, Share
+from .._accounting.theorems import THEOREMS
+from .._numerics import domains as domain
+from .._theorems.gibbs import INEQUALITIES
 
 FORMAT = "skpacbayes.certificate"
 VERSION = 1

@@ -11,18 +11,18 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.exceptions import FitFailedWarning
 
-from .._certify.holdout import errors_of
-from .._claims.claim import holdout_claim
+from .._accounting.claim import holdout_claim
 from .._data.labels import check_labels
 from .._data.split import PriorNeed, Split, draw_seed, generator, split_rows
 from .._data.tables import Array, Table, as_table, take_rows
 from .._data.units import Units, check_groups
+from .._meta.guard import refuse_if_unsound
+from .._meta.nesting import certified_step, fit_with
+from .._meta.wrapper import is_certified
 from .._parallel import Workers
 from .._parameters import check_count, check_delta, check_number, seeded_clone
+from .._posthoc.holdout import errors_of
 from .._warn import warn
-from .._workflows.guard import refuse_if_unsound
-from .._workflows.nesting import certified_step, fit_with
-from .._workflows.wrapper import is_certified
 from ..exceptions import VacuousBoundWarning
 from ..model_selection import BoundSearchCV
 from .result import Comparison, Run

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.kernel_approximation import Nystroem
 
+from .._numerics.domains import non_negative
 from .._parameters import check_count, check_flag, check_number, check_option
-from ..bounds._numbers import non_negative
 from .standardiser import Standardiser
 from .tables import Array, Table, bytes_per_row, row_blocks
 

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from ..bounds._numbers import non_negative
+from .._numerics.domains import non_negative
 from .tables import Array
 
 _FEW_CLASSES = 12

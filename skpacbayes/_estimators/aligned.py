@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from .._claims.claim import Claim, claim
-from .._claims.vote import c_bound_claim, doubled, reported_claim
+from .._accounting.claim import Claim, claim
+from .._accounting.vote import c_bound_claim, doubled, reported_claim
 from .._data.tables import Array, Table, take_rows
+from .._numerics.domains import level
 from .._parameters import check_number, check_option, is_auto
 from .._posterior.aligned import min_cq
 from .._posterior.gibbs import check_prior_weights
 from .._statistics.losses import PairTables
 from .._statistics.moments import Moments
-from ..bounds._numbers import level
 from ..voters import VoterSet
 from ..voters._base import Task
-from .voting import VotingEstimator
+from .base_voting import VotingEstimator
 
 _SHARES = {"factor2": 0.8, "c_bound": 0.2}
 _MARGINS_TRIED = (0.99, 0.95, 0.9, 0.8, 0.6, 0.3)  # as parts of the largest mean margin

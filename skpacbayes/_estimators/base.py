@@ -11,8 +11,8 @@ from sklearn.base import ClassifierMixin, is_classifier
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._accounting.claim import Claim, Share, one_of
 from .._certificate import Certificate, Statement, sampling_assumptions
-from .._claims.claim import Claim, Share, one_of
 from .._data.digest import Digest
 from .._data.labels import as_column, check_labels, check_same_kind, encode
 from .._data.reproduction import check_reproduced, sample_of

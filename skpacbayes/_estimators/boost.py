@@ -10,6 +10,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 
+from .._accounting.claim import Share, share, total_nats
+from .._accounting.gaussian import SHARP, scale_share
 from .._boosting.centre import BoostedCentre
 from .._boosting.greedy import GreedyRun
 from .._boosting.pool import Pool, TreeSign, answers, make_rules, sign_features, sign_norm
@@ -19,19 +21,17 @@ from .._boosting.settings import (
     l2_penalty,
     monotonic_directions,
 )
-from .._claims.claim import Share, share, total_nats
-from .._claims.gaussian import SHARP, scale_share
 from .._data.categories import CategoryCodes, warn_of_numbers_as_text
 from .._data.labels import check_labels, row_weights
 from .._data.split import PriorNeed, Split, draw_seed, rows_for_a_model, rows_for_summaries
 from .._data.tables import Array, Table, as_numbers, is_frame, take_rows
+from .._numerics.tails import chernoff, invert_binomial
 from .._parallel import progress
 from .._parameters import check_count, check_option
 from .._posterior.gaussian import Candidate, GaussianBound
 from .._statistics.margins import MarginProblem, score_width, winners
 from .._warn import warn
-from ..bounds._occam import chernoff, invert_binomial
-from .gaussian import GaussianClassifier, Mean, Sample
+from .base_gaussian import GaussianClassifier, Mean, Sample
 
 _WHOLE_BOOSTER_SHARE = 0.95
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._claims.claim import Claim, total_nats
-from .._claims.vote import doubled, vote_claims
+from .._accounting.claim import Claim, total_nats
+from .._accounting.vote import doubled, vote_claims
 from .._data.reproduction import sample_of
 from .._data.row_keys import keyed_uniforms
 from .._data.split import draw_seed, generator
@@ -18,10 +18,10 @@ from .._posterior.gibbs import GibbsBound, boltzmann_divergence, boltzmann_poste
 from .._posterior.simplex import minimise_vote_bound
 from .._statistics.ballots import settled
 from .._statistics.repeats import drawn_labels, find_repeats
+from .._theorems.localised import boltzmann_kl
 from .._warn import warn
-from ..bounds._localised import boltzmann_kl
 from ..voters import VoterSet
-from .voting import VotingEstimator
+from .base_voting import VotingEstimator
 
 _SHARED_DRAWS = (
     "Rows that are equal in float32 share a draw. Rows that repeat enough for that to matter do so "

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
+from .._accounting.claim import Claim, best_of, claim, one_of
+from .._accounting.vote import INEQUALITY, reported_claim
 from .._certificate import Statement
-from .._claims.claim import Claim, best_of, claim, one_of
-from .._claims.vote import INEQUALITY, reported_claim
 from .._data.labels import as_column
 from .._data.reproduction import sample_of
 from .._data.split import PriorNeed, Split, rows_for_summaries
@@ -17,7 +17,7 @@ from .._parallel import progress
 from .._parameters import check_number, check_option, is_auto
 from .._posterior.ridge import ridge, shifts_on_path, validated_ridge
 from .._statistics.clipped_loss import clipped_loss, noisy_clipped_loss
-from .kernel import KernelEstimator
+from .base_kernel import KernelEstimator
 
 _POWERS = {"absolute": 1, "squared": 2}
 _NOISES = 2.0 ** -np.arange(9)  # σ/B

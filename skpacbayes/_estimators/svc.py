@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._claims.claim import holdout_claim, total_nats
-from .._claims.gaussian import SHARP, scale_share
+from .._accounting.claim import holdout_claim, total_nats
+from .._accounting.gaussian import SHARP, scale_share
 from .._data.labels import check_labels
 from .._data.split import Split
 from .._data.tables import Array, Table, row_blocks
@@ -23,9 +23,9 @@ from .._posterior.gaussian import (
     walk_scales,
 )
 from .._statistics.margins import MarginProblem, score_width, winners
-from ..bounds._localised import expectation_kl, mean_uncertainty
-from .gaussian import GaussianClassifier, Mean, Sample
-from .kernel import KernelEstimator
+from .._theorems.localised import expectation_kl, mean_uncertainty
+from .base_gaussian import GaussianClassifier, Mean, Sample
+from .base_kernel import KernelEstimator
 
 
 class CatoniSVC(KernelEstimator, GaussianClassifier):

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._claims.claim import Claim, Share, holdout_claim, total_nats
-from .._claims.margin import margin_claim
-from .._claims.vote import (
+from .._accounting.claim import Claim, Share, holdout_claim, total_nats
+from .._accounting.margin import margin_claim
+from .._accounting.vote import (
     SHARES_OUT_OF_BAG,
     VOTE_BOUNDS,
     c_bound_claim,
@@ -26,7 +26,7 @@ from .._statistics.losses import HeldOutLosses, LossTable, PairTables
 from .._statistics.moments import Moments
 from ..bounds import kl_lower, kl_upper
 from ..voters import VoterSet
-from .voting import VotingEstimator
+from .base_voting import VotingEstimator
 
 _HELD_OUT_BOUNDS = ("margin", "occam")
 _MISMATCH_NATS = 8.0  # rows from one distribution are refused less than once in a thousand fits

@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import rel_entr, softmax
 
 from .._data.tables import Array
-from ..bounds._numbers import Numbers
+from .._numerics.domains import Numbers
 
 _STEPS_PER_DECADE = 12
 _MINIMA_REFINED = 3

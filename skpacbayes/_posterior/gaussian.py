@@ -8,8 +8,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit, ndtr
 
-from .._claims.claim import Share, total_nats
-from .._claims.gaussian import MARGINS, SCALES, margin_claim, moment_claims
+from .._accounting.claim import Share, total_nats
+from .._accounting.gaussian import MARGINS, SCALES, margin_claim, moment_claims
 from .._data.tables import Array
 from .._statistics.margins import MarginProblem, wrong_weight
 from .._statistics.moments import moments_of

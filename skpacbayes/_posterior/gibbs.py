@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._claims.claim import TRIVIAL, Claim, claim, one_of, total_nats
+from .._accounting.claim import TRIVIAL, Claim, claim, one_of, total_nats
 from .._data.tables import Array
+from .._numerics.convex_divergence import check_divergence
+from .._numerics.domains import Numbers, non_negative
+from .._numerics.general_moment import general_bound, log_moment, supporting_ray
 from .._parameters import check_number, check_option, is_auto
-from ..bounds._divergence import check_divergence
-from ..bounds._general import general_bound, log_moment, supporting_ray
-from ..bounds._gibbs import INEQUALITIES
-from ..bounds._numbers import Numbers, non_negative
+from .._theorems.gibbs import INEQUALITIES
 from .exponential import divergence, exponential_weights, minimise_on_path
 
 _GRID_SIZE = 6

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from .._claims.claim import Share, holdout_claim, share, total_nats
-from .._claims.margin import PANEL_SHARE, margin_claim
+from .._accounting.claim import Share, holdout_claim, share, total_nats
+from .._accounting.margin import PANEL_SHARE, margin_claim
 from .._data.tables import Array
 from .._statistics.ballots import losses_of, settled, tally
 from .._statistics.losses import HeldOutLosses

@@ -7,9 +7,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
+from .._numerics.joint_dual import solve_joint
+from .._numerics.mixture import solve_mixture
 from .._statistics.moments import Moments
-from ..bounds._joint import solve_joint
-from ..bounds._mixture import solve_mixture
 
 
 class Slopes(NamedTuple):

@@ -9,9 +9,9 @@ from scipy.optimize import minimize
 from scipy.special import gammaln, logsumexp, xlog1py, xlogy
 
 from .._data.tables import Array
+from .._numerics.mixture import solve_mixture
 from .._statistics.losses import PairTables
-from ..bounds._mixture import solve_mixture
-from ..bounds._vote import panel_error
+from .._theorems.vote import panel_error
 from .exponential import minimise_on_path
 from .objectives import OBJECTIVES, Objective
 

@@ -13,15 +13,15 @@ rounded outward, and a vacuous bound is 1. The names mean the same everywhere:
     The probability, over the draw of those rows, with which the bound may fail.
 """
 
-from ._general import general
-from ._gibbs import aligned, alquier, catoni, catoni_mixture, mcallester, seeger
-from ._joint import c_bound_joint
-from ._kl import kl_lower, kl_upper
-from ._localised import lever
-from ._occam import binomial_tail
-from ._transductive import transductive, transductive_moment
-from ._vote import c_bound, factor2, tandem
-from ._xi import xi
+from .._numerics.general_moment import general
+from .._numerics.joint_dual import c_bound_joint
+from .._numerics.kl import kl_lower, kl_upper
+from .._numerics.tails import binomial_tail
+from .._numerics.transduction import transductive, transductive_moment
+from .._numerics.xi import xi
+from .._theorems.gibbs import aligned, alquier, catoni, catoni_mixture, mcallester, seeger
+from .._theorems.localised import lever
+from .._theorems.vote import c_bound, factor2, tandem
 
 __all__ = [
     "aligned",

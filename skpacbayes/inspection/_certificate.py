@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from .._accounting.claim import Claim
 from .._certificate import Certificate
 from .._certificate.display import headline
-from .._claims.claim import Claim
-from .._workflows.guard import warn_if_unsound
-from ..bounds._kl import bernoulli_kl, kl_lower
+from .._meta.guard import warn_if_unsound
+from .._numerics.kl import bernoulli_kl, kl_lower
 from ._display import Display, fitted_estimator
 
 _MULTIPLES = ("factor2", "tandem", "margin", "gaussian_margin", "gaussian_regression")

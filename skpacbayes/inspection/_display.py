@@ -5,8 +5,8 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from .._workflows.nesting import innermost
-from .._workflows.wrapper import is_certified
+from .._meta.nesting import innermost
+from .._meta.wrapper import is_certified
 
 _LONGEST_LABEL = 48
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._certificate.display import rounded_up
-from .._workflows.guard import warn_if_unsound
-from .._workflows.nesting import certified_step
+from .._meta.guard import warn_if_unsound
+from .._meta.nesting import certified_step
 from ..model_selection import BoundSearchCV
 from ..pipeline import CertifiedPipeline
 from ._display import Display, fitted_estimator, label_axis

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._data.tables import Array
-from .._workflows.nesting import transformers_of
+from .._meta.nesting import transformers_of
 from ._display import Display, fitted_estimator, label_axis
 
 _MOST_NAMED = 30

@@ -11,16 +11,16 @@ from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import ParameterGrid
 
-from .._claims.claim import Claim, one_of
+from .._accounting.claim import Claim, one_of
 from .._data.split import PriorNeed, draw_seed, generator
 from .._data.tables import Table
+from .._meta.guard import refuse_if_unsound
+from .._meta.leakage import ignores_scales
+from .._meta.nesting import certified_step, fit_with, innermost, seed_of
+from .._meta.wrapper import Wrapper, is_certified
 from .._parallel import Workers
 from .._parameters import check_delta
 from .._warn import warn
-from .._workflows.guard import refuse_if_unsound
-from .._workflows.leakage import ignores_scales
-from .._workflows.nesting import certified_step, fit_with, innermost, seed_of
-from .._workflows.wrapper import Wrapper, is_certified
 from ..exceptions import VacuousBoundWarning
 from ..pipeline import CertifiedPipeline
 

@@ -12,11 +12,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 from .._data.split import PriorNeed, draw_seed
 from .._data.tables import Array, Table, as_numbers, as_table, bytes_per_row, row_blocks, take_rows
+from .._meta.row_wise import refuse_batch_statistics
+from .._numerics.domains import level
 from .._parameters import check_count, check_number, seeded_clone
 from .._statistics.ballots import losses_of
 from .._statistics.losses import LossTable, OutOfBagLosses, check_voter_count
-from .._workflows.row_wise import refuse_batch_statistics
-from ..bounds._numbers import level
 from ._base import Task, VoterSet
 from ._committee import Committee
 from ._fitting import fit_voter
@@ -106,7 +106,7 @@ class Bagged(VoterSet):
             unseen=(counts.take(split.units.of_row[split.bound], axis=1) == 0).T,
         )
 
-    def _assemble_and_rehearse(self, task: Task) -> tuple[Committee, LossTable]:
+    def _assemble_for_learned_prior(self, task: Task) -> tuple[Committee, LossTable]:
         # Prior weights compare voters, so each would depend on the others' training rows.
         return self._assemble_and_score(task.within_prior(0))
 

@@ -9,10 +9,10 @@ from sklearn.utils import get_tags
 
 from .._data.split import PriorNeed, Split, draw_seed, rows_for_a_model
 from .._data.tables import Array, Table, as_table, take_rows
+from .._meta.row_wise import refuse_batch_statistics
 from .._parallel import Workers
 from .._parameters import DefaultParts
 from .._statistics.losses import LossTable, check_voter_count
-from .._workflows.row_wise import refuse_batch_statistics
 from ._committee import Committee
 from ._members import Member, MemberCommittee
 
@@ -106,7 +106,7 @@ class VoterSet(DefaultParts):
         committee = self._assemble(task)
         return committee, task.score(committee, task.split.bound)
 
-    def _assemble_and_rehearse(self, task: Task) -> tuple[Committee, LossTable]:
+    def _assemble_for_learned_prior(self, task: Task) -> tuple[Committee, LossTable]:
         """A committee that saw no bound row, and losses on prior rows to learn a prior from."""
         committee = self._assemble(task)
         return committee, task.score(committee, task.split.prior)

@@ -74,7 +74,7 @@ class HeldOut(VoterSet):
         models = task.workers.map(fit, clones, "Fitting voters")
         return committee_of(models, task, list(members))
 
-    def _assemble_and_rehearse(self, task: Task) -> tuple[Committee, LossTable]:
+    def _assemble_for_learned_prior(self, task: Task) -> tuple[Committee, LossTable]:
         # On their own training rows the members that overfit would look best.
         committee, rehearsal = self._assemble(task), task.within_prior(2 / 3)
         if rehearsal.split.is_prior.all():

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._data.labels import check_same_kind
 from .._data.split import PriorNeed
 from .._data.tables import Array, Table
-from .._workflows.training_rows import was_fitted_on
+from .._meta.training_rows import was_fitted_on
 from ._base import Task, VoterSet, committee_of
 from ._committee import Committee
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_array
 
+from .._accounting.claim import holdout_claim
 from .._certificate import Certificate, Statement, sampling_assumptions
-from .._claims.claim import holdout_claim
 from .._data.tables import Array, row_blocks
 from .._data.units import Units
 from .._parameters import check_delta, check_number, check_option

@@ -8,9 +8,9 @@ from scipy.special import ndtr
 
 from .._data.tables import Array
 from .._data.units import Units
+from .._numerics.mixture import solve_mixture
 from .._statistics.margins import wrong_weight
 from .._statistics.moments import moments_of
-from ..bounds._mixture import solve_mixture
 from .claim import Claim, Share, claim, one_of, share
 from .vote import INEQUALITY, vote_claims
 

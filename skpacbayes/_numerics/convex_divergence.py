@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ._numbers import Numbers
+from .domains import Numbers
 
 Divergence: TypeAlias = Callable[[Numbers, Numbers], Numbers]
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from .._accounting.claim import Claim, best_of, share
 from .._certificate import Certificate
-from .._claims.claim import Claim, best_of, share
 from .._data.tables import Table
 from .._estimators.base import CertifiedClassifier
 from .._estimators.gibbs import GibbsClassifier
+from .._meta.guard import refuse_if_unsound
+from .._meta.nesting import innermost, unwrap
+from .._meta.training_rows import was_fitted_on
 from .._parameters import check_delta
 from .._warn import warn
-from .._workflows.guard import refuse_if_unsound
-from .._workflows.nesting import innermost, unwrap
-from .._workflows.training_rows import was_fitted_on
 
 _ASSUMPTION = (
     "The bound rows are a random part of the bound rows and the batch together, as they are when "

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaincc, gammaln
 
-from ._numbers import SLACK, Numbers, option, size
+from .domains import SLACK, Numbers, option, size
 
 
 def xi(n: ArrayLike) -> Numbers:

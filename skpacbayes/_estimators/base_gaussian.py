@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._claims.claim import Claim, Share, holdout_claim, total_nats
-from .._claims.gaussian import margin_claim, moment_claims
-from .._claims.vote import VOTE_BOUNDS, reported_claim
+from .._accounting.claim import Claim, Share, holdout_claim, total_nats
+from .._accounting.gaussian import margin_claim, moment_claims
+from .._accounting.vote import VOTE_BOUNDS, reported_claim
 from .._data.reproduction import sample_of
 from .._data.tables import Array, Table
 from .._data.units import Units

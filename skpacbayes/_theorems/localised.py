@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._gibbs import INEQUALITIES
-from ._numbers import SLACK, Numbers, confidence_nats, non_negative, rate, size
-from ._xi import kl_radius
+from .._numerics.domains import SLACK, Numbers, confidence_nats, non_negative, rate, size
+from .._numerics.xi import kl_radius
+from .gibbs import INEQUALITIES
 
 
 def lever(

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtrc
 
-from ._gibbs import seeger
-from ._numbers import SLACK, Numbers, level, non_negative, rate, round_up, size
+from .._numerics.domains import SLACK, Numbers, level, non_negative, rate, round_up, size
+from .gibbs import seeger
 
 
 def factor2(

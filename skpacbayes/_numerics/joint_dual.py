@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq, minimize_scalar
 
-from ._numbers import SLACK, Numbers, confidence_nats, non_negative, rate, round_up, size
-from ._xi import xi
+from .domains import SLACK, Numbers, confidence_nats, non_negative, rate, round_up, size
+from .xi import xi
 
 _EDGE = 1e-6
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._numbers import Numbers, round_up
+from .domains import Numbers, round_up
 
 # Stored certificates are verified against this grid: it can never change.
 _LARGEST_C = 10.0

@@ -81,7 +81,7 @@ class VotingEstimator(CertifiedClassifier):
     ) -> tuple[LossTable, Array]:
         """Fit the voters. Returns their losses on the bound rows, and the prior."""
         if self._has_prior("learned"):
-            self._committee_, rehearsal = self._voter_set()._assemble_and_rehearse(task)
+            self._committee_, rehearsal = self._voter_set()._assemble_for_learned_prior(task)
             uniform = np.full(rehearsal.n_voters, 1 / rehearsal.n_voters)
             prior = (1 - _UNIFORM_PART) * learn(rehearsal.tables, uniform) + _UNIFORM_PART * uniform
             table = task.score(self._committee_, task.split.bound)

@@ -9,10 +9,10 @@ from scipy.signal import convolve
 from scipy.special import gammaln, logsumexp, xlogy
 from scipy.stats import hypergeom
 
-from ._divergence import Divergence, check_divergence, invert
-from ._kl import bernoulli_kl, kl_upper
-from ._numbers import SLACK, Numbers, gibbs_arguments, option, round_up, size
-from ._xi import xi
+from .convex_divergence import Divergence, check_divergence, invert
+from .domains import SLACK, Numbers, gibbs_arguments, option, round_up, size
+from .kl import bernoulli_kl, kl_upper
+from .xi import xi
 
 # Stored certificates are verified with these limits: they can never change.
 _MAX_TERMS = 10**8

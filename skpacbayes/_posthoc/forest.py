@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._accounting.vote import SHARES_OUT_OF_BAG, reported_claim, vote_claims
 from .._certificate import Certificate, Statement, sampling_assumptions
-from .._claims.vote import SHARES_OUT_OF_BAG, reported_claim, vote_claims
 from .._data.labels import check_labels, encode
 from .._data.tables import Array, Table
 from .._data.units import Units

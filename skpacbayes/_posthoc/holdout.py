@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from .._accounting.claim import Claim, holdout_claim
 from .._certificate import Certificate, Statement, sampling_assumptions
-from .._claims.claim import Claim, holdout_claim
 from .._data.digest import Digest
 from .._data.labels import check_labels, check_same_kind
 from .._data.read_only import lend
 from .._data.tables import Array, Table
 from .._data.units import Units
 from .._estimators.base import class_certificates
+from .._meta.guard import refuse_if_unsound
+from .._meta.nesting import certified_step
+from .._meta.row_wise import refuse_batch_statistics
+from .._meta.training_rows import find_training_digest
+from .._meta.wrapper import is_certified
 from .._parameters import check_delta
 from .._warn import warn
-from .._workflows.guard import refuse_if_unsound
-from .._workflows.nesting import certified_step
-from .._workflows.row_wise import refuse_batch_statistics
-from .._workflows.training_rows import find_training_digest
-from .._workflows.wrapper import is_certified
 
 
 def certify(

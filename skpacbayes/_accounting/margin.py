@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from ..bounds._mixture import solve_mixture
-from ..bounds._numbers import Numbers
-from ..bounds._vote import panel_error
+from .._numerics.domains import Numbers
+from .._numerics.mixture import solve_mixture
+from .._theorems.vote import panel_error
 from .claim import Claim, claim, one_of, total_nats
 from .vote import INEQUALITY
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, gammaln, logit, logsumexp
 
-from ._divergence import Divergence, check_divergence, invert
-from ._numbers import Numbers, gibbs_arguments, round_up
+from .convex_divergence import Divergence, check_divergence, invert
+from .domains import Numbers, gibbs_arguments, round_up
 
 MAX_N = 100_000
 # A divergence may have poles at p = 0 and 1, near which no finite search can bound it. The theorem

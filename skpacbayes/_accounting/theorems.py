@@ -10,14 +10,14 @@ from typing import Any
 
 from scipy.special import ndtr
 
-from ..bounds._general import Ray
-from ..bounds._gibbs import INEQUALITIES, mirrored
-from ..bounds._joint import solve_joint
-from ..bounds._localised import boltzmann_kl, expectation_kl, lever_bound
-from ..bounds._numbers import Numbers, round_up
-from ..bounds._occam import chernoff, invert_binomial
-from ..bounds._transductive import most_errors, transductive_bound
-from ..bounds._vote import cantelli, panel_error
+from .._numerics.domains import Numbers, round_up
+from .._numerics.general_moment import Ray
+from .._numerics.joint_dual import solve_joint
+from .._numerics.tails import chernoff, invert_binomial
+from .._numerics.transduction import most_errors, transductive_bound
+from .._theorems.gibbs import INEQUALITIES, mirrored
+from .._theorems.localised import boltzmann_kl, expectation_kl, lever_bound
+from .._theorems.vote import cantelli, panel_error
 
 THEOREMS: dict[str, Callable[..., Numbers]] = {}
 

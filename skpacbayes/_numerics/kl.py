@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from ._numbers import SLACK, Numbers, non_negative, rate, round_up
+from .domains import SLACK, Numbers, non_negative, rate, round_up
 
 _TINY = 1e-300
 _NEWTON_STEPS = 5

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincc, betainccinv
 
-from ._kl import kl_upper
-from ._numbers import SLACK, Numbers, confidence_nats, count, size
+from .domains import SLACK, Numbers, confidence_nats, count, size
+from .kl import kl_upper
 
 
 def binomial_tail(errors: ArrayLike, *, n: ArrayLike, delta: ArrayLike = 0.05) -> Numbers:

@@ -9,10 +9,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._kl import kl_lower, kl_upper
-from ._mixture import solve_mixture
-from ._numbers import SLACK, Numbers, gibbs_arguments, option, positive, round_up
-from ._xi import kl_radius
+from .._numerics.domains import SLACK, Numbers, gibbs_arguments, option, positive, round_up
+from .._numerics.kl import kl_lower, kl_upper
+from .._numerics.mixture import solve_mixture
+from .._numerics.xi import kl_radius
 
 
 def _seeger(risk: Numbers, complexity: Numbers, n: Numbers, constant: str = "xi") -> Numbers:
