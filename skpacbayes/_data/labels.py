@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from itertools import repeat
 from numbers import Real
 from typing import Any
 
@@ -81,6 +82,10 @@ def encode(labels: Array, classes: Array, source: str) -> Array:
             matches = labels == label
             known += int(np.count_nonzero(matches))
             codes += matches.view(np.uint8) * dtype.type(code)
+    elif labels.dtype == object and is_text(classes):  # hashing is faster than comparing, too
+        positions = {label: code for code, label in enumerate(classes.tolist())}
+        found = np.fromiter(map(positions.get, labels.flat, repeat(-1)), np.intp, labels.size)
+        codes, known = found.clip(0).astype(dtype).reshape(labels.shape), int(np.sum(found >= 0))
     else:
         codes = np.minimum(np.searchsorted(classes, labels), len(classes) - 1).astype(dtype)
         known = int(np.count_nonzero(classes[codes] == labels))

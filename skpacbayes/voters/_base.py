@@ -1,45 +1,22 @@
 """The base class of voter sets."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Mapping, Sequence, Sized
+from inspect import signature
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.utils import get_tags
 
-from .._data.split import PriorNeed, Split, draw_seed, rows_for_a_model
-from .._data.tables import Array, Table, as_table, take_rows
+from .._data.split import PriorNeed, draw_seed, rows_for_a_model
+from .._data.tables import Array, Table, as_table
 from .._meta.row_wise import refuse_batch_statistics
-from .._parallel import Workers
 from .._parameters import DefaultParts
 from .._statistics.losses import LossTable, check_voter_count
 from ._committee import Committee
 from ._members import Member, MemberCommittee
+from ._task import Context, Task
 
-
-@dataclass(frozen=True)
-class Task:
-    """The data and settings from which a committee is assembled."""
-
-    X: Table
-    labels: Array
-    classes: Array
-    split: Split
-    soft: bool
-    rng: np.random.Generator
-    workers: Workers
-    feature_names: Sequence[str] | None
-
-    def prior_data(self) -> tuple[Table, Array]:
-        return take_rows(self.X, self.split.prior), self.classes[self.labels[self.split.prior]]
-
-    def within_prior(self, fraction: float) -> "Task":
-        """The same task on the prior rows alone, with `fraction` of them as its own prior rows."""
-        rows, split = self.split.prior, self.split.within_prior(fraction, self.rng)
-        return replace(self, X=take_rows(self.X, rows), labels=self.labels[rows], split=split)
-
-    def score(self, committee: Committee, rows: Array) -> LossTable:
-        return committee.score(self.X, rows, self.labels[rows], self.split.units.subset(rows))
+Voters: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
 
 class VoterSet(DefaultParts):
@@ -47,6 +24,9 @@ class VoterSet(DefaultParts):
 
     `build` is handed the prior rows only, and the voters are scored on the other rows. Like any
     scikit-learn estimator, a subclass stores its arguments unchanged in ``__init__``.
+
+    The voter sets of this module work through `build` too, so you can subclass one and override
+    it. A subclass of `Bagged` is asked once for each subsample.
 
     Examples
     --------
@@ -62,7 +42,7 @@ class VoterSet(DefaultParts):
 
     _is_out_of_bag = False
 
-    def build(self, X: Table, y: Array, random_state: int) -> Sequence[Any]:
+    def build(self, X: Table, y: Array, random_state: int) -> Voters:
         """Return the fitted voters.
 
         Parameters
@@ -73,10 +53,14 @@ class VoterSet(DefaultParts):
             Their labels. A class can be missing.
         random_state : int
             A seed for whatever is random.
+        context : object, optional
+            Passed only if your `build` has a parameter of this name. Its ``classes`` are all the
+            labels, and its ``feature_names`` are those of X, or None. Hand it on to the `build` of
+            a base class, which then keeps the estimator's ``n_jobs``.
 
         Returns
         -------
-        list
+        list, or dict by name
             Objects whose ``predict(X)`` treats each row on its own. A soft vote also uses
             ``predict_proba`` and ``classes_`` where they exist.
         """
@@ -89,17 +73,50 @@ class VoterSet(DefaultParts):
         return ()
 
     def _convert(self, X: Table) -> Table:
+        """X in the form that the voters take."""
         return as_table(X)
 
     def _classes(self, X: Table, labels: Array) -> Array:
+        """The labels in y, and any others that the voters can give."""
         return np.unique(labels)
 
     def _is_scale_invariant(self) -> bool:
+        """Nothing is known of a `build` that a user wrote."""
+        return self.build.__module__.startswith("skpacbayes.") and self._builds_without_scales()
+
+    def _builds_without_scales(self) -> bool:
+        """Whether our own `build` gives the same voters after any rescaling of the features."""
         return False
 
+    def _build(
+        self, X: Table, y: Array, seed: int, context: Context
+    ) -> tuple[list[Any], list[str]]:
+        """The voters that `build` returns, and their names if it gave any."""
+        options = {"context": context} if "context" in signature(self.build).parameters else {}
+        voters = self.build(X, y, seed, **options)
+        if not isinstance(voters, Sized) or len(voters) == 0:
+            raise ValueError(
+                f"The voter set has no voters: build returned {voters!r}. Return a list."
+            )
+        check_voter_count(len(voters), "Use fewer models.")
+        return (
+            (list(voters.values()), list(voters))
+            if isinstance(voters, Mapping)
+            else (list(voters), [])
+        )
+
     def _assemble(self, task: Task) -> Committee:
-        models = self.build(*task.prior_data(), draw_seed(task.rng))  # on copies of its own
-        return committee_of(models, task)
+        voters, names = self._build(
+            *task.copy_of(task.split.prior), draw_seed(task.rng), task.context
+        )
+        return self._committee(voters, names, task)
+
+    def _committee(self, voters: list[Any], names: list[str], task: Task) -> Committee:
+        """A subclass can know a faster way to ask voters of its own kind."""
+        for voter in voters:
+            refuse_batch_statistics(voter, task.X)
+        names = names or [f"{type(voter).__name__} {i}" for i, voter in enumerate(voters)]
+        return MemberCommittee([Member(voter, task.classes) for voter in voters], names, task.soft)
 
     def _assemble_and_score(self, task: Task) -> tuple[Committee, LossTable]:
         """The committee, and its losses on the bound rows."""
@@ -112,17 +129,8 @@ class VoterSet(DefaultParts):
         return committee, task.score(committee, task.split.prior)
 
     def _accept_input_of(self, tags: Any, models: Sequence[Any]) -> Any:
+        """The tags, saying that NaN and sparse input are accepted if all the models do so."""
         accepted = [get_tags(m).input_tags for m in models if hasattr(m, "__sklearn_tags__")]
         tags.input_tags.allow_nan = all(inputs.allow_nan for inputs in accepted)
         tags.input_tags.sparse = all(inputs.sparse for inputs in accepted)
         return tags
-
-
-def committee_of(models: Sequence[Any], task: Task, names: Sequence[str] = ()) -> Committee:
-    if len(models) == 0:
-        raise ValueError("The voter set has no voters. Give it at least one.")
-    check_voter_count(len(models), "Use fewer models.")
-    for model in models:
-        refuse_batch_statistics(model, task.X)
-    names = names or [f"{type(model).__name__} {i}" for i, model in enumerate(models)]
-    return MemberCommittee([Member(model, task.classes) for model in models], names, task.soft)

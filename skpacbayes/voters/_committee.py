@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._data.tables import Array, Table, bytes_per_row, take_rows
+import numpy as np
+
+from .._data.split import Split
+from .._data.tables import Array, Table, bytes_per_row, row_blocks, take_rows
 from .._data.units import Units
-from .._statistics.ballots import tally
-from .._statistics.losses import HeldOutLosses
+from .._statistics.ballots import losses_of, tally
+from .._statistics.losses import HeldOutLosses, LossTable, OutOfBagLosses
 
 
 class Committee:
@@ -22,9 +25,11 @@ class Committee:
         self.voters, self.names, self.classes = list(voters), list(names), classes
 
     def ballots(self, X: Table) -> Array:
+        """Class codes, (n_rows, n_voters), or if `is_soft` probabilities, with a last axis more."""
         raise NotImplementedError
 
     def tally(self, X: Table, weights: Array) -> Array:
+        """The weight that each class gets, shape (n_rows, n_classes)."""
         return tally(self.ballots(X), weights, len(self.classes))
 
     def row_bytes(self, X: Table) -> int:
@@ -40,4 +45,19 @@ class Committee:
             len(self.voters),
             lambda block: self.ballots(take_rows(X, block)),
             len(self.classes),
+        )
+
+    def score_training_set(self, X: Table, labels: Array, split: Split) -> LossTable:
+        """The losses on the bound rows of the set that the voters were built from."""
+        rows, units = split.bound, split.bound_units
+        if self.subsamples is None:
+            return self.score(X, rows, labels[rows], units)
+        trained = np.unpackbits(self.subsamples, axis=1).view(bool)
+        unseen = ~trained.take(split.units.of_row[rows], axis=1).T
+        blocks = (rows[block] for block in row_blocks(len(rows), self.row_bytes(X)))
+        losses = np.concatenate(
+            [losses_of(self.ballots(take_rows(X, b)), labels[b]) for b in blocks]
+        )
+        return OutOfBagLosses(
+            np.arange(len(rows)), labels[rows], units, len(self.voters), losses * unseen, unseen
         )

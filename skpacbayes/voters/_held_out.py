@@ -6,14 +6,16 @@ from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 
+from .._data.labels import encode
 from .._data.split import draw_seed
-from .._data.tables import Array, Table, take_rows
+from .._data.tables import Array, Table
 from .._parameters import is_named_list, named_params, replace_named, seeded_clone
 from .._statistics.losses import LossTable
-from ._base import Task, VoterSet, committee_of
+from ._base import Voters, VoterSet
 from ._committee import Committee
 from ._fitting import fit_voter
 from ._prefit import classes_with_fitted, own_copy
+from ._task import Context, Task
 from ._trees import is_made_of_trees
 
 
@@ -58,28 +60,34 @@ class HeldOut(VoterSet):
     def _classes(self, X: Table, labels: Array) -> Array:
         return classes_with_fitted(self._frozen(), X, labels)
 
-    def _is_scale_invariant(self) -> bool:
+    def _builds_without_scales(self) -> bool:
         return all(map(is_made_of_trees, self._members().values()))
 
-    def _assemble(self, task: Task) -> Committee:
+    def build(
+        self, X: Table, y: Array, random_state: int, context: Context | None = None
+    ) -> Voters:
+        """Clones of the members, fitted on these rows, by name."""
         members = self._members()
         if not members or not all(hasattr(model, "fit") for model in members.values()):
             raise ValueError(
                 "HeldOut takes a non-empty list of (name, classifier) pairs, whose names are "
                 f"distinct and contain no '__'; got {self.estimators!r}."
             )
-        clones = [seeded_clone(m, draw_seed(task.rng), override=False) for m in members.values()]
-        rows = task.split.prior
-        fit = partial(_fit, take_rows(task.X, rows), task.labels[rows], task.classes)
-        models = task.workers.map(fit, clones, "Fitting voters")
-        return committee_of(models, task, list(members))
+        context = context or Context.of_rows(y, random_state)
+        seeds = [random_state, *(draw_seed(context._rng) for _ in range(len(members) - 1))]
+        clones = [
+            seeded_clone(model, seed, override=False)
+            for model, seed in zip(members.values(), seeds, strict=True)
+        ]
+        fit = partial(_fit, X, encode(y, context.classes, "y"), context.classes)
+        return dict(zip(members, context._workers.map(fit, clones, "Fitting voters"), strict=True))
 
     def _assemble_for_learned_prior(self, task: Task) -> tuple[Committee, LossTable]:
         # On their own training rows the members that overfit would look best.
-        committee, rehearsal = self._assemble(task), task.within_prior(2 / 3)
-        if rehearsal.split.is_prior.all():
+        committee, inner = self._assemble(task), task.within_prior(2 / 3)
+        if inner.split.is_prior.all():
             return committee, task.score(committee, task.split.prior)
-        return committee, self._assemble_and_score(rehearsal)[1]
+        return committee, self._assemble_and_score(inner)[1]
 
 
 def _fit(X: Table, codes: Array, classes: Array, model: Any) -> Any:

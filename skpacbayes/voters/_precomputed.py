@@ -1,5 +1,8 @@
 """A table of votes that were cast elsewhere."""
 
+from numbers import Integral
+from typing import Any
+
 import numpy as np
 from sklearn.utils import check_array
 
@@ -8,8 +11,9 @@ from .._data.split import PriorNeed
 from .._data.tables import Array, Table, as_table, row_blocks
 from .._statistics.losses import check_voter_count
 from .._warn import warn
-from ._base import Task, VoterSet
+from ._base import Voters, VoterSet
 from ._committee import Committee
+from ._task import Context, Task
 
 
 class Precomputed(VoterSet):
@@ -40,15 +44,25 @@ class Precomputed(VoterSet):
                 classes = _with_strangers(classes, np.unique(X[block]))
         return classes
 
-    def _assemble(self, task: Task) -> Committee:
-        columns = range(task.X.shape[1])
-        names = task.feature_names or [f"column {j}" for j in columns]
-        return ColumnCommittee(columns, names, task.classes)
+    def build(
+        self, X: Table, y: Array, random_state: int, context: Context | None = None
+    ) -> Voters:
+        """The numbers of the columns that vote: all of them."""
+        return range(X.shape[1])
+
+    def _committee(self, voters: list[Any], names: list[str], task: Task) -> Committee:
+        if not all(isinstance(voter, Integral) for voter in voters):
+            return super()._committee(voters, names, task)
+        known = task.feature_names or [f"column {j}" for j in range(task.X.shape[1])]
+        return ColumnCommittee(
+            list(map(int, voters)), names or [known[j] for j in voters], task.classes
+        )
 
 
 class ColumnCommittee(Committee):
     def ballots(self, X: Table) -> Array:
-        return encode(X, self.classes, "The table X")
+        is_all = self.voters == list(range(X.shape[1]))
+        return encode(X if is_all else X[:, self.voters], self.classes, "The table X")
 
 
 def _with_strangers(classes: Array, voted: Array) -> Array:

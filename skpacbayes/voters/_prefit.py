@@ -12,8 +12,8 @@ from .._data.labels import check_same_kind
 from .._data.split import PriorNeed
 from .._data.tables import Array, Table
 from .._meta.training_rows import was_fitted_on
-from ._base import Task, VoterSet, committee_of
-from ._committee import Committee
+from ._base import Voters, VoterSet
+from ._task import Context
 
 
 class Prefit(VoterSet):
@@ -49,8 +49,11 @@ class Prefit(VoterSet):
             raise ValueError(f"Prefit takes a list of fitted classifiers; got {self.estimators!r}.")
         return classes_with_fitted(self.estimators, X, labels)
 
-    def _assemble(self, task: Task) -> Committee:
-        return committee_of([own_copy(model) for model in self.estimators], task)
+    def build(
+        self, X: Table, y: Array, random_state: int, context: Context | None = None
+    ) -> Voters:
+        """Copies of the models. They need no rows."""
+        return [own_copy(model) for model in self.estimators]
 
 
 def own_copy(model: Any) -> Any:

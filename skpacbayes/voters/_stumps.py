@@ -1,18 +1,20 @@
 """Decision stumps and their complements."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from .._data.labels import encode
 from .._data.split import PriorNeed, rows_for_summaries
 from .._data.tables import Array, Table, as_numbers, dense
 from .._data.thresholds import quantile_thresholds, threshold_text
 from .._parameters import check_count
 from .._statistics.losses import check_voter_count
-from ._base import Task, VoterSet
+from ._base import Voters, VoterSet
 from ._committee import Committee
+from ._task import Context, Task
 
 _REMEDY = (
     "Stumps makes up to 2·n_thresholds voters a feature: lower n_thresholds, select features in a "
@@ -44,24 +46,33 @@ class Stumps(VoterSet):
     def _convert(self, X: Table) -> Table:
         return as_numbers(X, self, allow_nan=True)
 
-    def _is_scale_invariant(self) -> bool:
+    def _builds_without_scales(self) -> bool:
         return True
 
-    def _assemble(self, task: Task) -> Committee:
-        count, width = check_count("n_thresholds", self.n_thresholds), task.X.shape[1]
+    def build(
+        self, X: Table, y: Array, random_state: int, context: Context | None = None
+    ) -> Voters:
+        """The stumps at the quantiles of these rows, each followed by its complement."""
+        count, width = check_count("n_thresholds", self.n_thresholds), X.shape[1]
         check_voter_count(2 * width, _REMEDY)
-        X, labels = dense(task.X[task.split.prior]).astype(float), task.labels[task.split.prior]
+        context = context or Context.of_rows(y, random_state)
+        X, labels = dense(self._convert(X)).astype(float), encode(y, context.classes, "y")
         thresholds = [quantile_thresholds(column, count) for column in X.T]
         check_voter_count(2 * sum(map(len, thresholds)), _REMEDY)
-        stumps, classes = [], task.classes.tolist()
-        for feature, name in enumerate(task.feature_names or [f"x{j}" for j in range(width)]):
+        stumps, classes = [], context.classes.tolist()
+        for feature, name in enumerate(context.feature_names or [f"x{j}" for j in range(width)]):
             for threshold in thresholds[feature].tolist():
                 below, above = _best_classes(X[:, feature] > threshold, labels, len(classes))
                 stumps.append(Stump(feature, name, threshold, classes[below], classes[above]))
                 stumps.append(Stump(feature, name, threshold, classes[above], classes[below]))
         if not stumps:
             raise ValueError("Every value in the prior rows is NaN. Raise prior_size.")
-        return StumpCommittee(stumps, task.classes)
+        return stumps
+
+    def _committee(self, voters: list[Any], names: list[str], task: Task) -> Committee:
+        if names or not all(type(voter) is Stump for voter in voters):
+            return super()._committee(voters, names, task)
+        return StumpCommittee(voters, task.classes)
 
 
 @dataclass(frozen=True)
@@ -85,6 +96,8 @@ class StumpCommittee(Committee):
 
     def __init__(self, stumps: Sequence[Stump], classes: Array) -> None:
         super().__init__(stumps, [str(stump) for stump in stumps], classes)
+        opposites = [replace(each, below=each.above, above=each.below) for each in stumps[::2]]
+        self.has_complements = opposites == list(stumps[1::2])
         self.features = np.array([stump.feature for stump in stumps])
         self.thresholds = np.array([stump.threshold for stump in stumps])
         sides = np.searchsorted(classes, [[stump.below, stump.above] for stump in stumps])

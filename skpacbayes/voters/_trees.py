@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.ensemble import (
     ExtraTreesClassifier,
     GradientBoostingClassifier,
@@ -19,7 +20,7 @@ from .._data.standardiser import Rescaler, column_range
 from .._data.tables import Array, Table
 from .._examined import unexamined
 from ._fitting import fit_voter
-from ._members import Block, Member, TreeMember
+from ._members import Block
 
 _TREES = (DecisionTreeClassifier, ExtraTreeClassifier)
 _ENSEMBLES = (
@@ -43,12 +44,12 @@ def is_made_of_trees(model: Any) -> bool:
     return getattr(model, "init", None) is None and (declared is None or isinstance(declared, str))
 
 
-def fit_tree(template: Any, X: Table, labels: Array, classes: Array, seed: int) -> Member:
-    """`template` is an unfitted tree, and X holds this voter's own rows only."""
-    tree = copy(template)
+def fit_tree(template: Any, X: Table, labels: Array, classes: Array, seed: int) -> Any:
+    """A copy of the tree `template`, fitted on X and the labels `classes[labels]`."""
+    tree = clone(template) if hasattr(template, "tree_") else copy(template)  # clone is slow
     tree.random_state = seed
     if _is_lost_in_float32(X):
-        return Member(fit_voter(make_pipeline(Rescaler(), tree), X, labels, classes), classes)
+        return fit_voter(make_pipeline(Rescaler(), tree), X, labels, classes)
     X = Block(X).float32
     # The input check is also what makes a tree look for NaN.
     check_input = sparse.issparse(X) or bool(np.isnan(X.sum()))
@@ -57,7 +58,7 @@ def fit_tree(template: Any, X: Table, labels: Array, classes: Array, seed: int) 
         tree.class_weight = {code: weights[code] for code in np.unique(labels).tolist()}
     tree.fit(X, labels, check_input=check_input)  # codes sort faster than text
     tree.classes_, tree.class_weight = classes[tree.classes_], template.class_weight
-    return TreeMember(tree, classes)
+    return tree
 
 
 def _is_lost_in_float32(X: Table) -> bool:
