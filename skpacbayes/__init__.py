@@ -14,6 +14,7 @@ from ._posthoc.batch import certify_batch
 from ._posthoc.forest import certify_forest
 from ._posthoc.holdout import certify
 from ._posthoc.loss_table import certify_losses
+from .bounds import VoteBound
 from .exceptions import LeakageWarning, VacuousBoundWarning
 from .model_selection import BoundSearchCV
 
@@ -31,6 +32,7 @@ __all__ = [
     "PACBayesRidge",
     "PBGreedyBoost",
     "VacuousBoundWarning",
+    "VoteBound",
     "bounds",
     "certify",
     "certify_batch",

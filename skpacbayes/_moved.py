@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 
 _MOVED = {
-    "_claims.claim": "_accounting.claim",
+    "_claims.claim": "_shares",
     **{
         f"_certify.{name}": f"_posthoc.{name}"
         for name in ("batch", "forest", "holdout", "loss_table")

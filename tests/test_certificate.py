@@ -7,14 +7,16 @@ import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
 
-from skpacbayes import Certificate, bounds, certify
-from skpacbayes._accounting.theorems import THEOREMS
-from skpacbayes._accounting.vote import SHARES_OUT_OF_BAG, reported_claim, vote_claims
-from skpacbayes._statistics.moments import Moments
+from skpacbayes import Certificate, PACBayesRidge, bounds, certify, certify_losses
+from skpacbayes._theorems import THEOREMS
 
+from . import user_bounds  # noqa: F401  (a stored certificate names one of its classes)
 from .samples import CLASSIFIERS, blobs, make
 
-STORED = json.loads((Path(__file__).parent / "stored" / "certificates_v1.json").read_text())
+FILES = sorted((Path(__file__).parent / "stored").glob("certificates_v*/*.json"))
+STORED = json.loads((Path(__file__).parent / "stored" / "certificates_v1.json").read_text()) + [
+    json.loads(path.read_text(encoding="utf-8")) for path in FILES
+]
 
 
 @pytest.fixture(scope="module")
@@ -23,15 +25,16 @@ def certificate():
 
 
 @pytest.mark.parametrize("document", STORED, ids=lambda document: document["theorem"])
-def test_certificates_of_format_1_always_open_and_verify(document):
+def test_stored_certificates_always_open_and_verify(document):
     certificate = Certificate.from_json(json.dumps(document))
     assert certificate.verify()
-    assert (certificate.value, dict(certificate.inputs)) == (document["value"], document["inputs"])
+    written = json.loads(certificate.to_json())
+    assert written == {"side": "upper", "estimate": None} | document | {"version": 2}
     assert certificate.theorem in str(certificate)
 
 
 def test_every_theorem_has_a_stored_certificate():
-    assert {document["theorem"] for document in STORED} == set(THEOREMS) - {"shared_draws"}
+    assert {document["theorem"] for document in STORED} == set(THEOREMS)
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
@@ -70,31 +73,6 @@ def test_the_ledger_is_what_the_theorem_got():
     assert model.bound_ > alone.value
 
 
-def test_shares_never_exceed_delta():
-    from skpacbayes._accounting.gaussian import SCALES, SHARP, scale_share
-    from skpacbayes._estimators import aligned, boost, vote
-    from skpacbayes._estimators import base_gaussian as gaussian
-    from skpacbayes._posterior.held_out import subvote_ledger
-
-    tables = [SHARES_OUT_OF_BAG, vote._SHARES_OCCAM, vote._SHARES_WEIGHTED, aligned._SHARES]
-    subsets = [(mask >> np.arange(5)) & 1 for mask in range(1, 32)]
-    for fractions in [
-        *(table.values() for table in [*tables, gaussian._SHARES_MOVED, gaussian._SHARES_OCCAM]),
-        [scale_share(scale).fraction for scale in (*SCALES, SHARP)],
-        [boost._prefix_share(stage, 7).fraction for stage in range(1, 8)],
-        [subvote_ledger(subset, np.ones(5)).fraction for subset in subsets],
-    ]:
-        assert sum(fractions) == pytest.approx(1)
-
-
-def test_the_c_bound_shares_exactly_the_event_of_factor2():
-    claims = vote_claims(Moments(0.35, 0.14, 0.42, 20_000, 20_000, 20_000), {"kl": 1.0})
-    reported = reported_claim(claims, "auto", {"factor2": 0.6, "c_bound": 0.1}, 0.05)
-    r = bounds.catoni_mixture(0.35, kl=1, n=20_000, delta=0.03)
-    d = 1 - bounds.catoni_mixture(0.58, kl=2, n=20_000, delta=0.005)
-    assert reported.value(0.05) == pytest.approx(1 - (1 - 2 * r) ** 2 / (1 - 2 * d))
-
-
 def test_it_is_immutable(certificate):
     with pytest.raises(dataclasses.FrozenInstanceError):
         certificate.value = 0
@@ -122,16 +100,19 @@ def test_verify_sees_an_edited_number(certificate):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 2}, "upgrade skpacbayes"),
+        ({"version": 3}, "upgrade skpacbayes"),
         ({"theorem": "magic"}, "upgrade skpacbayes"),
         ({"format": "other"}, "not a certificate"),
         ({"version": "one"}, "damaged: its version"),
         ({"value": "0.1"}, "damaged: 'value'"),
         ({"value": float("nan")}, "damaged: value"),
         ({"delta": 2}, "damaged: delta"),
-        ({"inputs": {}}, "damaged: its inputs"),
-        ({"inputs": {"kl": -1}}, "damaged: kl"),
-        ({"inputs": {"n": [1, 2]}}, "damaged: n"),
+        ({"inputs": {}, "theorem": "seeger"}, "damaged: its inputs"),
+        ({"theorem": "seeger", "inputs": {"risk": 0, "kl": -1, "n": 9}}, "damaged: kl"),
+        ({"theorem": "chernoff", "inputs": {"risk": 0, "n": [1, 2]}}, "damaged: n"),
+        ({"theorem": "binomial_tail", "inputs": {"errors": 3, "n": 2}}, "damaged: errors"),
+        ({"side": "both"}, "damaged: side"),
+        ({"estimate": "low"}, "damaged: 'estimate'"),
         ({"ledger": [{"reason": "a refund", "nats": -3}]}, "damaged: nats"),
         ({"ledger": [1]}, "damaged: each line"),
         ({"assumptions": [1]}, "damaged: its assumptions"),
@@ -147,7 +128,7 @@ def test_a_truncated_file_is_explained(certificate):
         Certificate.from_json(certificate.to_json()[:50])
 
 
-def test_the_printed_bound_is_rounded_up_and_labels_stay_text():
+def test_the_printed_bound_is_rounded_outward_and_labels_stay_text():
     y = np.array(["<b>x</b>"] * 100 + ["y"])
     found = certify(DummyClassifier().fit(y[:, None], y), y[:, None], y, per_class=True, delta=0.1)
     # 1 − 0.05^(1/100) is 0.029513.
@@ -157,3 +138,39 @@ def test_the_printed_bound_is_rounded_up_and_labels_stay_text():
     assert "<b>" not in found["<b>x</b>"]._repr_html_()
     assert "&lt;b&gt;x" in found["<b>x</b>"]._repr_html_()
     assert "vacuous" in str(found["y"])
+
+
+def test_a_lower_bound_is_rounded_down_and_restated_downwards():
+    document = STORED[[each["theorem"] for each in STORED].index("binomial_tail")]
+    lower = {"version": 2, "side": "lower", "quantity": "recall", "estimate": 1.0, "ledger": []}
+    numbers = {"inputs": {"errors": 0, "n": 100}, "delta": 0.05, "value": 0.05**0.01}
+    certificate = Certificate.from_json(json.dumps(document | lower | numbers))
+    assert certificate.verify() and not certificate.is_vacuous
+    assert "the recall is at least 0.9704." in str(certificate)  # 0.05^(1/100) is 0.970487
+    assert certificate.at(0.01).value == pytest.approx(0.01**0.01)
+    assert not dataclasses.replace(certificate, side="upper").verify()
+    assert dataclasses.replace(certificate, inputs={"errors": 9, "n": 9}).at(0.05).is_vacuous
+
+
+def test_verify_refuses_a_range_that_the_words_do_not_state(certificate):
+    X, y = blobs()
+    ridge = PACBayesRidge(loss="squared", random_state=0).fit(X, 7 * X[:, 0] + y).certificate_
+    for each in (certificate, ridge, certify_losses(3.0 * y, max_loss=5).certificate):
+        assert each.verify()
+        assert not dataclasses.replace(
+            each, value=each.value / 2, max_loss=each.max_loss / 2
+        ).verify()
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_the_estimate_is_the_error_on_the_bound_rows_or_none(name):
+    X, y = blobs()
+    model = make(name).fit(X, y)
+    X, y = X[~model.prior_rows_], y[~model.prior_rows_]
+    if name in ("gibbs", "vote", "aligned"):  # the voters were trained on those rows
+        assert model.certificates_["factor2"].estimate is None
+    elif name.startswith("gibbs"):
+        right = model.label_distribution(X)[np.arange(len(y)), y]
+        assert model.certificate_.estimate == pytest.approx(1 - right.mean())
+    else:
+        assert model.certificate_.estimate == pytest.approx(1 - model.score(X, y))

@@ -16,6 +16,7 @@ from skpacbayes import (
     MajorityVoteClassifier,
     PACBayesRidge,
 )
+from skpacbayes._boosting.prior import fit_prior
 from skpacbayes._data.split import Split
 from skpacbayes._statistics.losses import OutOfBagLosses
 from skpacbayes.voters import Bagged, HeldOut, Precomputed, Prefit, Stumps, VoterSet
@@ -36,23 +37,17 @@ def prior_of(model):
     if hasattr(model, "_features_"):  # the centre's length is chosen from a grid, and paid for
         direction = None if centre is None else centre / (np.abs(centre).max() or 1)
         return model._features_(PROBE).matrix, direction
-    stages = [] if model._booster_ is None else list(model._booster_.stages(PROBE))
-    return stages, model.pool
+    _, booster, rules, _ = model.whole_prior
+    return booster and list(booster.stages(PROBE)), [repr(vars(r)) for own in rules for r in own]
 
 
 @pytest.fixture(autouse=True)
-def keep_the_pool(monkeypatch):
-    from skpacbayes import PBGreedyBoost
+def keep_the_boosters_prior(monkeypatch):
+    def fit_and_keep(model, *arguments):
+        model.whole_prior = fit_prior(model, *arguments)
+        return model.whole_prior
 
-    finish = PBGreedyBoost._finish
-
-    def finish_and_keep(self, run, *rest):
-        booster, self.pool = self._booster_, [repr(vars(voter)) for voter in run.pool.voters]
-        counted = finish(self, run, *rest)
-        self._booster_ = booster
-        return counted
-
-    monkeypatch.setattr(PBGreedyBoost, "_finish", finish_and_keep)
+    monkeypatch.setattr("skpacbayes._estimators.boost.fit_prior", fit_and_keep)
 
 
 def prior_ignores_bound_rows(model, n_classes=2):
@@ -183,7 +178,7 @@ def test_the_noise_test_catches_scoring_in_the_bag(name, monkeypatch):
 
 
 def test_the_noise_test_catches_an_unpaid_choice(monkeypatch):
-    monkeypatch.setattr("skpacbayes._posterior.gibbs.divergence", lambda *_: 0.0)
+    monkeypatch.setattr("skpacbayes._posterior.gibbs.kl_divergence", lambda *_: 0.0)
     model = GibbsClassifier(Stumps(10), inequality="catoni", C=0.5, prior_size=10)
     assert false_certificates(model, 20, width=100) > ALLOWED
 

@@ -78,14 +78,13 @@ def test_one_failure_loses_nothing_else_and_names_stay_text():
 def test_the_curve_crosses_its_level_at_the_certificate(name, factor):
     model, (_, ax) = make("gibbs").fit(X, Y), pyplot.subplots()
     assert CertificateDisplay.from_estimator(model, name, ax=ax).ax_ is ax
-    _, level, lower, mean, upper = (line.get_xydata()[0] for line in ax.lines)
+    _, level, *_, mean, upper = (line.get_xydata()[0] for line in ax.lines)
     numbers = model.certificates_[name].inputs
-    q = numbers.get("risk", numbers.get("joint_error"))
-    assert (mean[0], upper[0]) == pytest.approx(
-        (factor * q, model.certificates_[name].value), rel=1e-4
-    )
-    for p in (lower[0] / factor, upper[0] / factor):
-        assert rel_entr(q, p) + rel_entr(1 - q, 1 - p) == pytest.approx(level[1], rel=1e-3)
+    q, p = numbers.get("risk", numbers.get("joint_error")), upper[0]
+    assert (mean[0], factor * p) == pytest.approx((q, model.certificates_[name].value))
+    assert rel_entr(q, p) + rel_entr(1 - q, 1 - p) == pytest.approx(level[1], rel=1e-3)
+    # Only the Gibbs classifier's own error rate is on that axis.
+    assert (ax.get_xlabel() == "error rate") == (name == "gibbs")
 
 
 @pytest.mark.parametrize("model", [*map(make, CLASSIFIERS), PACBayesRidge()])

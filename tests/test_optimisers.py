@@ -18,14 +18,17 @@ from skpacbayes import (
 from skpacbayes._data.features import Features
 from skpacbayes._data.units import Units
 from skpacbayes._posterior import gaussian, simplex
-from skpacbayes._posterior.objectives import OBJECTIVES
 from skpacbayes._statistics.losses import HeldOutLosses
 from skpacbayes._statistics.margins import MarginProblem
+from skpacbayes._theorems import vote_bounds
 from skpacbayes.voters import Precomputed
 
 from .samples import blobs, vote_table
 
 N = 600
+OBJECTIVES = {
+    name: vote_bounds()[name] for name in ("factor2", "tandem", "c_bound", "c_bound_joint")
+}
 VOTES, LABELS = vote_table(N, [0.86, 0.84, 0.78])
 LOSSES = (LABELS[:, None] != VOTES).astype(float)
 PRIOR = np.array([0.2, 0.3, 0.5])
@@ -123,9 +126,9 @@ def test_vote_gradients(name):
     units = Units.from_groups(None, N)
     tables = HeldOutLosses(np.arange(N), LABELS, units, 3, VOTES.__getitem__, 2).tables
     if name == "margin":
-        objective = partial(simplex.on_panel, LOSSES, units.weights, N, 3.0, 9, 4)
+        objective = partial(simplex.margin_objective, LOSSES, units.weights, N, 3.0, 9, 4)
     else:
-        objective = partial(simplex.on_tables, OBJECTIVES[name], tables, 3.0)
+        objective = partial(simplex.moments_objective, OBJECTIVES[name], tables, 3.0)
 
     def function(x):
         value, per_weight, per_kl = objective(x[:3], x[3])
@@ -154,7 +157,7 @@ def test_penalised_gradients(loss, n_classes):
 def test_gaussian_bound_gradients(name, n_classes):
     problem, shift = margin_problem(n_classes)
     start = gaussian.Candidate(shift, 0.5)
-    function = partial(gaussian.GaussianBound(name, 0.05).log_value, problem, start)
+    function = partial(gaussian.GaussianBound(OBJECTIVES.get(name), 0.05).log_value, problem, start)
     assert abs(function(np.append(shift, -0.5))[1]).max() > 0
     assert_gradient(function, np.append(shift, -0.5))
 

@@ -307,11 +307,21 @@ def test_the_training_rows_are_known_in_any_container_and_behind_any_wrapper():
 def test_class_certificates_from_the_training_rows_pay_the_ledger():
     model = make("boost", max_rounds=0).fit(X, Y)
     wrong = (model.predict(X) != Y)[~model.prior_rows_ & (Y == 1)]
-    share = 0.05 / 2 * np.prod([line.fraction for line in model.certificates_["occam"].ledger])
+    share = (
+        0.9 * 0.05 / 2 * np.prod([line.fraction for line in model.certificates_["occam"].ledger])
+    )
     expected = beta.isf(share, wrong.sum() + 1, np.sum(~wrong))
     assert certify(model, X, Y, per_class=True)[1].value == pytest.approx(expected)
-    with pytest.raises(ValueError, match="per_class=True"):
-        certify(make("vote").fit(X, Y), X, Y, per_class=True)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(len(Y)) // 2], ids=["rows", "groups"])
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_class_certificates_from_the_training_rows_are_those_of_the_fit(name, groups):
+    fitted = make(name, per_class=True).fit(X, Y, groups=groups).class_certificates_
+    later = certify(make(name).fit(X, Y, groups=groups), X, Y, groups=groups, per_class=True)
+    assert [each.value for each in later.values()] == pytest.approx(
+        [each.value for each in fitted.values()]
+    )
 
 
 @pytest.mark.parametrize("name", ["svc", "boost", "vote-learned", "gibbs-learned"])

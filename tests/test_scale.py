@@ -104,13 +104,11 @@ def test_progress_is_shown_and_changes_nothing(model, capsys, monkeypatch):
 
 @pytest.mark.parametrize("model", [make("vote"), make("boost"), BoundSearchCV(make("svc"), {})])
 def test_an_interrupt_leaves_no_certificate(model, monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     model.fit(X, Y)
-    monkeypatch.setattr(
-        "skpacbayes._estimators.base.CertifiedClassifier._publish_classes", interrupt
-    )
+    monkeypatch.setattr("skpacbayes._estimators.base.CertifiedClassifier._publish", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, Y)
     assert not hasattr(model, "bound_")

@@ -8,11 +8,11 @@ from scipy.integrate import quad
 from scipy.stats import norm
 from sklearn import config_context
 
-from skpacbayes._accounting.theorems import noise_discount
 from skpacbayes._data.units import Units
 from skpacbayes._statistics.clipped_loss import clipped_loss, noisy_clipped_loss
 from skpacbayes._statistics.losses import OutOfBagLosses
 from skpacbayes._statistics.margins import rival_margins, wrong_weight
+from skpacbayes._theorems.gaussian_regression import noise_discount
 from skpacbayes.voters._subsamples import draw_subsamples
 
 

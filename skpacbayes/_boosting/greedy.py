@@ -5,8 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._accounting.claim import subset_share
-from .._accounting.gaussian import SCALES, scale_share
 from .._data.tables import Array
 from .._posterior.gaussian import (
     Candidate,
@@ -18,6 +16,7 @@ from .._posterior.gaussian import (
     minimise_penalised,
     walk_scales,
 )
+from .._shares import SCALES, scale_share, subset_share
 from .._statistics.margins import MarginProblem
 from .pool import Pool, sign_features, sign_norm
 
@@ -31,7 +30,11 @@ _EXPONENTIAL_SCALE = 0.5  # the exponential loss is least at half the log-odds
 
 
 class GreedyRun:
-    """`base` has no features yet. Without a centre, there is nothing `to_beat`."""
+    """Adds voters from `pool` one at a time to `base`, the problem with none.
+
+    The run is kept only if its bound falls below `to_beat`, the bound of the prior's own model
+    (infinite if there is none).
+    """
 
     def __init__(
         self, base: MarginProblem, pool: Pool, bound: GaussianBound, loss: str, to_beat: float
@@ -63,8 +66,8 @@ class GreedyRun:
         return self._accepted(margin)
 
     def problem(self, support: list[int]) -> MarginProblem:
-        columns = np.array([self.pool.column(i) for i in support], np.int8)
-        matrix, norm = columns.reshape(-1, len(self.base.labels)).T, sign_norm(len(support))
+        """The problem whose features are the answers of the pool's voters at these positions."""
+        matrix, norm = self.pool.columns(support), sign_norm(len(support))
         scaled = {"norms": norm * self.base.norms, "centre": norm * self.base.centre}
         return replace(self.base, features=sign_features(matrix), **scaled)
 
@@ -74,11 +77,12 @@ class GreedyRun:
 
     @property
     def _stretch(self) -> float:
-        """Around a centre, the margin bound wants scores well above log-odds."""
+        """The multiple of log-odds to start from. Around a centre, the margin bound wants more."""
         return 4.0 if self.has_centre else 1.0
 
     @property
     def _is_stuck(self) -> bool:
+        """Whether the last round brought no new best, so that the probit loss may be flat here."""
         values = [min(self.to_beat, 1.0), *self._values]
         return self.loss == "probit" and not values[-1] < min(values[:-1], default=0)
 

@@ -10,6 +10,7 @@ import numpy as np
 from .._data.features import Features
 from .._data.tables import Array, row_blocks
 from .._data.thresholds import quantile_thresholds, threshold_text
+from .._posterior.gaussian import Candidate
 
 _ROWS_FOR_THRESHOLDS = 2000
 
@@ -113,8 +114,19 @@ def sign_features(matrix: Array) -> SignFeatures:
 
 
 def sign_norm(n_voters: int) -> float:
-    """With no voter, the posterior's noise lies on a constant feature."""
+    """The length of a row of ±1 answers. With no voter, the noise lies on a constant feature."""
     return float(np.sqrt(max(n_voters, 1)))
+
+
+def scores_of(mean: Candidate, centre: Array, signs: Array) -> Array:
+    """A posterior mean's scores, (n_rows, n_scores), from the booster's and the voters' `answers`.
+
+    A mean from an earlier round uses the first of the voters only.
+    """
+    count = len(mean.shift)
+    return mean.scale * sign_norm(count) * centre + sign_features(signs[:, :count]).times(
+        mean.shift
+    )
 
 
 class Pool:
@@ -129,7 +141,11 @@ class Pool:
         ]
         self.voters: list[Any] = [*trees, *(rule for own in rules for rule in own), Intercept()]
 
-    def column(self, index: int) -> Array:
+    def columns(self, support: Sequence[int]) -> Array:
+        """The ±1 answers of the voters at these positions, shape (n_rows, len(support))."""
+        return np.array([self._column(i) for i in support], np.int8).reshape(-1, len(self.X)).T
+
+    def _column(self, index: int) -> Array:
         is_tree = index < self.trees.shape[1]
         holds = self.trees[:, index] if is_tree else self.voters[index].holds(self.X).view(np.int8)
         return 2 * holds - 1

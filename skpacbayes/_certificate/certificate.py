@@ -7,9 +7,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._accounting.claim import Claim, Share
 from .._parameters import check_delta
+from .._shares import Share
+from .._theorems import Claim
+from .._warn import warn
 from . import display, storage
+from .quantity import Quantity, fits_range
 
 
 class _ReadOnlyDict(dict[str, Any]):
@@ -24,17 +27,23 @@ class _ReadOnlyDict(dict[str, Any]):
         return dict, (dict(self),)
 
 
+def _plain(value: Any) -> Any:
+    """Python's own numbers, and tuples for arrays."""
+    plain = np.asarray(value).tolist()
+    return tuple(plain) if isinstance(plain, list) else plain
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Certificate:
     """With probability at least ``1 - delta``, `predictor`'s `quantity` is at most `value`.
 
-    The probability is over the draw of the data. A certificate is immutable, holds no training
-    data, and prints in words.
+    With ``side="lower"`` it is at least `value`. The probability is over the draw of the data. A
+    certificate is immutable, holds no training data, and prints in words.
 
     Attributes
     ----------
     value : float
-        The bound.
+        The bound, in the units of the quantity.
     delta : float
         The probability with which the bound may fail.
     predictor : str
@@ -51,7 +60,12 @@ class Certificate:
     assumptions : tuple of str
         What must be true of the data, and cannot be checked from it.
     max_loss : float
-        The largest possible loss, and so the value of a vacuous certificate.
+        The largest value that the quantity can take. The smallest is 0.
+    side : {"upper", "lower"}
+        Whether the quantity is at most, or at least, `value`.
+    estimate : float or None
+        The quantity on the rows that were scored. It is None where they cannot measure it, as for
+        a vote whose voters were trained on them.
 
     Examples
     --------
@@ -73,38 +87,64 @@ class Certificate:
     ledger: tuple[Share, ...]
     assumptions: tuple[str, ...]
     max_loss: float
+    side: str = "upper"
+    estimate: float | None = None
 
     def __post_init__(self) -> None:
-        plain = {name: np.asarray(number).item() for name, number in self.inputs.items()}
+        plain = {name: _plain(number) for name, number in self.inputs.items()}
         object.__setattr__(self, "inputs", _ReadOnlyDict(plain))
 
     @property
     def is_vacuous(self) -> bool:
-        """Whether the value is the largest possible loss, which needs no proof."""
-        return self.value >= self.max_loss
+        """Whether the value is the end of the quantity's range, which needs no proof."""
+        return self.value >= self.max_loss if self.side == "upper" else self.value <= 0
 
     @property
     def max_errors(self) -> int | None:
         """For a batch of rows, how many of them can be wrong; otherwise None."""
-        return round(self.value * self.inputs["n_new"]) if "n_new" in self.inputs else None
+        size = self._claim.record.batch_size(**self.inputs)
+        return None if size is None else round(self.value * size)
 
     def at(self, delta: float) -> "Certificate":
         """The certificate of the same predictor, by the same theorem, at another δ."""
         delta = check_delta(delta)
-        value = self.max_loss * Claim(self.theorem, self.inputs, self.ledger).value(delta)
-        return replace(self, value=value, delta=delta)
+        if obstacle := self._claim.record.obstacle(**self.inputs):
+            raise ValueError(f"This certificate cannot be restated here: {obstacle}.")
+        if not self._claim.record.is_ours and not self.verify():
+            raise ValueError(
+                "The class of this certificate's theorem has changed, or the certificate was "
+                "edited: it no longer gives the stored value. Fit the model again."
+            )
+        return replace(self, value=self._value_at(delta), delta=delta)
 
     def verify(self) -> bool:
-        """Whether the value follows from the stored numbers.
+        """Whether the value follows from the stored numbers, and the range fits the quantity.
 
         This checks the arithmetic. It cannot check the assumptions, or that the numbers were
-        honestly measured.
+        honestly measured. For a user's theorem whose class has not been imported, it warns that it
+        cannot check, and returns False.
         """
         try:
             storage.check_numbers(vars(self))
         except ValueError:
             return False
-        return math.isclose(self.at(self.delta).value, self.value, rel_tol=1e-8)
+        if obstacle := self._claim.record.obstacle(**self.inputs):
+            warn(f"verify cannot check this certificate: {obstacle}.")
+            return False
+        return fits_range(self.quantity, self.assumptions, self.max_loss) and math.isclose(
+            self._value_at(self.delta), self.value, rel_tol=1e-8, abs_tol=1e-14 * self.max_loss
+        )
+
+    @property
+    def _claim(self) -> Claim:
+        return Claim(self.theorem, self.inputs, self.ledger)
+
+    @property
+    def _quantity(self) -> Quantity:
+        return Quantity(self.quantity, max_loss=self.max_loss, side=self.side)
+
+    def _value_at(self, delta: float) -> float:
+        return self._quantity.in_own_units(self._claim.value(delta))
 
     def to_json(self) -> str:
         """The certificate as versioned JSON text, which every later release can read."""
@@ -125,8 +165,9 @@ class Certificate:
         return hash((self.value, self.delta, self.theorem))
 
     def __repr__(self) -> str:
-        value = display.rounded_up(self.value)
-        return f"Certificate(value={value}, delta={self.delta:g}, theorem={self.theorem!r})"
+        value = display.rounded_outward(self.value, self.side)
+        side = "" if self.side == "upper" else f"side={self.side!r}, "
+        return f"Certificate(value={value}, {side}delta={self.delta:g}, theorem={self.theorem!r})"
 
     def __str__(self) -> str:
         return display.as_text(self)

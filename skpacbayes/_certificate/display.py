@@ -1,68 +1,67 @@
 """A certificate in words, for a terminal or a notebook."""
 
 import textwrap
-from decimal import ROUND_CEILING, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from html import escape
 from typing import TYPE_CHECKING
 
-from .._accounting.claim import Share
-from .._accounting.theorems import THEOREMS
+from .._shares import Share
 
 if TYPE_CHECKING:
     from .certificate import Certificate
 
 _WIDTH = 88
-_MEANINGS = {
-    "n": "rows, or groups, that it was scored on",
-    "n_disagreement": "rows that the disagreement was measured on",
-    "n_new": "rows in the batch",
-    "errors": "scored rows that it got wrong",
-    "risk": "mean loss on the scored rows, as the theorem defines it",
-    "joint_error": "how often two random voters both erred",
-    "disagreement": "how often just one of two random voters erred",
-    "kl": "how far training moved from the prior, in nats",
-    "inequality": "the underlying PAC-Bayes bound",
-    "risk_share": "the part of delta spent on the risk",
-    "prior": "an unknown prior; half of delta goes to bounding its KL term",
-    "repeats": "the most copies of one row, which share a draw",
-}
+_MOST_LISTED = 6
 
 
-def rounded_up(value: float) -> str:
-    """Four significant digits, so that the printed bound is still a bound."""
-    return f"{float(Context(prec=4, rounding=ROUND_CEILING).plus(Decimal(repr(value)))):g}"
+def rounded_outward(value: float, side: str = "upper") -> str:
+    """Four significant digits, rounded so that the printed bound is still a bound."""
+    context = Context(prec=4, rounding=ROUND_CEILING if side == "upper" else ROUND_FLOOR)
+    return f"{float(context.plus(Decimal(repr(value)))):g}"
+
+
+def confidence(delta: float) -> str:
+    return f"{100 * (1 - delta):.10g}%" if delta >= 1e-6 else f"1 - {delta:g}"
 
 
 def headline(certificate: "Certificate") -> str:
-    delta = certificate.delta
-    confidence = f"{100 * (1 - delta):.10g}%" if delta >= 1e-6 else f"1 - {delta:g}"
+    limit = "at most" if certificate.side == "upper" else "at least"
     sentence = (
-        f"With probability at least {confidence}, the {certificate.quantity} is at most "
-        f"{rounded_up(certificate.value)}"
+        f"With probability at least {confidence(certificate.delta)}, the {certificate.quantity} is "
+        f"{limit} {rounded_outward(certificate.value, certificate.side)}"
     )
-    if certificate.max_errors is not None:
-        sentence += f" ({certificate.max_errors} of {certificate.inputs['n_new']} rows)"
+    if size := certificate._claim.record.batch_size(**certificate.inputs):
+        sentence += f" ({certificate.max_errors} of {size} rows)"
     return sentence + (
         ". This is vacuous: it holds for any model." if certificate.is_vacuous else "."
     )
 
 
 def _sections(certificate: "Certificate") -> dict[str, list[str]]:
-    ledger = [_ledger_line(line) for line in certificate.ledger] or [
-        "all of it goes to the theorem"
+    claim, estimate = certificate._claim, certificate.estimate
+    ledger = [_ledger_line(line) for line in claim.ledger] or ["all of it goes to the theorem"]
+    expected = claim.expected_inputs
+    numbers = [
+        f"{name} = {_number_text(value)} ({expected[name].meaning})"
+        for name, value in claim.inputs.items()
     ]
-    return {
+    sections = {
         "Predictor": [certificate.predictor],
-        "Theorem": [f"{certificate.theorem}. {THEOREMS[certificate.theorem].__doc__}"],
-        "Numbers": [_input_line(*item) for item in certificate.inputs.items()],
+        "Observed": [] if estimate is None else [f"{estimate:.4g} on the scored rows"],
+        "Theorem": [f"{claim.theorem}. {claim.record.wording}"],
+        "Numbers": numbers,
         "Ledger": [f"delta = {certificate.delta:g}", *ledger],
         "Assumes": list(certificate.assumptions),
     }
+    return {title: entries for title, entries in sections.items() if entries}
 
 
-def _input_line(name: str, value: object) -> str:
-    line = f"{name} = {value:.4g}" if isinstance(value, float) else f"{name} = {value}"
-    return f"{line} ({_MEANINGS[name]})" if name in _MEANINGS else line
+def _number_text(value: object) -> str:
+    if not isinstance(value, tuple):
+        return f"{value:.4g}" if isinstance(value, float) else str(value)
+    if len(value) > _MOST_LISTED:
+        return f"{len(value)} numbers"
+    return ", ".join(map(_number_text, value))
 
 
 def _ledger_line(line: Share) -> str:

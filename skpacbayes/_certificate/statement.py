@@ -1,11 +1,16 @@
 """Turning a claim into a certificate."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, NamedTuple
 
-from .._accounting.claim import Claim
+from .._data.tables import Array
+from .._shares import Share, one_of
+from .._theorems import Claim
 from .._warn import warn
 from ..exceptions import VacuousBoundWarning
 from .certificate import Certificate
+from .quantity import ERROR_RATE, Quantity
 
 
 class Statement(NamedTuple):
@@ -14,34 +19,67 @@ class Statement(NamedTuple):
     predictor: str
     delta: float
     assumptions: tuple[str, ...]
-    quantity: str = "error rate"
-    max_loss: float = 1.0
+    quantity: Quantity = ERROR_RATE
 
     def issue(self, claim: Claim) -> Certificate:
-        value = self.max_loss * claim.value(self.delta)
-        return Certificate(value=value, **self._asdict(), **claim._asdict())
+        quantity = self.quantity
+        return Certificate(
+            value=quantity.in_own_units(claim.value(self.delta)),
+            delta=self.delta,
+            predictor=self.predictor,
+            quantity=quantity.text,
+            theorem=claim.theorem,
+            inputs=claim.inputs,
+            ledger=claim.ledger,
+            assumptions=self.assumptions,
+            max_loss=quantity.max_loss,
+            side=quantity.side,
+            estimate=None if claim.estimate is None else quantity.in_own_units(claim.estimate),
+        )
 
     def report(self, claim: Claim, remedy: str) -> Certificate:
         """Issue the certificate that the user asked for, and say so if it is of no use."""
         certificate = self.issue(claim)
         if certificate.is_vacuous:
             warn(
-                f"The bound on the {self.quantity} is vacuous ({certificate.value:g}): "
+                f"The bound on the {certificate.quantity} is vacuous ({certificate.value:g}): "
                 f"{_cause(claim)}. {remedy}",
                 VacuousBoundWarning,
             )
         return certificate
 
+    def report_by_class(
+        self,
+        classes: Array,
+        codes: Array,
+        claim_on: Callable[[Array, Share], Claim],
+        *,
+        grouped: bool,
+    ) -> dict[Any, Certificate]:
+        """A certificate for each label of `classes`. They hold together.
+
+        `codes` is each scored row's position in `classes`. `claim_on` takes a mask of those rows
+        and a share of δ, and returns the claim about them that pays the share.
+        """
+        share, certificates = one_of(len(classes), "classes"), {}
+        # Not the rate over all rows of the class: a group with one such row weighs as much as any.
+        averaging = " (averaged over the groups that have that class)" if grouped else ""
+        for code, label in enumerate(classes.tolist()):
+            own = self._replace(quantity=self.quantity.over(f"on class {label!r}{averaging}"))
+            claim = claim_on(codes == code, share)
+            certificates[label] = own.report(claim, "More rows of that class would help.")
+        return certificates
+
 
 def _cause(claim: Claim) -> str:
     if not claim.inputs:
         return "no theorem applies, or no row is left to score the model on"
-    measured = ", ".join(
-        f"{name} = {claim.inputs[name]:.3g}"
-        for name in ("errors", "risk", "joint_error", "disagreement", "kl")
-        if name in claim.inputs
+    numbers = ", ".join(
+        f"{name} = {value:.3g}" if isinstance(value, float) else f"{name} = {value}"
+        for name, value in claim.inputs.items()
+        if isinstance(value, Real)
     )
-    return f"{claim.theorem} proves nothing from n = {claim.inputs['n']} with {measured}"
+    return f"{claim.theorem} proves nothing from {numbers}"
 
 
 def sampling_assumptions(*, grouped: bool) -> tuple[str, ...]:

@@ -1,19 +1,17 @@
 """The JSON format of a certificate. Every version ever released must stay readable."""
 
 import json
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from .._accounting.claim import Claim, Share
-from .._accounting.theorems import THEOREMS
-from .._numerics import domains as domain
-from .._theorems.gibbs import INEQUALITIES
+from .._numerics import domains
+from .._shares import Share
+from .._theorems import THEOREMS, Claim
 
 FORMAT = "skpacbayes.certificate"
-VERSION = 1
+VERSION = 2
 
 _FIELDS: dict[str, type | tuple[type, ...]] = {
     "value": (int, float),
@@ -25,22 +23,11 @@ _FIELDS: dict[str, type | tuple[type, ...]] = {
     "ledger": list,
     "assumptions": list,
     "max_loss": (int, float),
+    "side": str,
+    "estimate": (int, float, type(None)),
 }
-_INPUT_DOMAINS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(["risk", "joint_error", "disagreement", "edge", "monotone"], domain.rate),
-    **dict.fromkeys(["n", "n_disagreement", "n_new", "prior_n", "repeats"], domain.size),
-    **dict.fromkeys(["draws", "quorum", "power"], domain.size),
-    **dict.fromkeys(["kl", "margin", "noise", "distance", "prior_scale"], domain.non_negative),
-    **dict.fromkeys(["C", "lam"], domain.positive),
-    **dict.fromkeys(["log_moment", "height", "slope"], domain.finite),
-    **dict.fromkeys(["excess", "collision"], domain.rate),
-    "excess_norm": domain.non_negative,
-    "inverse_temperature": domain.non_negative,
-    "errors": domain.count,
-    "risk_share": domain.level,
-    "inequality": partial(domain.option, options=[*INEQUALITIES, "aligned", "lever", "general"]),
-    "prior": partial(domain.option, options=["boltzmann", "expectation"]),
-}
+_ADDED_IN_VERSION_2 = {"side": "upper", "estimate": None}
+"""With what they mean in a file of version 1."""
 
 
 def dumps(fields: Mapping[str, Any]) -> str:
@@ -79,7 +66,9 @@ def _too_new(what: str) -> ValueError:
 
 
 def _read_fields(document: dict[str, Any]) -> dict[str, Any]:
-    if document.get("version") != VERSION:
+    if document.get("version") == 1:
+        document = document | _ADDED_IN_VERSION_2
+    elif document.get("version") != VERSION:
         raise ValueError(f"its version is {document.get('version')!r}.")
     for name, kind in _FIELDS.items():
         if not isinstance(document.get(name), kind):
@@ -93,30 +82,35 @@ def _read_fields(document: dict[str, Any]) -> dict[str, Any]:
     texts = [*fields["assumptions"], *(line.reason for line in fields["ledger"])]
     if not all(isinstance(text, str) for text in texts):
         raise ValueError("its assumptions and the ledger's reasons must be text.")
-    check_numbers(fields)
-    for name, number in fields["inputs"].items():  # other tools write 169 as 169.0
-        if _INPUT_DOMAINS[name] in (domain.size, domain.count):
-            fields["inputs"][name] = int(number)
+    fields["inputs"] = check_numbers(fields)
     return fields
 
 
-def check_numbers(fields: Mapping[str, Any]) -> None:
-    """Raise unless the theorem can be applied to the numbers. The value may still be wrong."""
-    inputs = fields["inputs"]
-    checks = [
-        (domain.non_negative, "value", fields["value"]),
-        (domain.level, "delta", fields["delta"]),
-        (domain.positive, "max_loss", fields["max_loss"]),
-        *((domain.non_negative, "nats", line.nats) for line in fields["ledger"]),
-    ]
-    for name, number in inputs.items():
-        checks.append((_INPUT_DOMAINS[domain.option("input", name, _INPUT_DOMAINS)], name, number))
-    for check, name, number in checks:
+def check_numbers(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Raise unless the theorem can be applied to the numbers. The value may still be wrong.
+
+    Returns the theorem's inputs, with counts as ints.
+    """
+    domains.option("side", fields["side"], ("upper", "lower"))
+    for check, name, number in [
+        (domains.non_negative, "value", fields["value"]),
+        (domains.level, "delta", fields["delta"]),
+        (domains.positive, "max_loss", fields["max_loss"]),
+        (domains.non_negative, "estimate", fields["estimate"] or 0),
+        *((domains.non_negative, "nats", line.nats) for line in fields["ledger"]),
+    ]:
         if np.ndim(check(name, number)):
             raise ValueError(f"{name} must be a single number.")
-    if inputs.get("errors", 0) > inputs.get("n", 0):
-        raise ValueError("errors must be at most n.")
+    claim = Claim(fields["theorem"], fields["inputs"], fields["ledger"])
+    misfit = ValueError(f"its inputs do not fit the theorem {claim.theorem!r}.")
+    expected = claim.expected_inputs
+    if claim.inputs.keys() != expected.keys():
+        raise misfit
+    inputs = {name: expected[name].checked(number) for name, number in claim.inputs.items()}
+    claim.record.check(**inputs)
     try:
-        Claim(fields["theorem"], inputs, fields["ledger"]).value(fields["delta"])
+        if claim.record.is_ours:  # opening a file runs none of a user's code
+            claim.with_inputs(**inputs).value(fields["delta"])
     except (TypeError, KeyError, ArithmeticError) as error:
-        raise ValueError(f"its inputs do not fit the theorem {fields['theorem']!r}.") from error
+        raise misfit from error
+    return inputs

@@ -11,7 +11,6 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.exceptions import FitFailedWarning
 
-from .._accounting.claim import holdout_claim
 from .._data.labels import check_labels
 from .._data.split import PriorNeed, Split, draw_seed, generator, split_rows
 from .._data.tables import Array, Table, as_table, take_rows
@@ -22,6 +21,7 @@ from .._meta.wrapper import is_certified
 from .._parallel import Workers
 from .._parameters import check_count, check_delta, check_number, seeded_clone
 from .._posthoc.holdout import errors_of
+from .._theorems import fixed_predictor_claim
 from .._warn import warn
 from ..exceptions import VacuousBoundWarning
 from ..model_selection import BoundSearchCV
@@ -134,9 +134,9 @@ def _run(
         fit_time = time.perf_counter() - start
         if is_certified(model):
             refuse_if_unsound(model, X_train)
-        error = units.mean(errors_of(model, take_rows(X, test), y[test])[1])
+        errs = errors_of(model, take_rows(X, test), y[test])[1]
     except Exception as failure:  # one model must not lose the others' results
         return Run(name, repeat, error=f"{type(failure).__name__}: {failure}")
     certificate = certified_step(model).bound_ if is_certified(model) else np.nan
-    tested = holdout_claim(error, units.n, grouped=groups is not None).value(delta)
-    return Run(name, repeat, error, certificate, tested, fit_time)
+    tested = fixed_predictor_claim(errs, units).value(delta)
+    return Run(name, repeat, units.mean(errs), certificate, tested, fit_time)

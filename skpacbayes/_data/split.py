@@ -34,10 +34,10 @@ class PriorNeed(NamedTuple):
 
 @dataclass(frozen=True)
 class Split:
+    """Prior rows may shape voters and priors. The others, the bound rows, score them."""
+
     is_prior: Array
     units: Units
-    has_groups: bool
-    """Whether groups were given. Even groups of one row each rule out the binomial tail."""
 
     @cached_property
     def prior(self) -> Array:
@@ -52,9 +52,9 @@ class Split:
         return self.units.subset(self.bound)
 
     def within_prior(self, fraction: float, rng: np.random.Generator) -> "Split":
-        """A split of the prior rows alone, to rehearse on."""
+        """A split of the prior rows alone, to score voters on rows that they did not see."""
         units = self.units.subset(self.prior)
-        return Split(_draw(units, math.ceil(fraction * units.n), rng), units, self.has_groups)
+        return Split(_draw(units, math.ceil(fraction * units.n), rng), units)
 
 
 def generator(random_state: Any) -> np.random.Generator:
@@ -91,7 +91,7 @@ def split_rows(
             f"Prior rows are needed {need.purpose}, and there are none. Use prior_size='auto' or "
             "a positive size, or mark some prior_rows."
         )
-    return Split(is_prior, units, groups is not None)
+    return Split(is_prior, units)
 
 
 def resolve_size(prior_size: Any, n: int, need: PriorNeed) -> int:

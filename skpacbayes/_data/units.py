@@ -30,9 +30,13 @@ def check_groups(groups: Any, n_rows: int) -> Array:
 
 @dataclass(frozen=True)
 class Units:
+    """What is drawn independently, and so counts towards n: rows, or else whole groups of rows."""
+
     of_row: Array
     """For each row, its unit, numbered from 0 without gaps."""
     n: int
+    has_groups: bool = False
+    """Whether groups were given. Even groups of one row each rule out the binomial tail."""
 
     @classmethod
     def from_groups(cls, groups: Any, n_rows: int) -> "Units":
@@ -42,10 +46,11 @@ class Units:
         _, first, of_row = np.unique(
             check_groups(groups, n_rows), return_index=True, return_inverse=True
         )
-        return cls(first.argsort().argsort()[of_row], len(first))
+        return cls(first.argsort().argsort()[of_row], len(first), has_groups=True)
 
     @property
-    def grouped(self) -> bool:
+    def has_shared_units(self) -> bool:
+        """Whether some unit holds more than one row."""
         return self.n < len(self.of_row)
 
     @cached_property
@@ -54,10 +59,12 @@ class Units:
         return 1 / (self.n * np.bincount(self.of_row)[self.of_row])
 
     def subset(self, rows: Array) -> "Units":
+        """The units of some rows, given as a mask or as positions."""
         of_row = self.of_row[rows]
         present = np.bincount(of_row, minlength=self.n) > 0
-        return Units((np.cumsum(present) - 1)[of_row], int(present.sum()))
+        return Units((np.cumsum(present) - 1)[of_row], int(present.sum()), self.has_groups)
 
     def mean(self, losses: Array) -> float:
+        """The mean over units of each unit's mean loss, from losses in [0, 1], shape (n_rows,)."""
         # Not BLAS, whose threads would go on spinning while the booster's own want the cores.
         return float(min(np.einsum("i,i", self.weights, losses), 1.0))

@@ -5,21 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .._accounting.claim import Claim, claim
-from .._accounting.vote import c_bound_claim, doubled, reported_claim
-from .._data.tables import Array, Table, take_rows
+from .._data.tables import Array, Table
 from .._numerics.domains import level
 from .._parameters import check_number, check_option, is_auto
-from .._posterior.aligned import min_cq
 from .._posterior.gibbs import check_prior_weights
-from .._statistics.losses import PairTables
-from .._statistics.moments import Moments
+from .._solvers.aligned import lead_of, solve_aligned
 from ..voters import VoterSet
-from ..voters._base import Task
+from .base import Fit
 from .base_voting import VotingEstimator
-
-_SHARES = {"factor2": 0.8, "c_bound": 0.2}
-_MARGINS_TRIED = (0.99, 0.95, 0.9, 0.8, 0.6, 0.3)  # as parts of the largest mean margin
 
 
 class AlignedVoteClassifier(VotingEstimator):
@@ -113,14 +106,14 @@ class AlignedVoteClassifier(VotingEstimator):
         return self.classes_[is_second.astype(int)]
 
     def _decide(self, X: Table) -> Array:
-        return (self._tally(X, self._signed_weights_) @ [-1, 1]).round(12)
+        return lead_of(self._tally(X, self._signed_weights_))
 
     def _distribution(self, X: Table) -> Array:
         return np.clip((1 + np.outer(self._decide(X), [-1, 1])) / 2, 0, 1)
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Array:
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
         self._check_options()
-        task = self._prepare(X, y, prior_rows, groups)
+        task = self._task(X, y, prior_rows, groups)
         if len(self.classes_) > 2:
             raise ValueError(
                 f"Only binary classification is supported. y has {len(self.classes_)} classes, and "
@@ -132,29 +125,19 @@ class AlignedVoteClassifier(VotingEstimator):
         self._pair_up(check_prior_weights(self.prior, table.n_voters))
         box = self.prior_[::2] + self.prior_[1::2]
 
-        problem = _Margins.of(table.tables, firsts)
-        weights = self._solve(problem, box)
-        self._signed_weights_ = np.bincount(firsts, weights, table.n_voters)
-        self.posterior_ = np.column_stack([box + weights, box - weights]).ravel() / 2
-        self.mean_margin_, self.kl_, self._shares_ = float(problem.means @ weights), 0.0, _SHARES
-        self._errors_ = None if self._out_of_bag_ else self._count_errors(task)
-
-        claims, remedy = problem.claims(weights), self._remedy()
-        if not is_auto(self.mean_margin):
-            remedy = "A small mean_margin leaves the Gibbs risk near 1/2; use mean_margin='auto'."
-        statement = self._statement(self._predictor("vote"))
-        self._publish(self._reported(claims, self.bound), claims, statement, remedy)
-
-        def claim_on(rows: Array) -> Claim:
-            part = _Margins.of(table.subset(rows).tables, firsts)
-            return self._reported(part.claims(weights), self.bound)
-
-        self._publish_classes(table.labels, claim_on)
-        counted = self._counted_tally(task, table, self._signed_weights_) @ [-1, 1]
-        return self.classes_[(counted.round(12) > 0).astype(int)]
+        mean_margin = None if is_auto(self.mean_margin) else float(self.mean_margin)
+        solution = solve_aligned(table, firsts, box, mean_margin, self.bound, float(self.delta))
+        self._signed_weights_ = solution.by_voter(table.n_voters)
+        self.posterior_ = (
+            np.column_stack([box + solution.weights, box - solution.weights]).ravel() / 2
+        )
+        self.mean_margin_, self.n_iter_, self.kl_ = solution.mean_margin, solution.n_iter, 0.0
+        is_second = lead_of(self._counted_tally(task, table, self._signed_weights_)) > 0
+        counted = self.classes_[is_second.astype(int)]
+        return Fit(solution, table, counted, self._voter_set()._assumptions())
 
     def _check_options(self) -> None:
-        check_option("bound", self.bound, ("auto", *_SHARES))
+        check_option("bound", self.bound, ("auto", "factor2", "c_bound"))
         if not is_auto(self.mean_margin):
             check_number("mean_margin", self.mean_margin, level)
         if isinstance(self.prior, str) and self.prior != "uniform":
@@ -164,6 +147,7 @@ class AlignedVoteClassifier(VotingEstimator):
             )
 
     def _pair_up(self, prior: Array) -> None:
+        """Set `voters_`, `voter_names_` and `prior_`. Each voter is followed by its complement."""
         committee = self._committee_
         self.voters_, self.voter_names_, self.prior_ = committee.voters, committee.names, prior
         if not committee.has_complements:
@@ -172,59 +156,6 @@ class AlignedVoteClassifier(VotingEstimator):
             ]
             self.voter_names_ = [each for name in committee.names for each in (name, f"not {name}")]
             self.prior_ = prior.repeat(2) / 2
-
-    def _solve(self, problem: "_Margins", box: Array) -> Array:
-        extreme = np.where(problem.means < 0, -box, box)
-        largest, self.n_iter_ = float(problem.means @ extreme), 1
-        if not is_auto(self.mean_margin):
-            if float(self.mean_margin) > largest:
-                raise ValueError(
-                    f"mean_margin={self.mean_margin} is out of reach: these voters attain at most "
-                    f"{largest:.4g}. Lower it, or use 'auto'."
-                )
-            weights, self.n_iter_ = min_cq(
-                problem.products, problem.means, box, float(self.mean_margin)
-            )
-            return weights
-        candidates = [extreme]
-        for part in _MARGINS_TRIED if largest > 0 else ():
-            weights, steps = min_cq(problem.products, problem.means, box, part * largest, 1e-6)
-            candidates.append(weights)
-            self.n_iter_ += steps
-        return min(
-            candidates, key=lambda w: self._reported(problem.claims(w), "auto").value(self.delta)
-        )
-
-    def _count_errors(self, task: Task) -> int:
-        rows = task.split.bound
-        return int(np.sum((self._decide(take_rows(task.X, rows)) > 0) != task.labels[rows]))
-
-    def _reported(self, claims: dict[str, Claim], bound: str) -> Claim:
-        return reported_claim(claims, bound, _SHARES, self.delta)
-
-
-@dataclass(frozen=True)
-class _Margins:
-    """Each voter's mean of y·h, and each pair's mean of h·h′."""
-
-    means: Array
-    products: Array
-    n: int
-    n_pairs: int
-
-    @classmethod
-    def of(cls, tables: PairTables, voters: Array) -> "_Margins":
-        products = 1 - 2 * tables.disagreements[np.ix_(voters, voters)]
-        return cls(1 - 2 * tables.risks[voters], products, tables.n, tables.n_pairs)
-
-    def claims(self, weights: Array) -> dict[str, Claim]:
-        first, second = self.means @ weights, weights @ self.products @ weights
-        risk, disagreement = np.clip([(1 - first) / 2, (1 - second) / 2], 0, 1)
-        moments = Moments(risk, np.nan, disagreement, self.n, self.n_pairs, self.n_pairs)
-        gibbs = claim("aligned", risk=risk, n=self.n)
-        # KL drops out only of divergences that treat a voter and its complement alike.
-        c_bound = c_bound_claim(moments, {"kl": 0.0}, "seeger")
-        return {"gibbs": gibbs, "factor2": doubled(gibbs), "c_bound": c_bound}
 
 
 @dataclass(frozen=True, eq=False)

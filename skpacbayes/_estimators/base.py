@@ -1,9 +1,9 @@
 """What every certified estimator does around its own mathematics."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -11,8 +11,8 @@ from sklearn.base import ClassifierMixin, is_classifier
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._accounting.claim import Claim, Share, one_of
-from .._certificate import Certificate, Statement, sampling_assumptions
+from .._certificate import Certificate, Quantity, Statement, sampling_assumptions
+from .._certificate.quantity import ERROR_RATE
 from .._data.digest import Digest
 from .._data.labels import as_column, check_labels, check_same_kind, encode
 from .._data.reproduction import check_reproduced, sample_of
@@ -20,9 +20,14 @@ from .._data.split import PriorNeed, Split, generator, split_rows
 from .._data.tables import Array, Table, as_table, column_names, row_blocks, take_rows
 from .._data.units import Units
 from .._parameters import DefaultParts, check_delta, check_flag
+from .._shares import Share
+from .._solvers.solution import ScoredRows, Solution
 from .._statistics.score_profile import are_unlike, score_profile
+from .._warn import warn
+from .released import GROUPS_OBSTACLE, upgraded
 
 _MIN_PARALLEL_ROWS = 1000
+_BLIND_SPLIT = "The prior rows were chosen blindly, as CertifiedPipeline chooses them."
 
 
 @contextmanager
@@ -41,8 +46,35 @@ def all_or_nothing(estimator: Any) -> Iterator[None]:
         raise
 
 
+class Fit(NamedTuple):
+    """What an estimator's `_fit` hands back to be certified."""
+
+    solution: Solution
+    rows: ScoredRows
+    """The bound rows."""
+    counted: Array
+    """The predictions that `rows` holds, on `sample_of` them, which `predict` must repeat."""
+    assumptions: tuple[str, ...] = ()
+    """Beyond those that every certificate makes."""
+
+
+class Batch(NamedTuple):
+    """What a fitted classifier says about new rows, for `certify_batch`."""
+
+    size: int
+    may_be_fixed: bool
+    """Whether its settings kept a part of δ for Occam's bound."""
+    disagreement: float | None = None
+    """With two classes, the sum over the rows of 2W(1 − W)."""
+    repeats: int | None = None
+    """If it predicts at random: the most rows that share one draw."""
+
+
 class CertifiedEstimator(DefaultParts):
-    """All fitted state has a name that ends in an underscore, private state too."""
+    """A subclass's `_fit` checks the input and calls a solver. This class certifies the result.
+
+    All fitted state has a name that ends in an underscore, private state too.
+    """
 
     __metadata_request__fit: ClassVar = {"prior_rows": True, "groups": True}
 
@@ -73,29 +105,54 @@ class CertifiedEstimator(DefaultParts):
         """
         return self._fit_and_check(X, y, prior_rows, groups)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(upgraded(state))
+
     def _fit_and_check(self, X: Table, y: Any, prior_rows: Any, groups: Any, **more: Any) -> Any:
         with all_or_nothing(self):
             check_delta(self.delta)
             X = as_table(X)
-            counted = self._fit(X, y, prior_rows, groups, **more)
+            fit = self._fit(X, y, prior_rows, groups, **more)
             bound, n_rows = np.flatnonzero(~self.prior_rows_), X.shape[0]
-            check_reproduced(lambda rows: self.predict(take_rows(X, rows)), bound, counted)
+            check_reproduced(lambda rows: self.predict(take_rows(X, rows)), bound, fit.counted)
+            self._publish(fit, is_split_by_user=prior_rows is not None)
             if is_classifier(self):
                 self._profile_ = score_profile(self, take_rows(X, bound[sample_of(len(bound))]))
             units = Units.from_groups(groups, n_rows)
             self._digest_ = Digest.of(X, as_column(y, "y", n_rows, quiet=True), units)
         return self
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Array:
-        """Returns the predictions that were counted, on `sample_of` the bound rows."""
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
         raise NotImplementedError
 
-    def _looks_shifted(self, X: Table) -> bool:
-        if not hasattr(self, "_profile_"):
-            return False
-        X = as_table(X, is_documents=not hasattr(self, "n_features_in_"))
-        rows = take_rows(X, sample_of(X.shape[0], 2000))
-        return are_unlike(self._profile_, score_profile(self, rows))
+    def _publish(self, fit: Fit, *, is_split_by_user: bool) -> None:
+        """Turn the solution's claims into the public certificates."""
+        solution, has_groups = fit.solution, fit.rows.units.has_groups
+        assumptions = (
+            sampling_assumptions(grouped=has_groups)
+            + (_BLIND_SPLIT,) * is_split_by_user
+            + fit.assumptions
+        )
+
+        def statement(name: str) -> Statement:
+            return Statement(
+                self._predictor(name), float(self.delta), assumptions, self._quantity()
+            )
+
+        claims, choice = solution.claims(fit.rows), solution.choice
+        self.certificate_ = statement(choice.bound).report(choice.pick(claims), solution.remedy)
+        self.certificates_ = {name: statement(name).issue(claim) for name, claim in claims.items()}
+        self.bound_ = self.certificate_.value
+        self._solution_ = (
+            replace(solution, batch_obstacle=GROUPS_OBSTACLE) if has_groups else solution
+        )
+
+    def _predictor(self, claim_name: str) -> str:
+        """What the claim of that name is about, in words."""
+        raise NotImplementedError
+
+    def _quantity(self) -> Quantity:
+        return ERROR_RATE
 
     def _prior_need(self) -> PriorNeed:
         raise NotImplementedError
@@ -138,29 +195,8 @@ class CertifiedEstimator(DefaultParts):
     def _split(self, X: Table, prior_rows: Any, groups: Any) -> tuple[Split, np.random.Generator]:
         rng = generator(self.random_state)
         split = split_rows(X.shape[0], self._prior_need(), self.prior_size, prior_rows, groups, rng)
-        self.prior_rows_, self._grouped_ = split.is_prior, split.has_groups
-        self._assumptions_ = sampling_assumptions(grouped=split.has_groups)
-        if prior_rows is not None:
-            self._assumptions_ += (
-                "The prior rows were chosen blindly, as CertifiedPipeline chooses them.",
-            )
+        self.prior_rows_, self._has_groups_ = split.is_prior, split.units.has_groups
         return split, rng
-
-    def _statement(self, predictor: str) -> Statement:
-        return Statement(predictor, float(self.delta), self._assumptions_)
-
-    def _publish(
-        self, reported: Claim, claims: Mapping[str, Claim], statement: Statement, remedy: str
-    ) -> None:
-        self.certificate_ = statement.report(reported, remedy)
-        self.bound_ = self.certificate_.value
-        self.certificates_ = {
-            name: statement._replace(predictor=self._predictor(name)).issue(claim)
-            for name, claim in claims.items()
-        }
-
-    def _predictor(self, claim_name: str) -> str:
-        raise NotImplementedError
 
     def _pay_for_search(self, delta: float, line: Share) -> None:
         """Restate certificates that were computed at this share of δ as holding at δ."""
@@ -168,12 +204,14 @@ class CertifiedEstimator(DefaultParts):
         def restated(certificate: Certificate) -> Certificate:
             return replace(certificate, delta=delta, ledger=(line, *certificate.ledger))
 
+        self._solution_ = replace(self._solution_, searches=(line, *self._solution_.searches))
         self.certificate_ = restated(self.certificate_)
         for name in ("certificates_", "class_certificates_"):
             if hasattr(self, name):
                 setattr(self, name, {k: restated(c) for k, c in getattr(self, name).items()})
 
     def _by_blocks(self, function: Callable[[Table], Array], X: Table, row_bytes: int) -> Array:
+        """`function` of X, a block of rows at a time. Each row takes `row_bytes` of memory."""
         n_rows = X.shape[0]
         n_jobs = getattr(self, "n_jobs", None) if n_rows >= _MIN_PARALLEL_ROWS else None
         if n_jobs is None:
@@ -195,47 +233,72 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         check_same_kind(predicted, labels, "The model")
         return float(np.average(predicted == labels, weights=sample_weight))
 
-    def _encode_labels(self, labels: Array, classes: Array) -> Array:
+    def _prepare(
+        self, X: Table, y: Any, prior_rows: Any, groups: Any
+    ) -> tuple[Table, Array, Split, np.random.Generator]:
+        """The checked X, each row's position in `classes_`, the split, and the fit's generator."""
         check_flag("per_class", self.per_class)
-        if len(classes) < 2:
+        X = self._check_X(X, reset=True)
+        labels = check_labels(y, X.shape[0])
+        self.classes_ = self._find_classes(X, labels)
+        if len(self.classes_) < 2:
             raise ValueError(
-                f"y holds only one class ({classes.tolist()[0]!r}, n_samples={len(labels)}). A "
-                "classifier needs rows of at least two."
+                f"y holds only one class ({self.classes_.tolist()[0]!r}, n_samples={len(labels)}). "
+                "A classifier needs rows of at least two."
             )
-        self.classes_ = classes
-        return encode(labels, classes, "y")
+        return X, encode(labels, self.classes_, "y"), *self._split(X, prior_rows, groups)
 
-    def _publish_classes(self, bound_labels: Array, claim_on: Callable[[Array], Claim]) -> None:
-        """`claim_on` bounds the error of `predict` on a mask of the bound rows."""
+    def _find_classes(self, X: Table, labels: Array) -> Array:
+        return np.unique(labels)
+
+    def _publish(self, fit: Fit, *, is_split_by_user: bool) -> None:
+        super()._publish(fit, is_split_by_user=is_split_by_user)
         if self.per_class:
-            statement = self._statement(self.certificate_.predictor)
-            self.class_certificates_ = class_certificates(
-                statement, self.classes_, bound_labels, claim_on, grouped=self._grouped_
-            )
+            self.class_certificates_ = self._certify_classes(fit.rows, self.certificate_.delta)
 
-    def _wrong_weight(self, X: Table, labels: Array) -> Array:
-        """The posterior's weight on wrong answers for each row of a checked X."""
+    def _certify_classes(self, rows: ScoredRows, delta: float) -> dict[Any, Certificate]:
+        """A certificate for each class, from the bound rows. They hold together at δ."""
+        solution, overall = self._solution_, self.certificate_
+        return Statement(overall.predictor, delta, overall.assumptions).report_by_class(
+            self.classes_,
+            rows.labels,
+            lambda keep, share: solution.reported(rows.subset(keep), share).paying(
+                *solution.searches
+            ),
+            grouped=rows.units.has_groups,
+        )
+
+    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> ScoredRows:
+        """`Fit.rows` again, from the checked training set and its class codes."""
         raise NotImplementedError
 
-    def _transduction_obstacle(self) -> str | None:
-        """Why the transductive theorem does not cover this model, if it does not."""
-        return "it was fitted with groups, and the theorem draws rows" if self._grouped_ else None
+    def _wrong_weight(self, X: Table, labels: Array) -> Array:
+        """The posterior's weight on wrong answers for each row of a checked X, given its code."""
+        raise NotImplementedError
 
+    def _read_batch(self, X_new: Table) -> Batch:
+        """Raises if no transductive theorem covers this model, and warns if the rows look new."""
+        X = self._check_X(X_new)
+        if obstacle := self._solution_.batch_obstacle:
+            raise ValueError(f"No transductive theorem covers this model: {obstacle}.")
+        if self._looks_shifted(X_new):
+            warn(
+                "The model's scores on this batch are unlike those on its bound rows. The "
+                "certificate needs both to come from one distribution, and is likely false. Check "
+                "the batch's units and preprocessing, or label a random part of it and use "
+                "certify()."
+            )
+        return self._describe_batch(X, Batch(X.shape[0], "occam" in self._solution_.choice.budget))
 
-def class_certificates(
-    statement: Statement,
-    classes: Array,
-    labels: Array,
-    claim_on: Callable[[Array], Claim],
-    *,
-    grouped: bool,
-) -> dict[Any, Certificate]:
-    line, remedy = one_of(len(classes), "classes"), "More rows of that class would help."
-    # Not the rate over all rows of the class: a group with one such row weighs as much as any.
-    averaging = " (averaged over the groups that have that class)" if grouped else ""
-    return {
-        label: statement._replace(quantity=f"error rate on class {label!r}{averaging}").report(
-            claim_on(labels == code).paying(line), remedy
-        )
-        for code, label in enumerate(classes.tolist())
-    }
+    def _describe_batch(self, X: Table, batch: Batch) -> Batch:
+        if len(self.classes_) > 2:
+            return batch
+        wrong = self._wrong_weight(X, np.zeros(batch.size, np.intp))
+        return batch._replace(disagreement=float(np.sum(2 * wrong * (1 - wrong))))
+
+    def _looks_shifted(self, X: Table) -> bool:
+        if not hasattr(self, "_profile_"):
+            return False
+        X = as_table(X, is_documents=not hasattr(self, "n_features_in_"))
+        rows = take_rows(X, sample_of(X.shape[0], 2000))
+        return are_unlike(self._profile_, score_profile(self, rows))

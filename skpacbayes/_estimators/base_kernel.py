@@ -7,6 +7,7 @@ import numpy as np
 from .._data.features import FeatureMap, check_feature_settings
 from .._data.split import PriorNeed, Split, draw_seed, rows_for_a_model, rows_for_summaries
 from .._data.tables import Array, Table, as_numbers
+from .._solvers.gaussian import GaussianRows
 from .base import CertifiedEstimator
 
 
@@ -39,7 +40,7 @@ class KernelEstimator(CertifiedEstimator):
         )
 
     def _fit_features(self, X: Table, split: Split, rng: np.random.Generator) -> Array:
-        """Fix φ. Returns the prior rows that a centre may be fitted on, in random order."""
+        """Fix φ. Returns the prior rows to fit the prior's model on, in random order."""
         check_feature_settings(self)
         prior = rng.permutation(split.prior)
         self._features_ = FeatureMap(X, prior, self, draw_seed(rng))
@@ -56,6 +57,11 @@ class KernelEstimator(CertifiedEstimator):
             f"{'x' if is_linear else 'component '}{j}" for j in range(self._features_.width)
         ]
         return [*((is_linear and self._feature_names()) or numbered), "intercept"]
+
+    def _bound_rows(self, X: Table, labels: Array, split: Split) -> GaussianRows:
+        """Their scores, without copying them out of X first."""
+        scores, norms = self._scores_and_norms(X, split.bound)
+        return GaussianRows(scores, norms, labels[split.bound], split.bound_units)
 
     def _scores_and_norms(self, X: Table, rows: Array | None = None) -> tuple[Array, Array]:
         def both(block: Array) -> Array:

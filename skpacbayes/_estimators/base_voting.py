@@ -1,22 +1,23 @@
 """What the estimators with a voter set share."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
-from .._data.labels import check_labels
 from .._data.reproduction import check_reproduced, sample_of
-from .._data.split import PriorNeed, rows_for_a_model
+from .._data.split import PriorNeed, Split, rows_for_a_model
 from .._data.tables import Array, Table, take_rows
 from .._parallel import Workers
 from .._posterior.gibbs import check_prior_weights
+from .._posterior.simplex import minimise_vote_bound
+from .._shares import total_nats
 from .._statistics.ballots import losses_of, settled, tally
-from .._statistics.losses import HeldOutLosses, LossTable, OutOfBagLosses, PairTables
+from .._statistics.losses import HeldOutLosses, LossTable, OutOfBagLosses
+from .._theorems import VoteBound
 from ..voters import Bagged, VoterSet
-from ..voters._base import Task
+from ..voters._task import Task
 from .base import CertifiedClassifier
 
 # A learned prior keeps some weight on every voter, so that the bound rows can still overrule it.
@@ -66,30 +67,38 @@ class VotingEstimator(CertifiedClassifier):
     def _convert(self, X: Table) -> Table:
         return self._voter_set()._convert(X)
 
-    def _prepare(self, X: Table, y: Any, prior_rows: Any, groups: Any, soft: bool = False) -> Task:
-        X = self._check_X(X, reset=True)
-        given = check_labels(y, X.shape[0])
-        labels = self._encode_labels(given, self._voter_set()._classes(X, given))
-        split, rng = self._split(X, prior_rows, groups)
-        self._assumptions_ += self._voter_set()._assumptions()
-        self._out_of_bag_ = self._is_out_of_bag()
+    def _find_classes(self, X: Table, labels: Array) -> Array:
+        return self._voter_set()._classes(X, labels)
+
+    def _task(self, X: Table, y: Any, prior_rows: Any, groups: Any, soft: bool = False) -> Task:
+        X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
         workers = Workers(self.n_jobs, self.verbose)
         return Task(X, labels, self.classes_, split, soft, rng, workers, self._feature_names())
 
-    def _assemble(
-        self, task: Task, learn: Callable[[PairTables, Array], Array]
-    ) -> tuple[LossTable, Array]:
-        """Fit the voters. Returns their losses on the bound rows, and the prior."""
+    def _fit_voters(self, task: Task, learned_by: VoteBound) -> tuple[LossTable, Array]:
+        """Returns their losses on the bound rows, and the prior's weights, shape (n_voters,).
+
+        A learned prior minimises the bound `learned_by` on the prior rows.
+        """
         if self._has_prior("learned"):
-            self._committee_, rehearsal = self._voter_set()._assemble_for_learned_prior(task)
-            uniform = np.full(rehearsal.n_voters, 1 / rehearsal.n_voters)
-            prior = (1 - _UNIFORM_PART) * learn(rehearsal.tables, uniform) + _UNIFORM_PART * uniform
+            self._committee_, losses = self._voter_set()._assemble_for_learned_prior(task)
+            if losses.n_voters != len(self._committee_.voters):
+                raise ValueError(
+                    "prior='learned' builds the voters again on a part of the prior rows, and "
+                    "build then returned another number of them. Return the same number each time."
+                )
+            uniform = np.full(losses.n_voters, 1 / losses.n_voters)
+            best = minimise_vote_bound(learned_by, losses.tables, uniform, total_nats(self.delta))
+            prior = (1 - _UNIFORM_PART) * best.weights + _UNIFORM_PART * uniform
             table = task.score(self._committee_, task.split.bound)
         else:
             self._committee_, table = self._voter_set()._assemble_and_score(task)
             prior = check_prior_weights(self.prior, table.n_voters)
         self.voters_, self.voter_names_ = self._committee_.voters, self._committee_.names
         return table, prior
+
+    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> Any:
+        return self._committee_.score_training_set(X, labels, split)
 
     def _counted_tally(self, task: Task, table: LossTable, weights: Array) -> Array:
         """The weight of each class on `sample_of` the bound rows, as the table counted it."""
@@ -128,17 +137,3 @@ class VotingEstimator(CertifiedClassifier):
         kind = "soft" if self._committee_.is_soft else "hard"
         voters = "1 voter" if len(self.voters_) == 1 else f"{len(self.voters_)} voters"
         return f"the {kind} majority vote of {voters}, weighted by the posterior"
-
-    def _remedy(self) -> str:
-        if self._out_of_bag_:
-            return "More rows, more accurate voters or smaller subsamples would help."
-        return "More bound rows, or fewer and more accurate voters, would help."
-
-    def _transduction_obstacle(self) -> str | None:
-        if self._out_of_bag_:
-            return (
-                "its voters were trained on the bound rows; use HeldOut, Stumps or prior='learned'"
-            )
-        if self.prior_ is None:
-            return "a Boltzmann prior is defined by a distribution, not by a fixed set of rows"
-        return super()._transduction_obstacle()

@@ -1,39 +1,34 @@
 """Boosting that the certificate stops."""
 
-import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.exceptions import ConvergenceWarning
 
-from .._accounting.claim import Share, share, total_nats
-from .._accounting.gaussian import SHARP, scale_share
-from .._boosting.centre import BoostedCentre
-from .._boosting.greedy import GreedyRun
-from .._boosting.pool import Pool, TreeSign, answers, make_rules, sign_features, sign_norm
+from .._boosting.pool import (
+    TreeSign,
+    answers,
+    scores_of,
+    sign_norm,
+)
+from .._boosting.prior import fit_prior
 from .._boosting.settings import (
     check_booster,
-    declared_categories,
-    l2_penalty,
-    monotonic_directions,
 )
-from .._data.categories import CategoryCodes, warn_of_numbers_as_text
-from .._data.labels import check_labels, row_weights
-from .._data.split import PriorNeed, Split, draw_seed, rows_for_a_model, rows_for_summaries
+from .._boosting.solver import Boosted, BoostSolver
+from .._data.categories import warn_of_numbers_as_text
+from .._data.split import PriorNeed, draw_seed, rows_for_a_model, rows_for_summaries
 from .._data.tables import Array, Table, as_numbers, is_frame, take_rows
-from .._numerics.tails import chernoff, invert_binomial
 from .._parallel import progress
 from .._parameters import check_count, check_option
-from .._posterior.gaussian import Candidate, GaussianBound
-from .._statistics.margins import MarginProblem, score_width, winners
-from .._warn import warn
-from .base_gaussian import GaussianClassifier, Mean, Sample
-
-_WHOLE_BOOSTER_SHARE = 0.95
+from .._solvers.gaussian import GaussianGoal
+from .._statistics.margins import score_width, winners
+from .._theorems import VoteBound
+from .base import Fit
+from .base_gaussian import GaussianClassifier
 
 
 class PBGreedyBoost(GaussianClassifier):
@@ -61,10 +56,10 @@ class PBGreedyBoost(GaussianClassifier):
         The most stumps in the pool for one feature.
     max_rounds : int, default=100
         The most greedy rounds.
-    objective : str, default="auto"
+    objective : str or VoteBound, default="auto"
         The certificate that the rounds minimise: "margin", "factor2", "tandem", "c_bound",
         "c_bound_joint", or "occam" for no rounds. "auto" is the better of "margin" and "occam".
-    bound : str, default="auto"
+    bound : str or VoteBound, default="auto"
         The bound that is reported, from the same names. It never changes `predict`.
     per_class : bool, default=False
         Whether to bound each class's error rate too.
@@ -111,8 +106,8 @@ class PBGreedyBoost(GaussianClassifier):
         estimator: HistGradientBoostingClassifier | None = None,
         n_thresholds: int = 16,
         max_rounds: int = 100,
-        objective: str = "auto",
-        bound: str = "auto",
+        objective: str | VoteBound = "auto",
+        bound: str | VoteBound = "auto",
         per_class: bool = False,
         delta: float = 0.05,
         prior_size: float | str = "auto",
@@ -149,7 +144,9 @@ class PBGreedyBoost(GaussianClassifier):
             stages = islice(self._booster_.stages(X), self._first_stage_, self._centre_stages_)
             yield from (self.classes_[winners(scores)] for scores in stages)
         centre, signs = self._centre_and_signs(X)
-        yield from (self.classes_[winners(_scores(centre, signs, each))] for each in self._rounds_)
+        yield from (
+            self.classes_[winners(scores_of(each, centre, signs))] for each in self._rounds_
+        )
 
     def _default_parts(self) -> dict[str, BaseEstimator]:
         # Sampling features averages as a forest does, which lets the leaves be small.
@@ -176,41 +173,56 @@ class PBGreedyBoost(GaussianClassifier):
 
     def _scores_and_norms(self, X: Table) -> tuple[Array, Array]:
         def scores(rows: Table) -> Array:
-            return _scores(*self._centre_and_signs(self._categories_(rows, self)), self._mean_)
+            return scores_of(self._mean_, *self._centre_and_signs(self._categories_(rows, self)))
 
         row_bytes = 8 * (X.shape[1] + 4 * len(self.classes_)) + len(self.voters_)
         norms = np.full(X.shape[0], sign_norm(len(self.voters_)))
         return self._by_blocks(scores, X, row_bytes), norms
 
     def _centre_and_signs(self, X: Array) -> tuple[Array, Array]:
+        """The booster's scores, (n_rows, n_scores), and the voters' answers, (n_rows, n_voters)."""
         centre, booster = np.zeros((len(X), score_width(len(self.classes_)))), self._booster_
         if booster is not None and self._centre_stages_:
             centre = booster.scores(X, self._centre_stages_)
         return centre, answers(self.voters_, X, () if booster is None else booster.stages(X))
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Array:
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
         self._check_options()
-        bound = self._check_bounds()
-        X = self._check_X(X, reset=True)
-        given = check_labels(y, X.shape[0])
-        labels = self._encode_labels(given, np.unique(given))
-        split, rng = self._split(X, prior_rows, groups)
+        goal = GaussianGoal.of(self, has_own_model=self.prior == "learned")
+        X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
+        goal.check_classes(len(self.classes_))
         with progress(self.verbose, "Boosting the prior, then greedy rounds", None) as advance:
-            rules = self._fit_prior(take_rows(X, split.prior), labels[split.prior], draw_seed(rng))
-            warn_of_numbers_as_text(X, self._categories_.categories)
+            X_prior, names = take_rows(X, split.prior), self._feature_names()
+            prior = fit_prior(self, X_prior, labels[split.prior], names, draw_seed(rng))
+            self._categories_, self._booster_ = prior.categories, prior.booster
+            warn_of_numbers_as_text(X, prior.categories.categories)
             advance(1)
-            X_bound = self._categories_(take_rows(X, split.bound), self)
-            base, signs, stage_errors = self._read_booster(X_bound, labels[split.bound], split)
-            self._mean_ = self._at_centre(base, len(stage_errors), len(stage_errors))
-            stage_bounds = self._stage_bounds(stage_errors, base.n, self._shares_.get("occam", 1))
-            to_beat = self._to_beat(base, bound, stage_bounds)
-            booster = self._part("estimator")
-            signs = signs if booster.monotonic_cst is None else []
-            run = GreedyRun(base, Pool(X_bound, rules, signs), bound, self.loss, to_beat)
-            # The rounds lower the plain error rate, which would undo class weights.
-            is_fixed = self.objective == "occam" or booster.class_weight is not None
-            self._rounds_ = run.run(0 if is_fixed else self.max_rounds, advance)
-        return self._finish(run, stage_errors, stage_bounds)
+            rows = (
+                prior.categories(take_rows(X, split.bound), self),
+                labels[split.bound],
+                split.bound_units,
+            )
+            solver = BoostSolver(
+                prior, *rows, len(self.classes_), goal, has_centre=self.prior == "learned"
+            )
+            if self._part("estimator").class_weight is not None:
+                return self._finish(
+                    solver.keep_booster()
+                )  # any later choice would undo the weights
+            max_rounds = 0 if goal.keeps_centre else self.max_rounds
+            return self._finish(solver.minimise_bound(self.loss, max_rounds, advance))
+
+    def _finish(self, model: Boosted) -> Fit:
+        """Keep what `predict` needs, and set the public attributes."""
+        self._mean_, self._rounds_ = model.final.mean, model.rounds
+        self._centre_stages_, self._first_stage_ = model.booster_rounds, model.first_shown
+        if not model.booster_rounds and not any(isinstance(v, TreeSign) for v in model.voters):
+            self._booster_ = None
+        self.voters_, self.voter_names_ = model.voters, [str(voter) for voter in model.voters]
+        self.posterior_, self.prior_ = self._mean_.shift.T, np.zeros_like(self._mean_.shift.T)
+        self.n_rounds_, self.n_iter_ = len(model.voters), model.n_tried
+        self.bound_path_, self.risk_path_ = model.path
+        return self._as_fit(model.final.solution, model.final.rows)
 
     def _check_options(self) -> None:
         check_option("loss", self.loss, ("probit", "exponential"))
@@ -220,124 +232,3 @@ class PBGreedyBoost(GaussianClassifier):
         if self.max_depth is not None:
             check_count("max_depth", self.max_depth)
         check_booster(self._part("estimator"), is_the_model=self.prior == "learned")
-
-    def _fit_prior(self, X: Table, labels: Array, seed: int) -> list[Any]:
-        """Everything that the prior rows fix. Returns the pool's stumps."""
-        model, names, width = clone(self._part("estimator")), self._feature_names(), X.shape[1]
-        limit = min(model.max_bins, 255) if self._has_booster() else self.n_thresholds
-        self._categories_ = CategoryCodes(X, declared_categories(model, names, width), limit)
-        X, categories = self._categories_(X, self), self._categories_.categories
-        directions = monotonic_directions(model, names, width)
-        self._booster_ = None
-        if self._has_booster():
-            weights = row_weights(model.class_weight, labels, self.classes_)
-            model.set_params(
-                random_state=seed,
-                max_depth=self.max_depth or model.max_depth,
-                categorical_features=[j for j, own in categories.items() if own] or None,
-                monotonic_cst=directions,
-                class_weight=None,
-                l2_regularization=l2_penalty(model, len(self.classes_)),
-            )
-            self._booster_ = BoostedCentre(model, X, labels, len(self.classes_), weights)
-            if weights is None and self._booster_.has_diverged(X, labels):
-                warn(
-                    "The booster has diverged: it fits its own training rows worse than a blind "
-                    "guess. Raise estimator__l2_regularization, or lower estimator__learning_rate.",
-                    ConvergenceWarning,
-                )
-        rules = make_rules(
-            X, names or [f"x{j}" for j in range(width)], categories, self.n_thresholds
-        )
-        # A stump with a free weight could run against a constraint on its feature.
-        return [own for own in rules if directions is None or not directions[own[0].feature]]
-
-    def _read_booster(
-        self, X: Array, labels: Array, split: Split
-    ) -> tuple[MarginProblem, list[Array], Array]:
-        """In one pass: the problem before any round, the trees' signs, and each prefix's error."""
-        units, signs, errors = split.bound_units, [], []
-        scores = zeros = np.zeros((len(X), score_width(len(self.classes_))))
-        for stage in self._booster_.stages(X) if self._booster_ is not None else ():
-            signs.append(stage > scores)
-            errors.append(units.mean(winners(stage) != labels))
-            scores = stage
-        no_features = sign_features(np.empty((len(X), 0)))
-        centre = scores if self.prior == "learned" else zeros
-        problem = MarginProblem(no_features, np.ones(len(X)), labels, centre, units, units.n)
-        return problem, signs[1:], np.array(errors)
-
-    def _at_centre(self, base: MarginProblem, stages: int, total: int) -> Candidate:
-        prefix = (_prefix_share(stages, total),) if self._can_keep_centre() else ()
-        return Candidate(base.no_shift, SHARP, (*prefix, scale_share(SHARP)))
-
-    def _stage_bounds(self, errors: Array, n: int, part: float) -> Array:
-        """Occam's bound on each prefix of the booster, with this part of δ for all of them."""
-        lines = [_prefix_share(stage + 1, len(errors)) for stage in range(len(errors))]
-        nats = np.array([total_nats(self.delta * part, [line]) for line in lines])
-        if self._grouped_:
-            return chernoff(errors, n, nats)
-        return invert_binomial((errors * n).round(), n, nats)
-
-    def _to_beat(self, base: MarginProblem, bound: GaussianBound, stage_bounds: Array) -> float:
-        if self.prior == "zero":
-            return math.inf
-        at_centre = bound.certified(base, self._mean_)[0].value
-        return min(at_centre, stage_bounds.min()) if self._can_keep_centre() else at_centre
-
-    def _finish(self, run: GreedyRun, stage_errors: Array, stage_bounds: Array) -> Array:
-        base, support = run.base, run.support[: len(self._rounds_)]
-        self.voters_ = [run.pool.voters[i] for i in support]
-        self.voter_names_ = [str(voter) for voter in self.voters_]
-        self.n_rounds_, self.n_iter_ = len(support), max(len(run.rounds), 1)
-        self._centre_stages_ = len(stage_errors) if run.has_centre else 0
-        centre, occam, at_centre = base.centre, None, self._mean_
-        if self._rounds_:
-            self._mean_ = self._rounds_[-1]
-        elif self._can_keep_centre():
-            # Among equals, such as vacuous bounds, the longest prefix wins.
-            if self._part("estimator").class_weight is None:
-                self._centre_stages_ -= int(stage_bounds[::-1].argmin())
-            occam = (_prefix_share(self._centre_stages_, len(stage_errors)),)
-            self._mean_ = at_centre = self._at_centre(base, self._centre_stages_, len(stage_errors))
-            if self._centre_stages_ < len(stage_errors):
-                centre = self._centre_and_signs(run.pool.X)[0]
-        if not run.has_centre and not any(isinstance(voter, TreeSign) for voter in self.voters_):
-            self._booster_ = None
-        self.posterior_, self.prior_ = self._mean_.shift.T, np.zeros_like(self._mean_.shift.T)
-        signs = run.problem(support).features.matrix
-
-        def evidence(posterior: Candidate) -> tuple[Mean, Sample]:
-            scores = _scores(centre, signs, posterior)
-            norms = sign_norm(len(posterior.shift)) * base.norms
-            mean = Mean(posterior, float(np.sum(posterior.shift**2) / 2), occam)
-            return mean, Sample(scores, norms, base.labels, base.units)
-
-        counted = self._certify(*evidence(self._mean_))
-        shows_prefixes = self._can_keep_centre() and self.bound in ("auto", "occam")
-        shows_centre = run.has_centre and not (shows_prefixes and self._rounds_)
-        later = [at_centre] * shows_centre + self._rounds_
-        claims = [self._reported(self._claims(*evidence(posterior))) for posterior in later]
-        shown = slice((self._centre_stages_ - shows_centre) * shows_prefixes)
-        if self.bound == "occam":
-            stage_bounds = self._stage_bounds(stage_errors, base.n, 1.0)
-        self._first_stage_ = 0 if shows_prefixes else max(self._centre_stages_ - 1, 0)
-        self.bound_path_ = np.append(stage_bounds[shown], [c.value(self.delta) for c in claims])
-        self.risk_path_ = np.append(stage_errors[shown], [c.empirical_value() for c in claims])
-        return counted
-
-
-def _prefix_share(stages: int, total: int) -> Share:
-    if stages == total:
-        return share(_WHOLE_BOOSTER_SHARE, "the whole booster rather than a prefix of it")
-    return share(
-        (1 - _WHOLE_BOOSTER_SHARE) / (total - 1), f"stopping the booster at round {stages}"
-    )
-
-
-def _scores(centre: Array, signs: Array, mean: Candidate) -> Array:
-    """A mean from an earlier round uses the first of the voters only."""
-    count = len(mean.shift)
-    return mean.scale * sign_norm(count) * centre + sign_features(signs[:, :count]).times(
-        mean.shift
-    )

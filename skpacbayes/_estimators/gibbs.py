@@ -1,26 +1,25 @@
 """The Gibbs classifier."""
 
-import math
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._accounting.claim import Claim, total_nats
-from .._accounting.vote import doubled, vote_claims
 from .._data.reproduction import sample_of
 from .._data.row_keys import keyed_uniforms
-from .._data.split import draw_seed, generator
+from .._data.split import Split, draw_seed, generator
 from .._data.tables import Array, Table, bytes_per_row, take_rows
-from .._parameters import check_option
-from .._posterior.exponential import divergence
-from .._posterior.gibbs import GibbsBound, boltzmann_divergence, boltzmann_posterior
-from .._posterior.simplex import minimise_vote_bound
+from .._numerics.domains import non_negative
+from .._parameters import check_number, check_option, is_auto
+from .._posterior.gibbs import GibbsBound
+from .._solvers.gibbs import GibbsRows, solve_gibbs
 from .._statistics.ballots import settled
-from .._statistics.repeats import drawn_labels, find_repeats
-from .._theorems.localised import boltzmann_kl
+from .._statistics.losses import LossTable
+from .._statistics.repeats import drawn_labels
+from .._theorems.factor2 import Factor2
 from .._warn import warn
 from ..voters import VoterSet
+from .base import Batch, Fit
 from .base_voting import VotingEstimator
 
 _SHARED_DRAWS = (
@@ -146,69 +145,41 @@ class GibbsClassifier(VotingEstimator):
         draw = partial(keyed_uniforms, seed=self._seed_, keeps_units=self._keeps_units_)
         return self._by_blocks(draw, X, 8 * bytes_per_row(X))
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Array:
-        bound = GibbsBound(self.inequality, self.C, self.lam, self.delta)
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
+        bound = GibbsBound(self.inequality, self.C, self.lam, float(self.delta))
         self._check_prior()
-        task, nats = self._prepare(X, y, prior_rows, groups), total_nats(self.delta, ())
+        task, is_boltzmann = self._task(X, y, prior_rows, groups), self._has_prior("boltzmann")
         self._seed_, self._keeps_units_ = draw_seed(task.rng), True
-        self._assumptions_ += (_SHARED_DRAWS,)
-        table, prior = self._assemble(
-            task,
-            lambda tables, uniform: minimise_vote_bound("factor2", tables, uniform, nats).weights,
+        table, prior = self._fit_voters(task, learned_by=Factor2())
+        solution = solve_gibbs(
+            table, prior, bound, self.inverse_temperature if is_boltzmann else None
         )
-        risks, n = table.tables.risks, table.tables.n
-        if self._has_prior("boltzmann"):
-            temperature = self.inverse_temperature
-            self.posterior_, gibbs = boltzmann_posterior(risks, prior, n, temperature, self.delta)
-            paid = total_nats(self.delta, gibbs.ledger)
-            self.prior_ = None
-            self.kl_ = float(boltzmann_kl(gibbs.inputs["inverse_temperature"], n, paid))
-            kl_term, ledger = boltzmann_divergence(gibbs), gibbs.ledger
-        else:
-            self.posterior_, gibbs = bound.minimise(risks, prior, n)
-            self.prior_, self.kl_ = prior, float(divergence(self.posterior_, prior))
-            kl_term, ledger = {"kl": self.kl_}, ()
-        votes = vote_claims(table.tables.at(self.posterior_), kl_term)
-        claims = {name: claim.paying(*ledger) for name, claim in votes.items()}
-        claims |= {"gibbs": gibbs, "factor2": doubled(gibbs)}
-        X_bound = take_rows(task.X, task.split.bound) if task.split.is_prior.any() else task.X
-        draws = self._draws(X_bound)
+        self.posterior_, self.kl_ = solution.weights, solution.kl
+        self.prior_ = None if is_boltzmann else prior
+        rows = self._with_draws(table, task.X, task.split)
+        chances = settled(self._counted_tally(task, table, self.posterior_))
+        counted = self.classes_[drawn_labels(chances, rows.draws[sample_of(len(rows.draws))])]
+        return Fit(solution, rows, counted, (*self._voter_set()._assumptions(), _SHARED_DRAWS))
 
-        def widened(fresh: Claim, rows: Array, risk: float, classes: int = 1) -> Claim:
-            value = fresh.value(self.delta / classes)
-            if value == 1:
-                return fresh
-            positions = np.flatnonzero(rows)
-            repeats = find_repeats(
-                draws[rows],
-                lambda some: self._distribution(take_rows(X_bound, positions[some])),
-                table.labels[rows],
-                table.units.subset(rows),
-                (value - risk) / math.sqrt(2 * math.log(classes / self.delta)),
-            )
-            if repeats is None:
-                return fresh
-            inputs = {"inequality": fresh.theorem, **fresh.inputs, **repeats._asdict()}
-            return Claim("shared_draws", inputs, fresh.ledger)
+    def _with_draws(self, table: LossTable, X: Table, split: Split) -> GibbsRows:
+        X = take_rows(X, split.bound) if split.is_prior.any() else X
+        return GibbsRows(table, self._draws(X), lambda rows: self._distribution(take_rows(X, rows)))
 
-        reported = widened(gibbs, np.ones(len(draws), bool), self.posterior_ @ risks)
-        claims |= {"gibbs": reported, "fresh_draws": gibbs}
-        self._publish(reported, claims, self._statement(self._predictor("gibbs")), self._remedy())
-        if reported is not gibbs:
+    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> GibbsRows:
+        return self._with_draws(super()._score_bound_rows(X, labels, split), X, split)
+
+    def _publish(self, fit: Fit, *, is_split_by_user: bool) -> None:
+        super()._publish(fit, is_split_by_user=is_split_by_user)
+        fresh = self.certificates_["fresh_draws"]
+        if self.certificate_.theorem != fresh.theorem:
             warn(
                 "Many rows repeat, and in predict equal rows share a draw, so bound_ was widened "
-                f"from {gibbs.value(self.delta):.3g} to {self.bound_:.3g}. The smaller bound is "
+                f"from {fresh.value:.3g} to {self.bound_:.3g}. The smaller bound is "
                 "certificates_['fresh_draws'], and holds for sample_predictions."
             )
 
-        def claim_on(rows: Array) -> Claim:
-            moments = table.subset(rows).tables.at(self.posterior_)
-            fresh = bound.restated(gibbs, moments.risk, moments.n, math.log(len(self.classes_)))
-            return widened(fresh, rows, moments.risk, len(self.classes_))
-
-        self._publish_classes(table.labels, claim_on)
-        chances = settled(self._counted_tally(task, table, self.posterior_))
-        return self.classes_[drawn_labels(chances, draws[sample_of(len(draws))])]
+    def _describe_batch(self, X: Table, batch: Batch) -> Batch:
+        return batch._replace(repeats=np.unique(self._draws(X), return_counts=True)[1].max())
 
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "fresh_draws":
@@ -218,6 +189,8 @@ class GibbsClassifier(VotingEstimator):
     def _check_prior(self) -> None:
         if isinstance(self.prior, str):
             check_option("prior", self.prior, ("uniform", "learned", "boltzmann"))
+        if self._has_prior("boltzmann") and not is_auto(self.inverse_temperature):
+            check_number("inverse_temperature", self.inverse_temperature, non_negative)
         if self._has_prior("boltzmann") and self._is_out_of_bag():
             raise ValueError(
                 "No theorem covers prior='boltzmann' with Bagged voters: the prior would depend on "

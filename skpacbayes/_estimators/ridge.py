@@ -5,23 +5,20 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from .._accounting.claim import Claim, best_of, claim, one_of
-from .._accounting.vote import INEQUALITY, reported_claim
-from .._certificate import Statement
+from .._certificate import Quantity
+from .._certificate.quantity import clipped_error
 from .._data.labels import as_column
 from .._data.reproduction import sample_of
 from .._data.split import PriorNeed, Split, rows_for_summaries
 from .._data.tables import Array, Table, is_mostly_zero
-from .._data.units import Units
 from .._parallel import progress
 from .._parameters import check_number, check_option, is_auto
-from .._posterior.ridge import ridge, shifts_on_path, validated_ridge
-from .._statistics.clipped_loss import clipped_loss, noisy_clipped_loss
+from .._posterior.ridge import ridge, validated_ridge
+from .._solvers.ridge import RidgeSolution, best_shift
+from .base import Fit
 from .base_kernel import KernelEstimator
 
 _POWERS = {"absolute": 1, "squared": 2}
-_NOISES = 2.0 ** -np.arange(9)  # σ/B
-_OCCAM_SHARE = 0.9
 _CLIP_IN_DEVIATIONS = 3
 _RADIUS_SLACK = 1.25
 
@@ -132,7 +129,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
             return need
         return PriorNeed("to fix the scales of φ and y", rows_for_summaries)
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Array:
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
         check_option("prior", self.prior, ("learned", "zero"))
         self._power_ = _POWERS[check_option("loss", self.loss, _POWERS)]
         for name in ("alpha", "clip"):
@@ -147,18 +144,24 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         with progress(self.verbose, "Prior, posterior, certificate", 3) as advance:
             centre = self._fit_prior(X, targets, self._fit_features(X, split, rng))
             advance(1)
-            if is_auto(self.alpha):
-                weights = centre + self._best_shift(X, targets, split, centre, rng)
-            else:
-                features = self._features_.of_rows(X, np.arange(len(targets)))
-                size, self.n_iter_ = _size_of(targets), 1
-                weights = size * ridge(features, targets / size, float(self.alpha))
+            may_keep = self.prior == "learned" and is_auto(self.alpha)
+            start = RidgeSolution.at_centre(
+                self.clip_, self._power_, self._radius_, float(self.delta), may_keep_centre=may_keep
+            )
+            weights = self._solve(X, targets, split, centre, start, rng)
             advance(1)
-            counted = self._finish(X, targets, split, centre, weights)
+            self._set_weights(weights)
+            if self.kernel == "linear":
+                self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
+            self.posterior_, self.prior_ = weights[:, 0], centre[:, 0]
+            rows = self._bound_rows(X, targets, split)
             advance(1)
-        return counted
+        return Fit(
+            start.moved_by(weights - centre), rows, rows.scores[sample_of(len(rows.labels)), 0]
+        )
 
     def _fit_prior(self, X: Table, targets: Array, prior: Array) -> Array:
+        """Fix the clip and the radius on these rows. Returns the prior's mean, (n_weights, 1)."""
         features, own = self._features_.of_rows(X, prior), targets[prior]
         self._radius_ = _RADIUS_SLACK * features.norms.max()
         size = _size_of(own)
@@ -173,84 +176,32 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
             return size * validated_ridge(features, own / size, is_thin=is_thin)
         return np.append(np.zeros(features.width - 1), own.mean())[:, None]
 
-    def _best_shift(
-        self, X: Table, targets: Array, split: Split, centre: Array, rng: np.random.Generator
+    def _solve(
+        self,
+        X: Table,
+        targets: Array,
+        split: Split,
+        centre: Array,
+        start: RidgeSolution,
+        rng: np.random.Generator,
     ) -> Array:
+        """The posterior's mean, shaped like `centre`."""
+        if not is_auto(self.alpha):
+            features = self._features_.of_rows(X, np.arange(len(targets)))
+            size, self.n_iter_ = _size_of(targets), 1
+            return size * ridge(features, targets / size, float(self.alpha))
         rows = np.sort(rng.permutation(split.bound)[: self._features_.row_limit])
         features, units = self._features_.of_rows(X, rows), split.units.subset(rows)
         residuals = targets[rows] - features.times(centre)[:, 0]
-        # One wild target must not steer the fit, since the loss does not feel it.
-        path = shifts_on_path(features, np.clip(residuals / self.clip_, -1, 1), units.weights)
+        shift, self.n_iter_ = best_shift(start, features, residuals, units, split.bound_units.n)
+        return centre + shift
 
-        def value(shift: Array, n: int = split.bound_units.n) -> float:
-            claims = self._claims(
-                residuals - features.times(shift)[:, 0], features.norms, units, n, shift
-            )
-            return self._reported(claims).value(self.delta)
+    def _publish(self, fit: Fit, *, is_split_by_user: bool) -> None:
+        super()._publish(fit, is_split_by_user=is_split_by_user)
+        self.kl_ = float(self.certificates_["mean"].inputs["kl"])
 
-        shifts, values = [np.zeros_like(centre)], [value(np.zeros_like(centre))]
-        for shift in path:
-            shifts.append(self.clip_ * shift)
-            values.append(value(shifts[-1]))
-            if len(values) > 4 and values[-1] > values[-2] > values[-3] > values[-4]:
-                break
-        self.n_iter_ = len(values)
-        return shifts[int(np.argmin(values))]
-
-    def _claims(
-        self, residuals: Array, norms: Array, units: Units, n: int, shift: Array
-    ) -> dict[str, Claim]:
-        residuals, lengths = residuals / self.clip_, norms / self._radius_
-        distance = self._radius_ * np.linalg.norm(shift / self.clip_)
-        line = one_of(len(_NOISES), "widths")
-
-        def with_noise(noise: float) -> Claim:
-            losses = noisy_clipped_loss(residuals, noise * np.minimum(lengths, 1), self._power_)
-            # The theorem needs ‖φ‖ ≤ 1. A row outside that ball is charged the whole loss.
-            risk, kl = units.mean(np.where(lengths <= 1, losses, 1.0)), (distance / noise) ** 2 / 2
-            numbers = {"risk": risk, "kl": kl, "n": n, "noise": noise, "power": self._power_}
-            return claim("gaussian_regression", inequality=INEQUALITY, **numbers).paying(line)
-
-        mean = best_of(map(with_noise, _NOISES), self.delta)
-        gibbs = claim(INEQUALITY, risk=mean.inputs["risk"], kl=mean.inputs["kl"], n=n).paying(line)
-        claims = {"gibbs": gibbs, "mean": mean}
-        if self._can_keep_centre() and not shift.any():
-            claims["occam"] = claim(
-                "chernoff", risk=units.mean(clipped_loss(residuals, self._power_)), n=n
-            )
-        return claims
-
-    def _can_keep_centre(self) -> bool:
-        return self.prior == "learned" and is_auto(self.alpha)
-
-    def _reported(self, claims: dict[str, Claim]) -> Claim:
-        shares = {"occam": _OCCAM_SHARE, "mean": 1 - _OCCAM_SHARE}
-        return reported_claim(
-            claims, "auto" if self._can_keep_centre() else "mean", shares, self.delta
-        )
-
-    def _finish(
-        self, X: Table, targets: Array, split: Split, centre: Array, weights: Array
-    ) -> Array:
-        self._set_weights(weights)
-        if self.kernel == "linear":
-            self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
-        self.posterior_, self.prior_, units = weights[:, 0], centre[:, 0], split.bound_units
-        scores, norms = self._scores_and_norms(X, split.bound)
-        claims = self._claims(
-            targets[split.bound] - scores[:, 0], norms, units, units.n, weights - centre
-        )
-        self.kl_ = float(claims["mean"].inputs["kl"])
-        remedy = "More rows, a larger alpha or a larger clip would help."
-        self._publish(
-            self._reported(claims), claims, self._statement(self._predictor("mean")), remedy
-        )
-        return scores[sample_of(len(scores)), 0]
-
-    def _statement(self, predictor: str) -> Statement:
-        quantity = f"mean {self.loss} error (residuals clipped at {self.clip_:.6g})"
-        statement = super()._statement(predictor)
-        return statement._replace(quantity=quantity, max_loss=self.clip_**self._power_)
+    def _quantity(self) -> Quantity:
+        return clipped_error(self.loss, self.clip_)
 
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "gibbs":

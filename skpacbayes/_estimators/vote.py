@@ -1,44 +1,23 @@
 """The weighted majority vote."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
-import numpy as np
-
-from .._accounting.claim import Claim, Share, holdout_claim, total_nats
-from .._accounting.margin import margin_claim
-from .._accounting.vote import (
-    SHARES_OUT_OF_BAG,
-    VOTE_BOUNDS,
-    c_bound_claim,
-    reported_claim,
-    vote_claims,
-)
 from .._data.digest import have_same_rows
 from .._data.tables import Array, Table
-from .._data.units import Units
 from .._parameters import check_option
-from .._posterior.exponential import divergence
-from .._posterior.held_out import best_subvote, minimise_margin_bound, subvote_ledger
-from .._posterior.simplex import Optimum, minimise_vote_bound
+from .._solvers.goal import Goal
+from .._solvers.unlabelled import with_unlabelled
+from .._solvers.vote import solve_vote
 from .._statistics.ballots import settled
-from .._statistics.losses import HeldOutLosses, LossTable, PairTables
-from .._statistics.moments import Moments
-from ..bounds import kl_lower, kl_upper
+from .._theorems import VoteBound
+from .._theorems.tandem import Tandem
 from ..voters import VoterSet
+from ..voters._task import Task
+from .base import Fit
 from .base_voting import VotingEstimator
 
 _HELD_OUT_BOUNDS = ("margin", "occam")
-_MISMATCH_NATS = 8.0  # rows from one distribution are refused less than once in a thousand fits
-# How bound="auto" shares δ: most goes to the theorem that is usually the smallest.
-_SHARES_WEIGHTED = {
-    "margin": 0.5,
-    "factor2": 0.2,
-    "tandem": 0.1,
-    "c_bound": 0.05,
-    "c_bound_joint": 0.15,
-}
-_SHARES_OCCAM = {"occam": 0.9} | {name: part / 10 for name, part in _SHARES_WEIGHTED.items()}
+_UNLABELLED = "The unlabelled rows are further draws from the same distribution."
 
 
 class MajorityVoteClassifier(VotingEstimator):
@@ -48,12 +27,12 @@ class MajorityVoteClassifier(VotingEstimator):
     ----------
     voters : VoterSet, default=None
         None means ``Bagged()``, which makes this a certified random forest.
-    objective : str, default="auto"
+    objective : str or VoteBound, default="auto"
         The bound that the weights minimise: "factor2", "tandem", "c_bound" or "c_bound_joint";
         for voters that saw no bound row also "margin", or "occam", which keeps the prior's
         weights and may drop voters. "auto" is "tandem" out of bag, and otherwise whichever of
         "occam", "margin" and "tandem" certifies best. "factor2" tends to spoil the vote.
-    bound : str, default="auto"
+    bound : str or VoteBound, default="auto"
         The bound that is reported, from the same names. It never changes `predict`. "auto" is
         the smallest that applies, and pays for that choice.
     voting : {"hard", "soft"}, default="hard"
@@ -108,8 +87,8 @@ class MajorityVoteClassifier(VotingEstimator):
         self,
         voters: VoterSet | None = None,
         *,
-        objective: str = "auto",
-        bound: str = "auto",
+        objective: str | VoteBound = "auto",
+        bound: str | VoteBound = "auto",
         voting: str = "hard",
         prior: Any = "uniform",
         per_class: bool = False,
@@ -168,47 +147,23 @@ class MajorityVoteClassifier(VotingEstimator):
 
     def _fit(
         self, X: Table, y: Any, prior_rows: Any, groups: Any, X_unlabeled: Table = None
-    ) -> Array:
-        self._check_options()
-        task = self._prepare(X, y, prior_rows, groups, soft=self.voting == "soft")
-        unlabelled = self._check_unlabelled(X_unlabeled)
-        if unlabelled is not None and have_same_rows(task.X, unlabelled):
-            raise ValueError("X_unlabeled holds the rows of X. Pass further rows, or leave it out.")
-        nats = total_nats(self.delta, ())
-        table, self.prior_ = self._assemble(
-            task,
-            lambda tables, uniform: minimise_vote_bound("tandem", tables, uniform, nats).weights,
+    ) -> Fit:
+        goal = self._check_options()
+        task = self._task(X, y, prior_rows, groups, soft=self.voting == "soft")
+        unlabelled, assumptions = (
+            self._check_unlabelled(X_unlabeled, task),
+            self._voter_set()._assumptions(),
         )
-        pooled = self._pooled(table.tables, unlabelled)
-        self._shares_ = self._shares()
-        candidates = self._candidates(table, pooled, nats)
-        claims, errors = self._claims(table, pooled, candidates)
-        judge = "occam" if self.objective == "occam" else "auto"
-        best = int(np.argmin([self._reported(each, judge).value(self.delta) for each in claims]))
-        optimum = candidates[best][0]
-        self.posterior_, self.n_iter_, self._errors_ = optimum.weights, optimum.n_iter, errors[best]
-        self.kl_ = float(divergence(self.posterior_, self.prior_))
+        table, self.prior_ = self._fit_voters(task, learned_by=Tandem())
+        if unlabelled is not None:
+            table = with_unlabelled(table, self._committee_, unlabelled, self.prior_)
+            assumptions += (_UNLABELLED,)
+        solution = solve_vote(table, self.prior_, goal)
+        self.posterior_, self.kl_, self.n_iter_ = solution.weights, solution.kl, solution.n_iter
+        winners = settled(self._counted_tally(task, table, self.posterior_)).argmax(axis=1)
+        return Fit(solution, table, self.classes_[winners], assumptions)
 
-        remedy = self._remedy()
-        if self.bound == "occam" and "occam" not in claims[best]:
-            remedy = "Occam's bound covers the prior's own weights only; use objective='occam'."
-        statement = self._statement(self._predictor("vote"))
-        self._publish(self._reported(claims[best], self.bound), claims[best], statement, remedy)
-
-        def claim_on(rows: Array) -> Claim:
-            part = table.subset(rows)
-            (own,), _ = self._claims(part, part.tables, [candidates[best]])
-            return self._reported(own, self.bound)
-
-        self._publish_classes(table.labels, claim_on)
-        return self.classes_[settled(self._counted_tally(task, table, self.posterior_)).argmax(1)]
-
-    def _shares(self) -> dict[str, float]:
-        if self._out_of_bag_:
-            return SHARES_OUT_OF_BAG
-        return _SHARES_OCCAM if self.objective in ("auto", "occam") else _SHARES_WEIGHTED
-
-    def _check_options(self) -> None:
+    def _check_options(self) -> Goal:
         check_option("voting", self.voting, ("hard", "soft"))
         if self._has_prior("boltzmann"):
             raise ValueError(
@@ -217,94 +172,25 @@ class MajorityVoteClassifier(VotingEstimator):
             )
         if isinstance(self.prior, str):
             check_option("prior", self.prior, ("uniform", "learned"))
-        for name in ("objective", "bound"):
-            value = check_option(
-                name, getattr(self, name), ("auto", *VOTE_BOUNDS, *_HELD_OUT_BOUNDS)
-            )
+        goal = Goal.of(self, _HELD_OUT_BOUNDS)
+        for name, value in (("objective", goal.objective), ("bound", goal.bound)):
             if value in _HELD_OUT_BOUNDS and self._is_out_of_bag():
                 raise ValueError(
                     f"{name}={value!r} needs rows that no voter was trained on, and Bagged voters "
                     "leave none. Use HeldOut voters or prior='learned'."
                 )
+        return goal
 
-    def _check_unlabelled(self, X_unlabeled: Table) -> Table:
+    def _check_unlabelled(self, X_unlabeled: Table, task: Task) -> Table:
         self._has_unlabelled_ = X_unlabeled is not None
         if X_unlabeled is None:
             return None
-        if len(self.classes_) > 2 or self._grouped_:
+        if len(self.classes_) > 2 or task.split.units.has_groups:
             raise ValueError(
                 "X_unlabeled needs two classes and no groups: otherwise the disagreement depends "
                 "on labels, or the rows are not independent. Leave it out."
             )
-        self._assumptions_ += ("The unlabelled rows are further draws from the same distribution.",)
-        return self._check_X(X_unlabeled)
-
-    def _pooled(self, tables: PairTables, unlabelled: Table) -> PairTables:
-        if unlabelled is None:
-            return tables
-        n = unlabelled.shape[0]
-        any_label, units = np.zeros(n, np.uint8), Units.from_groups(None, n)
-        more = self._committee_.score(unlabelled, np.arange(n), any_label, units).tables
-        _check_same_source(tables.at(self.prior_), more.at(self.prior_))
-        return tables.pooled_with(more)
-
-    def _candidates(
-        self, table: LossTable, pooled: PairTables, nats: float
-    ) -> list[tuple[Optimum, Share | None]]:
-        """Posteriors to choose from, each with its weight under Occam's razor if it has one."""
-        prior = self.prior_
-        if self.objective in VOTE_BOUNDS:
-            tables = pooled if self.objective == "c_bound" else table.tables
-            return [(minimise_vote_bound(self.objective, tables, prior, nats), None)]
-        if not isinstance(table, HeldOutLosses):
-            return [(minimise_vote_bound("tandem", table.tables, prior, nats), None)]
-        candidates: list[tuple[Optimum, Share | None]] = []
-        if self.objective != "margin":
-            subvotes = prior, best_subvote(table, prior, self.delta)
-            candidates += [(Optimum(vote), subvote_ledger(vote, prior)) for vote in subvotes]
-        if self.objective != "occam":
-            tandem = minimise_vote_bound("tandem", table.tables, prior, nats)
-            margins = [
-                minimise_margin_bound(table, prior, w, self.delta) for w in (prior, tandem.weights)
-            ]
-            candidates += [(tandem, None), (min(margins, key=lambda found: found.value), None)]
-        return candidates
-
-    def _claims(
-        self,
-        table: LossTable,
-        pooled: PairTables,
-        candidates: Sequence[tuple[Optimum, Share | None]],
-    ) -> tuple[list[dict[str, Claim]], list[Any]]:
-        """For each candidate: every claim that applies, and its errors where those are known."""
-        posteriors = np.array([optimum.weights for optimum, _ in candidates])
-        kls, all_claims = divergence(posteriors, self.prior_), []
-        for weights, kl in zip(posteriors, kls, strict=True):
-            claims = vote_claims(table.tables.at(weights), {"kl": kl})
-            all_claims.append(claims | {"c_bound": c_bound_claim(pooled.at(weights), {"kl": kl})})
-        if not isinstance(table, HeldOutLosses) or table.units.n == 0:
-            return all_claims, [None] * len(candidates)
-        units, (wrong_weights, errs) = table.units, table.outcomes(posteriors)
-        for i, (claims, (_, line)) in enumerate(zip(all_claims, candidates, strict=True)):
-            claims["margin"] = margin_claim(
-                wrong_weights[i], units.weights, kls[i], units.n, self.delta
-            )
-            if line is not None:
-                tested = holdout_claim(units.mean(errs[i]), units.n, grouped=self._grouped_)
-                claims["occam"] = tested.paying(line)
-        return all_claims, errs.sum(axis=1).tolist()
-
-    def _reported(self, claims: dict[str, Claim], bound: str) -> Claim:
-        return reported_claim(claims, bound, self._shares_, self.delta)
-
-
-def _check_same_source(labelled: Moments, unlabelled: Moments) -> None:
-    """Rows from elsewhere inflate the disagreement, which would make the C-bound too small."""
-    radius = _MISMATCH_NATS / max(labelled.n_pairs, 1)
-    least = kl_lower(unlabelled.disagreement, _MISMATCH_NATS / unlabelled.n)
-    if labelled.n_pairs and least > kl_upper(labelled.disagreement, radius):
-        raise ValueError(
-            f"X_unlabeled does not come from X's distribution: the voters disagree on "
-            f"{unlabelled.disagreement:.0%} of it and on {labelled.disagreement:.0%} of X. Leave "
-            "it out, or if it missed a pipeline's steps, use CertifiedPipeline."
-        )
+        unlabelled = self._check_X(X_unlabeled)
+        if have_same_rows(task.X, unlabelled):
+            raise ValueError("X_unlabeled holds the rows of X. Pass further rows, or leave it out.")
+        return unlabelled

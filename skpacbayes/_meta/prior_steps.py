@@ -23,7 +23,7 @@ class Transformed(NamedTuple):
 
 def fit_steps(steps: Sequence[Any], X: Table, y: Array, split: Split) -> Transformed:
     """The rows keep their order, unless a sampler adds or drops prior rows: these then lead."""
-    groups = split.units.of_row if split.has_groups else None
+    groups = split.units.of_row if split.units.has_groups else None
     if not steps or len(split.prior) == 0:  # with no prior rows, every step is stateless
         return Transformed(_fit_transform(steps, X, y)[0], y, split.is_prior, groups)
     prior, prior_y = _fit_transform(steps, take_rows(X, split.prior), y[split.prior])

@@ -57,6 +57,7 @@ def confidence_nats(delta: ArrayLike) -> Numbers:
 
 def gibbs_arguments(
     risk: ArrayLike, kl: ArrayLike, n: ArrayLike, delta: ArrayLike
-) -> tuple[Numbers, Numbers, Numbers]:
-    """The checked risk, the complexity KL + ln(1/δ), and n."""
-    return rate("risk", risk), non_negative("kl", kl) + confidence_nats(delta), size("n", n)
+) -> tuple[Numbers, Numbers, Numbers, Numbers]:
+    """The checked arguments of a public function, as a theorem takes them: ln(1/δ), risk, kl, n."""
+    risk, kl = rate("risk", risk), non_negative("kl", kl)
+    return confidence_nats(delta), risk, kl, size("n", n)

@@ -1,13 +1,12 @@
-"""The PAC-Bayes theorem for any convex divergence."""
+"""The moment and the inverse of a user's convex divergence, both bounded from above."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit, gammaln, logit, logsumexp
 
-from .convex_divergence import Divergence, check_divergence, invert
-from .domains import Numbers, gibbs_arguments, round_up
+from .convex_divergence import Divergence, invert
+from .domains import Numbers, round_up
 
 MAX_N = 100_000
 # A divergence may have poles at p = 0 and 1, near which no finite search can bound it. The theorem
@@ -15,39 +14,6 @@ MAX_N = 100_000
 _EPSILON = 1e-9
 _TOLERANCE = 2e-4  # nats
 _MAX_TERMS = 1e8
-
-
-def general(
-    risk: ArrayLike,
-    *,
-    divergence: Divergence,
-    kl: ArrayLike,
-    n: ArrayLike,
-    delta: ArrayLike = 0.05,
-) -> Numbers:
-    """The largest r with Δ(risk, r) ≤ (KL + ln(I(n)/δ))/n, after Germain et al. and Bégin et al.
-
-    The moment I(n) = supₚ Σₖ Bin(k; n, p) exp(nΔ(k/n, p)) is bounded from above, never sampled.
-    That takes up to a few seconds for each distinct `n`.
-
-    Parameters
-    ----------
-    risk, kl, n, delta : array-like
-        See `skpacbayes.bounds`. `n` is at most 100,000.
-    divergence : callable
-        Δ(q, p), jointly convex, on arrays that broadcast, and fixed without the bound rows.
-
-    Examples
-    --------
-    >>> bound = general(0.1, divergence=lambda q, p: 2 * (q - p) ** 2, kl=2, n=100)
-    >>> print(f"{bound:.3f}")
-    0.280
-    """
-    risk, complexity, n = gibbs_arguments(risk, kl, n, delta)
-    check_divergence(divergence)
-    sizes, which = np.unique(n, return_inverse=True)
-    moments = np.array([log_moment(divergence, int(size)) for size in sizes])
-    return general_bound(divergence, risk, (complexity + moments[which].reshape(n.shape)) / n)
 
 
 def general_bound(divergence: Divergence, risk: Numbers, radius: Numbers) -> Numbers:

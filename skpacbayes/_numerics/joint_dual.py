@@ -12,10 +12,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.optimize import brentq, minimize_scalar
 
-from .domains import SLACK, Numbers, confidence_nats, non_negative, rate, round_up, size
+from .domains import SLACK, round_up
 from .xi import xi
 
 _EDGE = 1e-6
@@ -28,31 +27,6 @@ class JointBound(NamedTuple):
     per_joint_error: float = 0.0
     per_disagreement: float = 0.0
     per_nat: float = 0.0
-
-
-def c_bound_joint(
-    joint_error: ArrayLike,
-    disagreement: ArrayLike,
-    *,
-    kl: ArrayLike,
-    n: ArrayLike,
-    delta: ArrayLike = 0.05,
-) -> Numbers:
-    """The largest C-bound within one confidence region for both moments, after Germain et al.
-
-    Both are measured on the same `n` rows, so their sum is at most 1.
-
-    Examples
-    --------
-    >>> print(f"{c_bound_joint(0.1, 0.4, kl=5, n=1000):.4f}")
-    0.6785
-    """
-    joint_error, disagreement = rate("joint_error", joint_error), rate("disagreement", disagreement)
-    if np.any(joint_error + disagreement > 1 + SLACK):
-        raise ValueError("joint_error + disagreement must be at most 1: the two are exclusive.")
-    complexity = 2 * non_negative("kl", kl) + confidence_nats(delta)
-    solve = np.vectorize(lambda *numbers: solve_joint(*numbers).value, otypes=[float])
-    return solve(joint_error, disagreement, complexity, size("n", n))[()]
 
 
 def solve_joint(

@@ -1,25 +1,10 @@
 """Bounds on one predictor that was fixed without the rows it is tested on."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import betaincc, betainccinv
 
-from .domains import SLACK, Numbers, confidence_nats, count, size
+from .domains import SLACK, Numbers
 from .kl import kl_upper
-
-
-def binomial_tail(errors: ArrayLike, *, n: ArrayLike, delta: ArrayLike = 0.05) -> Numbers:
-    """The one-sided Clopper–Pearson bound: the largest risk under which `errors` is plausible.
-
-    Examples
-    --------
-    >>> print(f"{binomial_tail(0, n=100):.4f}")
-    0.0295
-    """
-    errors, n = count("errors", errors), size("n", n)
-    if np.any(errors > n):
-        raise ValueError("errors must be at most n: it counts the rows that were wrong.")
-    return invert_binomial(errors, n, confidence_nats(delta))
 
 
 def chernoff(risk: Numbers, n: Numbers, nats: Numbers) -> Numbers:

@@ -4,77 +4,18 @@ from bisect import bisect_left
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.signal import convolve
 from scipy.special import gammaln, logsumexp, xlogy
 from scipy.stats import hypergeom
 
 from .convex_divergence import Divergence, check_divergence, invert
-from .domains import SLACK, Numbers, gibbs_arguments, option, round_up, size
+from .domains import SLACK, Numbers, option, round_up
 from .kl import bernoulli_kl, kl_upper
 from .xi import xi
 
 # Stored certificates are verified with these limits: they can never change.
 _MAX_TERMS = 10**8
 _MAX_CONVOLVED = 2 * 10**6
-
-
-def transductive(
-    risk: ArrayLike,
-    *,
-    kl: ArrayLike,
-    n: ArrayLike,
-    n_total: ArrayLike,
-    delta: ArrayLike = 0.05,
-    divergence: str | Divergence = "d_star",
-    method: str = "auto",
-) -> Numbers:
-    """The Gibbs risk on all `n_total` rows, from `n` drawn without replacement (Bégin et al.).
-
-    It is the largest r with Δ(risk, r) ≤ (KL + ln(T/δ))/n, for the 0-1 loss. The risk also never
-    exceeds (n·risk + n_total − n)/n_total. "d_star" knows that; with another divergence the
-    result is the theorem's own and can be larger.
-
-    Parameters
-    ----------
-    risk, kl, n, delta : array-like
-        See `skpacbayes.bounds`.
-    n_total : array-like
-        The number of rows, labelled and unlabelled.
-    divergence : {"d_star", "kl"} or callable, default="d_star"
-        "kl" is the tighter when few of the rows are labelled. Choose from `n` and `n_total`
-        alone. A callable is a jointly convex Δ(q, p) on arrays that broadcast.
-    method : {"auto", "exact", "closed_form"}, default="auto"
-        How T is found; see `transductive_moment`.
-
-    Examples
-    --------
-    >>> print(f"{transductive(0.2, kl=5, n=250, n_total=500):.4f}")
-    0.3027
-    """
-    risk, complexity, n = gibbs_arguments(risk, kl, n, delta)
-    return transductive_bound(risk, complexity, n, size("n_total", n_total), divergence, method)
-
-
-def transductive_moment(
-    *,
-    n: ArrayLike,
-    n_total: ArrayLike,
-    divergence: str | Divergence = "d_star",
-    method: str = "auto",
-) -> Numbers:
-    """T, the largest Σₖ Hypergeom(k; n_total, K, n) exp(nΔ(k/n, K/n_total)) over K, rounded up.
-
-    Parameters
-    ----------
-    n, n_total, divergence
-        As in `transductive`.
-    method : {"auto", "exact", "closed_form"}, default="auto"
-        "exact" is available up to n·n_total = 10⁸, and for "d_star" up to n_total = 2·10⁶.
-        "closed_form" is an upper bound: 3 ln(n) √(n(1 − n/n_total)) for "d_star" and ξ(n) for
-        "kl". "auto" is exact where that is available.
-    """
-    return np.exp(_log_moments(size("n", n), size("n_total", n_total), divergence, method))
 
 
 def transductive_bound(
@@ -85,7 +26,7 @@ def transductive_bound(
     divergence: str | Divergence,
     method: str = "auto",
 ) -> Numbers:
-    radius = (complexity + _log_moments(n, n_total, divergence, method)) / n
+    radius = (complexity + log_moments(n, n_total, divergence, method)) / n
     if divergence == "kl":
         bound = kl_upper(risk, np.maximum(radius, 0))
     elif callable(divergence):
@@ -113,9 +54,7 @@ def _d_star(q: Numbers, p: Numbers, n: Numbers, n_total: Numbers) -> Numbers:
     return bernoulli_kl(q, p) + rest / n * bernoulli_kl(unlabelled, p)
 
 
-def _log_moments(
-    n: Numbers, n_total: Numbers, divergence: str | Divergence, method: str
-) -> Numbers:
+def log_moments(n: Numbers, n_total: Numbers, divergence: str | Divergence, method: str) -> Numbers:
     option("method", method, ("auto", "exact", "closed_form"))
     if callable(divergence):
         check_divergence(divergence)

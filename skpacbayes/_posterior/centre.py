@@ -6,7 +6,7 @@ from .._data.features import Features
 from .._data.tables import Array
 from .._data.units import Units
 from .._statistics.margins import MarginProblem
-from .gaussian import descend, logistic
+from .gaussian import logistic, minimise_over_array
 
 # With this many rows a weight, the penalty no longer matters.
 _PLENTY = 500
@@ -71,4 +71,4 @@ def _fit(problem: MarginProblem, C: float, start: Array, tolerance: float) -> Ar
         gradient = problem.features.transposed_times(problem.per_score(slopes))
         return losses.sum() + np.sum(penalty * weights**2) / 2, gradient + penalty * weights
 
-    return descend(objective, start, tolerance, max_iter=300)[0]
+    return minimise_over_array(objective, start, tolerance, max_iter=300)[0]

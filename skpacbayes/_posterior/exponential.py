@@ -13,7 +13,8 @@ _STEPS_PER_DECADE = 12
 _MINIMA_REFINED = 3
 
 
-def divergence(posterior: Array, prior: Array) -> Numbers:
+def kl_divergence(posterior: Array, prior: Array) -> Numbers:
+    """KL(posterior‖prior), for weights of shape (n_voters,) or (n_posteriors, n_voters)."""
     return np.maximum(rel_entr(posterior, prior).sum(axis=-1), 0.0)
 
 
@@ -31,7 +32,7 @@ def minimise_on_path(
 
     def value(inverse_temperature: Numbers) -> Numbers:
         weights = exponential_weights(risks, prior, inverse_temperature)
-        return bound(np.clip(weights @ risks, 0, 1), divergence(weights, prior))
+        return bound(np.clip(weights @ risks, 0, 1), kl_divergence(weights, prior))
 
     # From the prior itself to where only the best voters are left.
     grid = np.append(0, np.logspace(-2, 12, 14 * _STEPS_PER_DECADE))

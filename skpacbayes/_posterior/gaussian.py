@@ -8,27 +8,33 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit, ndtr
 
-from .._accounting.claim import Share, total_nats
-from .._accounting.gaussian import MARGINS, SCALES, margin_claim, moment_claims
 from .._data.tables import Array
+from .._shares import SCALES, Share, total_nats
 from .._statistics.margins import MarginProblem, wrong_weight
 from .._statistics.moments import moments_of
-from .objectives import OBJECTIVES, c_bound_joint, factor2
+from .._theorems import Claim, VoteBound, vote_claims
+from .._theorems.factor2 import Factor2
+from .._theorems.gaussian_margin import MARGINS, gaussian_margin_claim
 
 Loss: TypeAlias = Callable[[Array], tuple[Array, Array]]
-"""From the margins to each row's loss and its derivative in each margin."""
+"""From the margins, (n_rows, n_rivals), to each row's loss and its derivative in each margin."""
 
 
 class Candidate(NamedTuple):
-    """A posterior whose mean is scale·centre + shift, and the choices that led to it."""
+    """A posterior whose mean is scale·centre + shift, and the choices that led to it.
+
+    The centre is the model that the prior rows gave, so scale·centre is the prior's mean.
+    """
 
     shift: Array
+    """Shape (n_features, n_scores)."""
     scale: float
     ledger: tuple[Share, ...] = ()
     n_iter: int = 1
     value: float = np.inf
+    """Its certificate, once that is known."""
     stretch: float = 1.0
-    """How much longer the mean is than the minimiser of the loss that gave its direction."""
+    """The mean is this multiple of the minimiser of the loss that gave its direction."""
 
 
 def _density(z: Array) -> Array:
@@ -36,13 +42,14 @@ def _density(z: Array) -> Array:
 
 
 def probit(margins: Array, margin: float = 0.0) -> tuple[Array, Array]:
+    """The `Loss` that the certificate bounds: the posterior's weight on wrong answers."""
     wrong, slopes = wrong_weight(margins, margin), -_density(margin - margins)
     slopes[wrong == 1] = 0
     return wrong, slopes
 
 
 def exponential(margins: Array) -> tuple[Array, Array]:
-    """Continued as a straight line below −30, so that a long step cannot overflow."""
+    """AdaBoost's `Loss`, continued as a straight line below −30, so that it cannot overflow."""
     terms = np.exp(-np.maximum(margins, -30))
     return (terms * (1 - np.minimum(margins + 30, 0))).sum(axis=1), -terms
 
@@ -77,14 +84,17 @@ def minimise_penalised(
     tolerance: float = 1e-6,
 ) -> Candidate:
     objective = partial(penalised_loss, problem, loss, C, scale)
-    shift, n_iter, value = descend(objective, start, tolerance, max_iter=2000)
+    shift, n_iter, value = minimise_over_array(objective, start, tolerance, max_iter=2000)
     return Candidate(shift, scale, (), n_iter, value)
 
 
 def convex_start(
     problem: MarginProblem, start: Candidate, stretch: float, C: float = 0.3
 ) -> Candidate:
-    """Logistic regression, stretched. The probit loss is flat on rows that are far wrong."""
+    """A place to start from: `stretch` times the solution of penalised logistic regression.
+
+    The probit loss alone would not do, since it is flat on rows that are far wrong.
+    """
     if not start.shift.size:
         return start._replace(value=np.inf, stretch=stretch)
     found = minimise_penalised(
@@ -93,9 +103,11 @@ def convex_start(
     return Candidate(stretch * found.shift, start.scale, start.ledger, stretch=stretch)
 
 
-def descend(
+def minimise_over_array(
     objective: Callable[[Array], tuple[float, Array]], start: Array, tolerance: float, max_iter: int
 ) -> tuple[Array, int, float]:
+    """L-BFGS on an array of any shape. Returns the minimiser, the steps taken and the value."""
+
     def flat(x: Array) -> tuple[float, Array]:
         value, gradient = objective(x.reshape(start.shape))
         return value, gradient.ravel()
@@ -115,18 +127,17 @@ class Slope(NamedTuple):
 
 
 class GaussianBound(NamedTuple):
-    """One of the vote bounds, or "margin", as a function of the posterior."""
+    """What a fit minimises, as a function of the posterior: a vote bound, or the margin bound."""
 
-    name: str
+    vote: VoteBound | None
+    """None for the margin bound."""
     delta: float
 
     def slope(self, problem: MarginProblem, at: Candidate, margin: float) -> Slope:
         wrong, slopes = probit(problem.margins(at.shift, at.scale), margin)
-        objective = factor2 if self.name == "margin" else OBJECTIVES[self.name]
-        if self.name.startswith("c_bound") and slopes.shape[1] > 1:
-            objective = partial(c_bound_joint, monotone=True)
         kl, nats = problem.kl(at.shift, at.scale)[0], total_nats(self.delta, at.ledger)
-        value, per = objective(moments_of(wrong, problem.units, problem.n), kl, nats)
+        per = self._form(problem).slopes(moments_of(wrong, problem.units, problem.n), kl, nats)
+        value = per.value
         per_wrong = (
             per.risk + 2 * per.disagreement + (2 * per.joint_error - 4 * per.disagreement) * wrong
         )
@@ -138,20 +149,37 @@ class GaussianBound(NamedTuple):
     def certified(self, problem: MarginProblem, at: Candidate) -> tuple[Candidate, float]:
         """The candidate with the value that it can claim, and the margin γ of that claim."""
         margins, kl = problem.margins(at.shift, at.scale), problem.kl(at.shift, at.scale)[0]
-        sample = margins, problem.units, problem.n, {"kl": kl}
-        if self.name == "margin":
-            found = margin_claim(*sample, at.scale, kl + total_nats(self.delta, at.ledger))
+        units, n, kl_term = problem.units, problem.n, {"kl": kl}
+
+        def value_of(claim: Claim) -> float:
+            return claim.paying(*at.ledger).value(self.delta)
+
+        def claim_of(vote: VoteBound) -> Claim:
+            return vote._claim(moments_of(wrong_weight(margins), units, n), kl_term)
+
+        if self.vote is None:
+            nats = kl + total_nats(self.delta, at.ledger)
+            found = gaussian_margin_claim(margins, units, n, kl_term, at.scale, nats)
+            value, margin = value_of(found), found.inputs["margin"]
         else:
-            found = moment_claims(*sample)[self.name]
-        value = found.paying(*at.ledger).value(self.delta)
+            value, margin = value_of(claim_of(self._form(problem))), 0.0
         if value == 1:  # vacuous candidates still differ in how close they come
-            value += moment_claims(*sample)["gibbs"].paying(*at.ledger).value(self.delta)
-        return at._replace(value=value), found.inputs.get("margin", 0.0)
+            value += value_of(
+                vote_claims(moments_of(wrong_weight(margins), units, n), kl_term)["gibbs"]
+            )
+        return at._replace(value=value), margin
+
+    def _form(self, problem: MarginProblem) -> VoteBound:
+        """The margin bound is a multiple of factor2, on a stricter loss."""
+        vote = self.vote or Factor2()
+        form = vote if problem.centre.shape[1] == 1 else vote.for_upper_bounds()
+        assert form is not None
+        return form
 
     def log_value(self, problem: MarginProblem, start: Candidate, x: Array) -> tuple[float, Array]:
         """ln(bound) and its gradient, at x = the shift followed by the margin's logit."""
         at, part = start._replace(shift=x[:-1].reshape(start.shift.shape)), expit(x[-1])
-        top = MARGINS[-1] if self.name == "margin" else 0.0
+        top = MARGINS[-1] if self.vote is None else 0.0
         slope = self.slope(problem, at, top * part)
         per_shift = problem.features.transposed_times(slope.per_score)
         per_shift += slope.per_kl * problem.kl(at.shift, at.scale)[1]
@@ -161,7 +189,9 @@ class GaussianBound(NamedTuple):
     def minimise(self, problem: MarginProblem, start: Candidate, margin: float = 1.0) -> Candidate:
         """Descend on the bound itself. The margin moves freely, and `certified` rounds it."""
         first = np.append(start.shift, logit(np.clip(margin / MARGINS[-1], 0.1, 0.9)))
-        x, n_iter, _ = descend(partial(self.log_value, problem, start), first, 1e-5, max_iter=200)
+        x, n_iter, _ = minimise_over_array(
+            partial(self.log_value, problem, start), first, 1e-5, max_iter=200
+        )
         return start._replace(shift=x[:-1].reshape(start.shift.shape), n_iter=n_iter)
 
 

@@ -1,22 +1,24 @@
 """The posterior that minimises a bound on the Gibbs risk, with the claim that it earns."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from .._accounting.claim import TRIVIAL, Claim, claim, one_of, total_nats
 from .._data.tables import Array
 from .._numerics.convex_divergence import check_divergence
 from .._numerics.domains import Numbers, non_negative
 from .._numerics.general_moment import general_bound, log_moment, supporting_ray
 from .._parameters import check_number, check_option, is_auto
-from .._theorems.gibbs import INEQUALITIES
-from .exponential import divergence, exponential_weights, minimise_on_path
+from .._shares import one_of, total_nats
+from .._theorems import TRIVIAL, Claim
+from .._theorems._inequality import inequalities, inequality_named
+from .._theorems.general import General
+from .._theorems.lever import Lever, boltzmann_kl_term
+from .._theorems.seeger import Seeger
+from .exponential import exponential_weights, kl_divergence, minimise_on_path
 
 _GRID_SIZE = 6
-_CONSTANT_OF = {"catoni": "C", "catoni_linear": "C", "catoni_lambda": "C", "alquier": "lam"}
 
 
 def check_prior_weights(prior: Any, count: int) -> Array:
@@ -45,26 +47,28 @@ class GibbsBound:
             check_divergence(self.inequality)
             self.constant = None
         else:
-            self.constant = _CONSTANT_OF.get(
-                check_option("inequality", self.inequality, INEQUALITIES)
-            )
+            names = [name for name, each in inequalities().items() if each.fits_any_posterior]
+            self.constant = inequality_named(
+                check_option("inequality", self.inequality, names)
+            ).constant
         for name in ("C", "lam"):
             if not is_auto(getattr(self, name)):
                 check_number(name, getattr(self, name))
-        self._log_moment = cache(lambda n: log_moment(self.inequality, n))
+        self._log_moments: dict[int, float] = {}
 
     def minimise(self, risks: Array, prior: Array, n: int) -> tuple[Array, Claim]:
+        """The best posterior and its claim, from each voter's risk on n rows, shape (n_voters,)."""
         if n == 0:
             return prior, TRIVIAL
         if self.constant is None:
             posterior = minimise_on_path(risks, prior, lambda risk, kl: self._value(risk, kl, n))
-            return posterior, self._claim(posterior @ risks, divergence(posterior, prior), n)
+            return posterior, self._claim(posterior @ risks, kl_divergence(posterior, prior), n)
         grid, candidates = self._grid(n), []
         for value in grid:
             posterior = exponential_weights(
                 risks, prior, value * (n if self.constant == "C" else 1)
             )
-            found = self._claim(posterior @ risks, divergence(posterior, prior), n)
+            found = self._claim(posterior @ risks, kl_divergence(posterior, prior), n)
             found = found.with_inputs(**{self.constant: value})
             candidates.append(
                 (posterior, found.paying(one_of(len(grid), f"values of {self.constant}")))
@@ -72,30 +76,35 @@ class GibbsBound:
         return min(candidates, key=lambda candidate: candidate[1].value(self.delta))
 
     def restated(self, overall: Claim, risk: float, n: int, extra_nats: float) -> Claim:
-        """The same bound on other rows, with `extra_nats` to be paid for that."""
+        """The claim `overall` on other rows, for a caller who will pay `extra_nats` for that."""
         if n == 0 or overall == TRIVIAL:
             return TRIVIAL
-        if overall.theorem == "general":
+        if overall.theorem == General.name:
             return self._claim(risk, overall.inputs["kl"], n, extra_nats)
-        if overall.theorem == "lever":
-            return claim("seeger", risk=risk, n=n, **boltzmann_divergence(overall)).paying(
+        if overall.theorem == Lever.name:
+            return Seeger.claim(risk=risk, n=n, **boltzmann_kl_term(overall)).paying(
                 *overall.ledger
             )
         return overall.with_inputs(risk=risk, n=n)
 
     def _value(self, risk: Numbers, kl: Numbers, n: int) -> Numbers:
-        complexity = kl + total_nats(self.delta, ())
+        nats = total_nats(self.delta)
         if callable(self.inequality):
-            return general_bound(self.inequality, risk, (complexity + self._log_moment(n)) / n)
-        return INEQUALITIES[self.inequality](risk, complexity, n)
+            return general_bound(self.inequality, risk, (kl + nats + self._log_moment(n)) / n)
+        return inequality_named(self.inequality).bound(nats, risk=risk, kl=kl, n=n)
 
     def _claim(self, risk: float, kl: float, n: int, extra_nats: float = 0.0) -> Claim:
         risk = min(risk, 1.0)
         if not callable(self.inequality):
-            return claim(self.inequality, risk=risk, kl=kl, n=n)
-        radius = (kl + total_nats(self.delta, ()) + extra_nats + self._log_moment(n)) / n
+            return inequality_named(self.inequality).claim(risk=risk, kl=kl, n=n)
+        radius = (kl + total_nats(self.delta) + extra_nats + self._log_moment(n)) / n
         ray = supporting_ray(self.inequality, risk, radius)._asdict()
-        return claim("general", risk=risk, kl=kl, n=n, log_moment=self._log_moment(n), **ray)
+        return General.claim(risk=risk, kl=kl, n=n, log_moment=self._log_moment(n), **ray)
+
+    def _log_moment(self, n: int) -> float:
+        if n not in self._log_moments:  # each takes seconds
+            self._log_moments[n] = log_moment(self.inequality, n)
+        return self._log_moments[n]
 
     def _grid(self, n: int) -> Array:
         given = getattr(self, str(self.constant))
@@ -111,18 +120,13 @@ class GibbsBound:
 def boltzmann_posterior(
     risks: Array, base: Array, n: int, inverse_temperature: Any, delta: float
 ) -> tuple[Array, Claim]:
+    """Q ∝ base·exp(−γ·risk) and its claim, at the given γ or the best of a grid."""
     if is_auto(inverse_temperature):
         grid = np.sqrt(n) * np.array([0, 1, 2, 4, 8, 16])  # the KL term grows with γ/√n
     else:
-        grid = np.array([check_number("inverse_temperature", inverse_temperature, non_negative)])
+        grid = np.array([float(inverse_temperature)])
     candidates = []
     for value, posterior in zip(grid, exponential_weights(risks, base, grid), strict=True):
-        found = claim("lever", risk=min(posterior @ risks, 1), inverse_temperature=value, n=n)
+        found = Lever.claim(risk=min(posterior @ risks, 1), inverse_temperature=value, n=n)
         candidates.append((posterior, found.paying(one_of(len(grid), "temperatures"))))
     return min(candidates, key=lambda candidate: candidate[1].value(delta))
-
-
-def boltzmann_divergence(lever: Claim) -> dict[str, Any]:
-    """What other theorems need in order to bound the KL term of this Boltzmann posterior."""
-    scale, n = lever.inputs["inverse_temperature"], lever.inputs["n"]
-    return {"prior": "boltzmann", "prior_scale": scale, "prior_n": n}

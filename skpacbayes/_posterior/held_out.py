@@ -1,25 +1,25 @@
 """Posteriors that only voters who saw no bound row allow: margin optima and sub-votes."""
 
-import math
 from functools import partial
 
 import numpy as np
 
-from .._accounting.claim import Share, holdout_claim, share, total_nats
-from .._accounting.margin import PANEL_SHARE, margin_claim
 from .._data.tables import Array
+from .._shares import Share, subvote_share, total_nats
 from .._statistics.ballots import losses_of, settled, tally
 from .._statistics.losses import HeldOutLosses
-from .exponential import divergence
-from .simplex import Optimum, descend, on_panel
+from .._theorems.chernoff import Chernoff
+from .._theorems.margin import QUORUM_SHARE, vote_margin_claim
+from .exponential import kl_divergence
+from .simplex import Optimum, margin_objective, minimise_over_weights
 
 # Searches run on a sample of this many ballots; what they find is then certified on all rows.
 _SEARCH_CELLS = 2**19
 _MAX_ELIMINATED = 24
-_PLAIN_SHARE = 0.9
 
 
 def _sample(table: HeldOutLosses) -> tuple[Array, Array, Array]:
+    """The ballots, labels and weights of evenly spaced rows."""
     step = -(-len(table.rows) // max(_SEARCH_CELLS // table.n_voters, 2000))
     weights = table.units.weights[::step]
     return table.ballots(table.rows[::step]), table.labels[::step], weights / weights.sum()
@@ -28,31 +28,27 @@ def _sample(table: HeldOutLosses) -> tuple[Array, Array, Array]:
 def minimise_margin_bound(
     table: HeldOutLosses, prior: Array, start: Array, delta: float
 ) -> Optimum:
-    """Alternates between the best panel for the weights and the best weights for the panel."""
+    """Alternates between the best quorum for the weights and the best weights for the quorum."""
     ballots, labels, row_weights = _sample(table)
     losses, n = losses_of(ballots, labels).astype(float), table.units.n
-    nats = total_nats(delta, [PANEL_SHARE])
+    nats = total_nats(delta, [QUORUM_SHARE])
     optimum, tried = Optimum(start), set()
     while True:
-        kl = divergence(optimum.weights, prior)
-        inputs = margin_claim(
+        kl = kl_divergence(optimum.weights, prior)
+        inputs = vote_margin_claim(
             np.minimum(losses @ optimum.weights, 1), row_weights, kl, n, delta
         ).inputs
-        panel = inputs["draws"], inputs["quorum"]
-        if panel in tried:
+        quorum = inputs["draws"], inputs["quorum"]
+        if quorum in tried:
             return optimum
-        tried.add(panel)
-        objective = partial(on_panel, losses, row_weights, n, nats, *panel)
-        optimum = descend(objective, prior, optimum.weights, max_iter=40)
+        tried.add(quorum)
+        objective = partial(margin_objective, losses, row_weights, n, nats, *quorum)
+        optimum = minimise_over_weights(objective, prior, optimum.weights, max_iter=40)
 
 
 def subvote_ledger(weights: Array, prior: Array) -> Share:
-    """Occam's weight: most for the plain vote, the rest evenly by size and then by members."""
-    kept, total = int(np.count_nonzero(weights)), int(np.count_nonzero(prior))
-    if kept == total:
-        return share(_PLAIN_SHARE if total > 1 else 1, "the whole vote rather than a part of it")
-    nats = math.log((total - 1) * math.comb(total, kept)) - math.log1p(-_PLAIN_SHARE)
-    return Share(f"keeping {kept} of the {total} voters", nats)
+    """The share of δ for the prior's own vote among the voters that these weights keep."""
+    return subvote_share(int(np.count_nonzero(weights)), int(np.count_nonzero(prior)))
 
 
 def best_subvote(table: HeldOutLosses, prior: Array, delta: float) -> Array:
@@ -69,7 +65,7 @@ def best_subvote(table: HeldOutLosses, prior: Array, delta: float) -> Array:
         return min(row_weights @ (settled(totals).argmax(axis=1) != labels), 1.0)
 
     def bound(members: list[int]) -> float:
-        found = holdout_claim(error(members), table.units.n, grouped=True)
+        found = Chernoff.claim(risk=error(members), n=table.units.n)
         return found.paying(subvote_ledger(vote_of(members), prior)).value(delta)
 
     ranked = [int(i) for i in np.argsort(table.tables.risks, kind="stable") if prior[i] > 0]

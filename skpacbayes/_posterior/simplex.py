@@ -11,51 +11,58 @@ from scipy.special import gammaln, logsumexp, xlog1py, xlogy
 from .._data.tables import Array
 from .._numerics.mixture import solve_mixture
 from .._statistics.losses import PairTables
-from .._theorems.vote import panel_error
+from .._theorems import VoteBound
+from .._theorems.factor2 import Factor2
+from .._theorems.margin import quorum_errs
+from .._theorems.tandem import Tandem
 from .exponential import minimise_on_path
-from .objectives import OBJECTIVES, Objective
 
 WeightObjective: TypeAlias = Callable[[Array, float], tuple[float, Array, float]]
 """From the weights and their KL term to the bound and its derivatives in both."""
 
 
 class Optimum(NamedTuple):
+    """Weights, shape (n_voters,), with the optimiser's steps and the value reached."""
+
     weights: Array
     n_iter: int = 1
     value: float = np.inf
 
 
-def minimise_vote_bound(name: str, tables: PairTables, prior: Array, nats: float) -> Optimum:
-    if (tables.n if name == "factor2" else tables.n_pairs) == 0:
+def minimise_vote_bound(bound: VoteBound, tables: PairTables, prior: Array, nats: float) -> Optimum:
+    """The weights with the least `bound` at ln(1/δ) = `nats`."""
+    if (tables.n if isinstance(bound, Factor2) else tables.n_pairs) == 0:
         return Optimum(prior)
-    if name == "factor2":
+    if isinstance(bound, Factor2):  # exponential weights minimise it exactly
         return Optimum(
             minimise_on_path(
                 tables.risks, prior, lambda risk, kl: solve_mixture(risk, kl + nats, tables.n).value
             )
         )
     starts = [prior]
-    if name != "tandem":  # the C-bound is flat or nearly so where it is vacuous
-        starts = [
-            minimise_vote_bound(n, tables, prior, nats).weights for n in ("tandem", "factor2")
-        ]
-    objective = partial(on_tables, OBJECTIVES[name], tables, nats)
-    return min((descend(objective, prior, start) for start in starts), key=lambda o: o.value)
+    if not isinstance(bound, Tandem):  # the C-bound, for one, is nearly flat where it is vacuous
+        simpler = Tandem(), Factor2()
+        starts = [minimise_vote_bound(each, tables, prior, nats).weights for each in simpler]
+    objective = partial(moments_objective, bound, tables, nats)
+    return min(
+        (minimise_over_weights(objective, prior, start) for start in starts), key=lambda o: o.value
+    )
 
 
-def on_tables(
-    objective: Objective, tables: PairTables, nats: float, weights: Array, kl: float
+def moments_objective(
+    bound: VoteBound, tables: PairTables, nats: float, weights: Array, kl: float
 ) -> tuple[float, Array, float]:
-    value, slopes = objective(tables.at(weights), kl, nats)
+    """A vote bound as a `WeightObjective`, once its first three arguments are given."""
+    slopes = bound.slopes(tables.at(weights), kl, nats)
     gradient = slopes.risk * tables.risks
     if slopes.joint_error:
         gradient += 2 * slopes.joint_error * (tables.joint_errors @ weights)
     if slopes.disagreement:
         gradient += 2 * slopes.disagreement * (tables.disagreements @ weights)
-    return value, gradient, slopes.kl
+    return slopes.value, gradient, slopes.kl
 
 
-def on_panel(
+def margin_objective(
     losses: Array,
     row_weights: Array,
     n: int,
@@ -65,19 +72,21 @@ def on_panel(
     weights: Array,
     kl: float,
 ) -> tuple[float, Array, float]:
-    """The margin bound for one panel, from a rows × voters array of losses."""
+    """The margin bound at one quorum, as a `WeightObjective`. `losses` is (n_rows, n_voters)."""
     # Not BLAS: on so small a product, its threads and those of L-BFGS only hold each other up.
     wrong = np.clip(np.einsum("iv,v->i", losses, weights), 0, 1)
-    bound = solve_mixture(row_weights @ panel_error(wrong, draws, quorum), draws * kl + nats, n)
+    bound = solve_mixture(row_weights @ quorum_errs(wrong, draws, quorum), draws * kl + nats, n)
     log_ways = gammaln(draws + 1) - gammaln(quorum) - gammaln(draws - quorum + 1)
     density = np.exp(log_ways + xlogy(quorum - 1, wrong) + xlog1py(draws - quorum, -wrong))
-    scale = 1 / panel_error(0.5, draws, quorum)
+    scale = 1 / quorum_errs(0.5, draws, quorum)
     gradient = scale * bound.per_risk * np.einsum("i,iv->v", row_weights * density, losses)
     return scale * bound.value, gradient, scale * draws * bound.per_nat
 
 
-def descend(objective: WeightObjective, prior: Array, start: Array, max_iter: int = 300) -> Optimum:
-    """L-BFGS on the logits of the voters that the prior allows."""
+def minimise_over_weights(
+    objective: WeightObjective, prior: Array, start: Array, max_iter: int = 300
+) -> Optimum:
+    """Descend from the weights `start`, by L-BFGS on the logits of the voters with prior weight."""
     allowed = prior > 0
     log_prior = np.log(prior[allowed])
 

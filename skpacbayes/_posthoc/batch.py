@@ -1,20 +1,20 @@
 """Transduction: a bound on the errors within one given batch of unlabelled rows."""
 
-from functools import partial
 from typing import Any
 
-import numpy as np
-
-from .._accounting.claim import Claim, best_of, share
-from .._certificate import Certificate
+from .._certificate import Certificate, Quantity, Statement
 from .._data.tables import Table
-from .._estimators.base import CertifiedClassifier
-from .._estimators.gibbs import GibbsClassifier
+from .._estimators.base import Batch, CertifiedClassifier
 from .._meta.guard import refuse_if_unsound
 from .._meta.nesting import innermost, unwrap
 from .._meta.training_rows import was_fitted_on
 from .._parameters import check_delta
-from .._warn import warn
+from .._shares import SMALLEST_THEOREM, batch_budget
+from .._theorems import Claim, best_of
+from .._theorems._theorem import Theorem
+from .._theorems.gaussian_margin import GaussianMargin
+from .._theorems.hypergeometric_tail import HypergeometricTail
+from .._theorems.transductive import TransductiveCBound, TransductiveGibbs, TransductiveMargin
 
 _ASSUMPTION = (
     "The bound rows are a random part of the bound rows and the batch together, as they are when "
@@ -63,69 +63,52 @@ def certify_batch(model: Any, X_new: Table, delta: float = 0.05) -> Certificate:
     if was_fitted_on(model, X_new):
         raise ValueError("X_new holds the model's own training rows. Pass rows that are new to it.")
     estimator, X = unwrap(model, X_new)
-    if estimator._looks_shifted(X):
-        warn(
-            "The model's scores on this batch are unlike those on its bound rows. The certificate "
-            "needs both to come from one distribution, and is likely false. Check the batch's "
-            "units and preprocessing, or label a random part of it and use certify()."
-        )
-    X = estimator._check_X(X)
-    if obstacle := estimator._transduction_obstacle():
-        raise ValueError(f"No transductive theorem covers this model: {obstacle}.")
-    claims = (
-        [_gibbs_claim(estimator, X)]
-        if isinstance(estimator, GibbsClassifier)
-        else _claims(estimator, X)
+    batch, overall = estimator._read_batch(X), estimator.certificate_
+    quantity = Quantity(rows="within this batch")
+    statement = Statement(
+        overall.predictor, delta, (_ASSUMPTION, *overall.assumptions[1:]), quantity
     )
-    statement = estimator._statement(estimator.certificate_.predictor)._replace(
-        delta=delta,
-        quantity="error rate within this batch",
-        assumptions=(_ASSUMPTION, *estimator._assumptions_[1:]),
-    )
-    return statement.report(best_of(claims, delta), "A larger batch would help.")
+    claim = best_of(_claims(estimator.certificates_, batch), delta)
+    return statement.report(claim, "A larger batch would help.")
 
 
-def _transductive(theorem: str, inductive: Certificate, X: Table, **more: Any) -> Claim:
-    """The same numbers and the same paid choices, under another theorem."""
-    numbers = {"risk": inductive.inputs["risk"], "kl": inductive.inputs.get("kl", 0.0)}
-    return Claim(
-        theorem,
-        numbers | {"n": inductive.inputs["n"], "n_new": X.shape[0]} | more,
-        inductive.ledger,
-    )
-
-
-def _gibbs_claim(estimator: GibbsClassifier, X: Table) -> Claim:
-    repeats = np.unique(estimator._draws(X), return_counts=True)[1].max()
-    return _transductive("transductive_gibbs", estimator.certificate_, X, repeats=repeats)
-
-
-def _claims(estimator: Any, X: Table) -> list[Claim]:
-    certificates = estimator.certificates_
+def _claims(certificates: dict[str, Certificate], batch: Batch) -> list[Claim]:
+    """Claims that hold together, each from the numbers and paid choices of a fitted certificate."""
     gibbs, margin = certificates["gibbs"], certificates.get("margin")
-    has_margin = margin is not None and margin.theorem == "gaussian_margin"
-    # These shares depend on the estimator's settings only, never on how its fit came out.
-    occam_part = estimator._shares_.get("occam", 0.0)
-    gibbs_part = (1 - occam_part) * (0.2 if has_margin else 1)
-    restated = partial(_transductive, X=X, errors=estimator._errors_)
+    if batch.repeats is not None:
+        claim = TransductiveGibbs.claim(**_numbers(gibbs, batch), repeats=batch.repeats)
+        return [claim.paying(*gibbs.ledger)]
+    if margin is not None and margin.theorem != GaussianMargin.name:
+        margin = None
+    # The shares depend on the estimator's settings only, never on how its fit came out.
+    budget = batch_budget(has_occam=batch.may_be_fixed, has_margin=margin is not None)
+    errors = round((certificates["factor2"].estimate or 0) * gibbs.inputs["n"])
 
-    parts = [(gibbs_part, restated("transductive_margin", gibbs, margin=0.0))]
-    if len(estimator.classes_) == 2:  # with d known exactly, this rests on the same event
-        exact = _overall_disagreement(estimator, X)
-        parts.append((gibbs_part, restated("transductive_c_bound", gibbs, disagreement=exact)))
-    if has_margin:
-        found = restated("transductive_margin", margin, margin=margin.inputs["margin"])
-        parts.append((1 - occam_part - gibbs_part, found))
+    def restated(theorem: type[Theorem], source: Certificate, part: str, **more: float) -> Claim:
+        claim = theorem.claim(**_numbers(source, batch), errors=errors, **more)
+        return claim.paying(budget.share(part, SMALLEST_THEOREM), *source.ledger)
+
+    claims = [restated(TransductiveMargin, gibbs, "factor2", margin=0.0)]
+    if batch.disagreement is not None:
+        labelled = certificates.get("c_bound_joint", certificates["c_bound"]).inputs
+        total = labelled["n"] * labelled["disagreement"] + batch.disagreement
+        overall = max(total / (labelled["n"] + batch.size) - 1e-9, 0.0)  # rounded down
+        claims.append(restated(TransductiveCBound, gibbs, "factor2", disagreement=overall))
+    if margin is not None:
+        claims.append(
+            restated(TransductiveMargin, margin, "margin", margin=margin.inputs["margin"])
+        )
     if occam := certificates.get("occam"):
-        numbers = {**occam.inputs, "n_new": X.shape[0]}
-        parts.append((occam_part, Claim("hypergeometric_tail", numbers, occam.ledger)))
-    return [found.paying(share(part, "the smallest of several theorems")) for part, found in parts]
+        claim = HypergeometricTail.claim(**occam.inputs, n_new=batch.size)
+        claims.append(claim.paying(budget.share("occam", SMALLEST_THEOREM), *occam.ledger))
+    return claims
 
 
-def _overall_disagreement(estimator: Any, X: Table) -> float:
-    """On the bound rows and the batch together, rounded down."""
-    certificates, n_new = estimator.certificates_, X.shape[0]
-    labelled = certificates.get("c_bound_joint", certificates["c_bound"]).inputs
-    wrong = estimator._wrong_weight(X, np.zeros(n_new, np.intp))
-    total = labelled["n"] * labelled["disagreement"] + np.sum(2 * wrong * (1 - wrong))
-    return max(total / (labelled["n"] + n_new) - 1e-9, 0.0)
+def _numbers(source: Certificate, batch: Batch) -> dict[str, Any]:
+    inputs = source.inputs
+    return {
+        "risk": inputs["risk"],
+        "kl": inputs.get("kl", 0.0),
+        "n": inputs["n"],
+        "n_new": batch.size,
+    }

@@ -8,7 +8,6 @@ from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._accounting.vote import SHARES_OUT_OF_BAG, reported_claim, vote_claims
 from .._certificate import Certificate, Statement, sampling_assumptions
 from .._data.labels import check_labels, encode
 from .._data.tables import Array, Table
@@ -16,8 +15,10 @@ from .._data.units import Units
 from .._examined import unexamined
 from .._parallel import Workers
 from .._parameters import check_delta
+from .._shares import OUT_OF_BAG_VOTE
 from .._statistics.ballots import soft_losses
 from .._statistics.losses import OutOfBagLosses, check_voter_count
+from .._theorems import Choice, vote_claims
 from ..voters._members import Block
 
 
@@ -67,7 +68,7 @@ def certify_forest(
     n, trees = X.shape[0], forest.estimators_
     labels = encode(check_labels(y_train, n), forest.classes_, "y_train")
     units = Units.from_groups(groups, n)
-    if units.grouped:
+    if units.has_shared_units:
         _refuse(
             "it resampled rows, so its trees saw other rows of the groups that would score them"
         )
@@ -83,7 +84,7 @@ def certify_forest(
     claims = vote_claims(tables.at(np.full(len(trees), 1 / len(trees))), {"kl": 0.0})
     predictor = f"the given {type(forest).__name__}, a uniform soft vote of {len(trees)} trees"
     return Statement(predictor, delta, sampling_assumptions(grouped=False)).report(
-        reported_claim(claims, "auto", SHARES_OUT_OF_BAG, delta),
+        Choice("auto", OUT_OF_BAG_VOTE, delta).pick(claims),
         "More rows would help, or certify() on rows that the forest has not seen.",
     )
 

@@ -4,21 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from .._accounting.claim import Claim, holdout_claim
 from .._certificate import Certificate, Statement, sampling_assumptions
-from .._data.digest import Digest
 from .._data.labels import check_labels, check_same_kind
 from .._data.read_only import lend
 from .._data.tables import Array, Table
 from .._data.units import Units
-from .._estimators.base import class_certificates
-from .._meta.guard import refuse_if_unsound
-from .._meta.nesting import certified_step
 from .._meta.row_wise import refuse_batch_statistics
-from .._meta.training_rows import find_training_digest
-from .._meta.wrapper import is_certified
 from .._parameters import check_delta
+from .._shares import Share
+from .._theorems import Claim, fixed_predictor_claim
 from .._warn import warn
+from .own_rows import OwnRows
 
 
 def certify(
@@ -62,8 +58,8 @@ def certify(
     Certificate(value=0.07581, delta=0.05, theorem='binomial_tail')
     """
     delta = check_delta(delta)
-    if found := find_training_digest(model, X_unseen):
-        return _from_training_rows(model, X_unseen, y_unseen, groups, delta, per_class, *found)
+    if own := OwnRows.find(model, X_unseen, y_unseen, groups):
+        return own.class_certificates(delta) if per_class else own.estimator.certificate_.at(delta)
     refuse_batch_statistics(model, X_unseen)
     labels, errs = errors_of(model, X_unseen, y_unseen)
     known = getattr(model, "classes_", labels)
@@ -75,66 +71,15 @@ def certify(
     units = Units.from_groups(groups, len(labels))
     assumptions = sampling_assumptions(grouped=groups is not None)
     statement = Statement(f"the given {type(model).__name__}", delta, assumptions)
-
-    def claim_on(rows: Array) -> Claim:
-        part = units.subset(rows)
-        return holdout_claim(part.mean(errs[rows]), part.n, grouped=groups is not None)
-
     if not per_class:
-        return statement.report(claim_on(np.ones(len(labels), bool)), "More rows would help.")
+        return statement.report(fixed_predictor_claim(errs, units), "More rows would help.")
+
+    def claim_on(rows: Array, share: Share) -> Claim:
+        return fixed_predictor_claim(errs[rows], units.subset(rows)).paying(share)
+
     classes = np.union1d(labels, known)
     codes = np.searchsorted(classes, labels)
-    return class_certificates(statement, classes, codes, claim_on, grouped=groups is not None)
-
-
-def _from_training_rows(
-    model: Any,
-    X: Table,
-    y: Any,
-    groups: Any,
-    delta: float,
-    per_class: bool,
-    digest: Digest,
-    X_seen: Table,
-) -> Certificate | dict[Any, Certificate]:
-    def refusal(reason: str) -> ValueError:
-        return ValueError(f"These are the model's own training rows, {reason}")
-
-    if not is_certified(model):
-        raise refusal(
-            f"and the {type(model).__name__} around it may have chosen it by them. Pass rows that "
-            "it has not seen, or the model itself, and search with BoundSearchCV."
-        )
-    labels, fitted = errors_of(model, X, y)[0], certified_step(model)
-    if Digest.of(X_seen, labels, Units.from_groups(groups, len(labels))) != digest:
-        raise refusal(
-            "but in another order or with other labels or groups, so its bound rows cannot be told "
-            "from its prior rows. Pass them as fit got them, or pass rows that it has not seen."
-        )
-    refuse_if_unsound(model, X)
-    if not per_class:
-        return fitted.certificate_.at(delta)
-    if hasattr(fitted, "class_certificates_"):
-        return {label: each.at(delta) for label, each in fitted.class_certificates_.items()}
-    if "occam" not in fitted.certificates_:
-        raise refusal(
-            "and its posterior was fitted to them. Fit it with per_class=True, or pass rows that "
-            "it has not seen."
-        )
-    own, rows = fitted.certificates_["occam"], np.flatnonzero(~fitted.prior_rows_)
-    errs, units = (
-        errors_of(model, X, y)[1][rows],
-        Units.from_groups(groups, len(labels)).subset(rows),
-    )
-    grouped = own.theorem != "binomial_tail"
-
-    def claim_on(rows: Array) -> Claim:
-        part = units.subset(rows)
-        return holdout_claim(part.mean(errs[rows]), part.n, grouped=grouped).paying(*own.ledger)
-
-    statement = Statement(own.predictor, delta, own.assumptions)
-    codes = np.searchsorted(fitted.classes_, labels[rows])
-    return class_certificates(statement, fitted.classes_, codes, claim_on, grouped=grouped)
+    return statement.report_by_class(classes, codes, claim_on, grouped=units.has_groups)
 
 
 def errors_of(model: Any, X: Table, y: Any) -> tuple[Array, Array]:

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_array
 
-from .._accounting.claim import holdout_claim
-from .._certificate import Certificate, Statement, sampling_assumptions
+from .._certificate import Certificate, Quantity, Statement, sampling_assumptions
+from .._certificate.quantity import limit_in_words
 from .._data.tables import Array, row_blocks
 from .._data.units import Units
 from .._parameters import check_delta, check_number, check_option
 from .._posterior.gibbs import GibbsBound, check_prior_weights
+from .._theorems import fixed_predictor_claim
 
 
 class CertifiedPosterior(NamedTuple):
@@ -83,15 +84,21 @@ def certify_losses(
     weights = check_prior_weights(prior, table.shape[1])
     risks = np.minimum(totals / max_loss, 1)
     if np.count_nonzero(weights) == 1 and inequality == "seeger":  # nothing is chosen
-        # Only the type can promise that a loss is always 0 or the largest; the values cannot.
-        is_coin = table.dtype.kind in "biu" and max_loss == 1 and groups is None
-        posterior, claim = weights, holdout_claim(risks @ weights, units.n, grouped=not is_coin)
+        own = table[:, weights.argmax()]
+        is_zero_or_one = table.dtype.kind in "biu" and max_loss == 1
+        posterior = weights
+        claim = fixed_predictor_claim(
+            own.astype(bool) if is_zero_or_one else own.astype(float) / max_loss, units
+        )
     else:
         posterior, claim = bound.minimise(risks, weights, units.n)
+        claim = claim.with_estimate(min(posterior @ risks, 1.0))
     assumptions = (
         *sampling_assumptions(grouped=groups is not None),
-        f"No loss can exceed {max_loss:g}.",
+        limit_in_words(max_loss),
     )
     predictor = "a predictor drawn from the posterior for each row"
-    statement = Statement(predictor, bound.delta, assumptions, "mean loss", max_loss)
+    statement = Statement(
+        predictor, bound.delta, assumptions, Quantity("mean loss", max_loss=max_loss)
+    )
     return CertifiedPosterior(posterior, statement.report(claim, "More rows would help."))

@@ -1,7 +1,7 @@
 """The voters' losses on the bound rows, and the tables of single and pair means."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -24,7 +24,11 @@ def check_voter_count(count: int, remedy: str) -> None:
 
 
 class PairTables(NamedTuple):
-    """Each voter's mean loss and each pair's, on the rows that neither was trained on."""
+    """Each voter's mean loss, shape (n_voters,), and each pair's, shape (n_voters, n_voters).
+
+    A pair is scored on the rows that neither was trained on, and `pair_counts` counts those. The
+    other counts are the smallest of any voter or pair, as in `Moments`.
+    """
 
     risks: Array
     joint_errors: Array
@@ -57,17 +61,26 @@ class LossTable:
     labels: Array
     units: Units
     n_voters: int
+    unlabelled: PairTables | None = field(default=None, kw_only=True)
+    """The same voters' tables on further rows, of which only the disagreements mean anything."""
 
     def read(self, block: slice) -> tuple[Array, Array | None]:
-        """The losses, and where they may be scored; None means everywhere."""
+        """The losses, (n_rows, n_voters), and a mask of those that count; None means all."""
         raise NotImplementedError
 
     def subset(self, keep: Array) -> "LossTable":
         units = self.units.subset(keep)
-        return replace(self, rows=self.rows[keep], labels=self.labels[keep], units=units)
+        return replace(
+            self, rows=self.rows[keep], labels=self.labels[keep], units=units, unlabelled=None
+        )
 
     def blocks(self) -> Iterator[slice]:
         return row_blocks(len(self.rows), 8 * self.n_voters)
+
+    @cached_property
+    def pooled_tables(self) -> PairTables:
+        """`tables`, with any unlabelled rows behind the disagreements too."""
+        return self.tables if self.unlabelled is None else self.tables.pooled_with(self.unlabelled)
 
     @cached_property
     def tables(self) -> PairTables:
@@ -77,11 +90,13 @@ class LossTable:
             losses, scored = self.read(block)
             # Sums of zeros and ones are exact in float32, at twice the speed.
             dtype: Any = (
-                np.float32 if losses.dtype == bool and not self.units.grouped else np.float64
+                np.float32
+                if losses.dtype == bool and not self.units.has_shared_units
+                else np.float64
             )
             L = losses.astype(dtype)
             V = np.ones((len(L), 1), dtype) if scored is None else scored.astype(dtype)
-            if self.units.grouped:  # weighting both factors averages each row's product
+            if self.units.has_shared_units:  # weighting both factors averages each row's product
                 root = np.sqrt(self.units.weights[block, None] * self.units.n)
                 L, V = L * root, V * root
             both += L.T @ L
@@ -115,8 +130,18 @@ class HeldOutLosses(LossTable):
     def read(self, block: slice) -> tuple[Array, None]:
         return losses_of(self.ballots(self.rows[block]), self.labels[block]), None
 
-    def outcomes(self, posteriors: Array) -> tuple[Array, Array]:
-        """For each posterior and row: a bound on the wrong weight, and whether the vote errs."""
+    def outcome(self, weights: Array) -> tuple[Array, Array]:
+        """For each row: the weight on wrong answers, rounded up, and whether the vote errs."""
+        if weights.tobytes() not in self._outcomes:
+            self.score_votes(weights[None])
+        return self._outcomes[weights.tobytes()]
+
+    @cached_property
+    def _outcomes(self) -> dict[bytes, tuple[Array, Array]]:
+        return {}
+
+    def score_votes(self, posteriors: Array) -> None:
+        """Work out the `outcome` of each row of `posteriors` in one pass over the ballots."""
         wrong_weight = np.empty((len(posteriors), len(self.rows)))
         errs = np.zeros(wrong_weight.shape, bool)
         # Raised by more than any float32 sum can lose.
@@ -128,4 +153,5 @@ class HeldOutLosses(LossTable):
                 close = np.flatnonzero(wrong[block] > 0.499)  # elsewhere the right class has won
                 totals = settled(tally(ballots[close], weights, self.n_classes))
                 errors[block.start + close] = totals.argmax(axis=1) != labels[close]
-        return np.minimum(wrong_weight, 1, out=wrong_weight), errs
+        for weights, wrong, errors in zip(posteriors, wrong_weight, errs, strict=True):
+            self._outcomes[weights.tobytes()] = np.minimum(wrong, 1, out=wrong), errors

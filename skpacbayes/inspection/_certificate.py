@@ -1,27 +1,25 @@
-"""One certificate as a kl curve."""
+"""One certificate as a picture."""
 
 import textwrap
 from typing import Any
 
 import numpy as np
 
-from .._accounting.claim import Claim
 from .._certificate import Certificate
 from .._certificate.display import headline
 from .._meta.guard import warn_if_unsound
 from .._numerics.kl import bernoulli_kl, kl_lower
+from .._theorems._theorem import Mean
 from ._display import Display, fitted_estimator
-
-_MULTIPLES = ("factor2", "tandem", "margin", "gaussian_margin", "gaussian_regression")
-_TWO_SIDED = ("seeger", "aligned")
 
 
 class CertificateDisplay(Display):
-    """The curve kl(empirical ‖ p), the level that the certificate allows, and both crossings.
+    """How a certificate follows from what was observed.
 
-    The right crossing is the certificate. Where the theorem multiplies a mean by a factor, so does
-    the axis. For theorems other than Seeger's, the level is the one that gives the same bound, and
-    the left crossing is no guarantee.
+    Most theorems bound one mean, and the axis names it: the certified quantity itself, or for a
+    vote such a thing as the error rate of one random voter, of which the certificate is a multiple.
+    The curve is kl(observed ‖ p), and the dashed level is the one at which it gives the theorem's
+    bound. Other theorems, such as the C-bound, are drawn as the range that they leave open.
 
     Parameters
     ----------
@@ -53,46 +51,55 @@ class CertificateDisplay(Display):
         ax.set_title(
             "\n".join(textwrap.wrap(headline(certificate), 75)), fontsize="medium", parse_math=False
         )
-        ax.set_xlabel(certificate.quantity, parse_math=False)
-        ax.set_ylabel("kl divergence from the empirical value")
-        if certificate.is_vacuous:
-            ax.axvspan(0, certificate.max_loss, color="C0", alpha=0.12)
-            ax.set(xlim=(0, certificate.max_loss), yticks=[])
-            return
-        mean, unit = _mean_and_unit(certificate)
-        upper = certificate.value / unit
-        level = bernoulli_kl(mean, upper)
-        lower = kl_lower(mean, level if np.isfinite(level) else 0)
-        pad = 0.35 * max(upper - lower, 1e-6)
-        p = np.linspace(max(lower - pad, 0), min(upper + pad, 1), 400)
-        ax.plot(unit * p, bernoulli_kl(mean, p), color="C0", label="kl")
-        ax.axhline(level, color="0.4", ls="--", label=f"level {level:.3g}")
-        ax.axvspan(unit * lower, certificate.value, color="C0", alpha=0.12)
-        left = "lower bound" if certificate.theorem in _TWO_SIDED else "lower crossing"
+        mean = certificate._claim.record.mean(**certificate.inputs)
+        if mean is None or certificate.is_vacuous:
+            _draw_range(ax, certificate)
+        else:
+            _draw_curve(ax, certificate, mean)
+        if not certificate.is_vacuous:
+            ax.legend(loc="upper center")
+
+
+def _draw_range(ax: Any, certificate: Certificate) -> None:
+    value, estimate, is_upper = certificate.value, certificate.estimate, certificate.side == "upper"
+    far_end = 0 if is_upper else certificate.max_loss
+    ax.axvspan(far_end, value, color="C0", alpha=0.12, label="where the true value can be")
+    if estimate is not None:
+        ax.plot(estimate, 0, "s", color="C0", clip_on=False, label=f"observed {estimate:.3g}")
+    ax.plot(value, 0, "D", color="C1", clip_on=False, label=f"certificate ({certificate.theorem})")
+    near_end = np.clip(far_end + 1.3 * (value - far_end), 0, certificate.max_loss)
+    ax.set(xlim=sorted([far_end, near_end]), ylim=(-1, 2), yticks=[])
+    ax.set_xlabel(certificate.quantity, parse_math=False)
+
+
+def _draw_curve(ax: Any, certificate: Certificate, mean: Mean) -> None:
+    """The theorem's numbers lie in [0, 1], and `shown` turns them into the axis's units."""
+    shown = np.vectorize(certificate._quantity.in_own_units)
+    bound = certificate._claim.value(certificate.delta) / mean.factor
+    level = bernoulli_kl(mean.observed, bound)
+    other = kl_lower(mean.observed, level if np.isfinite(level) else 0)
+    pad = 0.35 * max(bound - other, 1e-6)
+    p = np.linspace(max(other - pad, 0), min(bound + pad, 1), 400)
+    ax.plot(shown(p), bernoulli_kl(mean.observed, p), color="C0", label="kl")
+    ax.axhline(level, color="0.4", ls="--", label=f"level {level:.3g}")
+    # Unless the theorem is two-sided, nothing is ruled out beyond the other crossing.
+    open_end = other if mean.is_two_sided else p[0]
+    ax.axvspan(*sorted(shown([open_end, bound])), color="C0", alpha=0.12)
+    if mean.is_two_sided:
         ax.plot(
-            unit * lower,
+            shown(other),
             level,
             "o",
             color="0.4",
             mfc="white",
-            clip_on=False,
-            label=f"{left} {unit * lower:.3g}",
+            label=f"lower bound {shown(other):.3g}",
         )
-        ax.plot(
-            unit * mean, 0, "s", color="C0", clip_on=False, label=f"empirical {unit * mean:.3g}"
-        )
-        ax.plot(
-            certificate.value, level, "D", color="C1", label=f"certificate ({certificate.theorem})"
-        )
-        ax.set_ylim(0, 2.2 * level if 0 < level < np.inf else None)
-        ax.legend(loc="upper center")
-
-
-def _mean_and_unit(certificate: Certificate) -> tuple[float, float]:
-    """The empirical mean, and what a mean of 1 comes to on the certificate's own scale."""
-    claim = Claim(certificate.theorem, certificate.inputs)
-    if claim.theorem not in _MULTIPLES:
-        return claim.empirical_value(), certificate.max_loss
-    name, probe = "joint_error" if claim.theorem == "tandem" else "risk", 0.1
-    factor = claim.with_inputs(**{name: probe}).empirical_value() / probe
-    return claim.inputs[name], certificate.max_loss * factor
+    observed = shown(mean.observed)
+    ax.plot(observed, 0, "s", color="C0", clip_on=False, label=f"observed {observed:.3g}")
+    label = f"certificate ({certificate.theorem})"
+    if mean.name is not None:
+        label = f"bound {shown(bound):.3g}; times {mean.factor:.3g} is the {label}"
+    ax.plot(shown(bound), level, "D", color="C1", label=label)
+    ax.set_ylim(0, 2.2 * level if 0 < level < np.inf else None)
+    ax.set_xlabel(mean.name or certificate.quantity, parse_math=False)
+    ax.set_ylabel("kl divergence from the observed value")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._certificate.display import rounded_up
+from .._certificate.display import rounded_outward
 from .._meta.guard import warn_if_unsound
 from .._meta.nesting import certified_step
 from ..model_selection import BoundSearchCV
@@ -85,7 +85,7 @@ class BoundPathDisplay(Display):
             "*",
             color="C3",
             ms=14,
-            label=f"smallest: {rounded_up(float(bounds[best]))}",
+            label=f"smallest: {rounded_outward(float(bounds[best]))}",
         )
         if not is_numeric:
             label_axis(ax.xaxis, self.steps, rotation=30, ha="right")

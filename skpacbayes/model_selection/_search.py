@@ -11,7 +11,6 @@ from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import ParameterGrid
 
-from .._accounting.claim import Claim, one_of
 from .._data.split import PriorNeed, draw_seed, generator
 from .._data.tables import Table
 from .._meta.guard import refuse_if_unsound
@@ -20,6 +19,7 @@ from .._meta.nesting import certified_step, fit_with, innermost, seed_of
 from .._meta.wrapper import Wrapper, is_certified
 from .._parallel import Workers
 from .._parameters import check_delta
+from .._shares import one_of
 from .._warn import warn
 from ..exceptions import VacuousBoundWarning
 from ..pipeline import CertifiedPipeline
@@ -204,5 +204,5 @@ def _try(X: Table, y: Any, metadata: dict[str, Any], model: Any) -> _Trial:
         refuse_if_unsound(model, X)
     except Exception as error:  # one bad setting must not lose the rest
         return _Trial(None, time.perf_counter() - start, error=error)
-    risk = certificate.max_loss * Claim(certificate.theorem, certificate.inputs).empirical_value()
+    risk = certificate.max_loss * certificate._claim.empirical_value()
     return _Trial(model, time.perf_counter() - start, certificate.value, risk)

@@ -1,1 +1,0 @@
-"""Theorems applied to numbers, and the accounting of δ between them."""

@@ -1,0 +1,144 @@
+"""Every way in which δ is divided.
+
+A bound may fail with probability δ. Picking the best of several bounds after seeing the rows is
+valid only if their own failure probabilities, fixed beforehand, add up to at most δ. Each such
+division is a `Budget` here, and each choice that it pays for is a `Share` in a certificate's
+ledger.
+"""
+
+import math
+from collections.abc import ItemsView
+from typing import NamedTuple
+
+
+class Share(NamedTuple):
+    """One line of the ledger of δ: a choice, and the part of δ that it leaves."""
+
+    reason: str
+    nats: float
+    """ln(1/fraction), since the fraction left by a large search can underflow."""
+
+    @property
+    def fraction(self) -> float:
+        return math.exp(-self.nats)
+
+
+class Budget:
+    """Named fractions of δ. They cannot add up to more than 1."""
+
+    def __init__(self, **parts: float) -> None:
+        # The margin is for decimals that are not exact in binary; `total_nats` makes up for it.
+        if not all(part >= 0 for part in parts.values()) or math.fsum(parts.values()) > 1 + 1e-15:
+            raise ValueError(
+                f"The parts of δ must be at least 0 and sum to at most 1; got {parts}."
+            )
+        self._parts = {name: part for name, part in parts.items() if part > 0}
+
+    def __getitem__(self, name: str) -> float:
+        """The fraction for `name`, which is 0 if it has none."""
+        return self._parts.get(name, 0.0)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._parts
+
+    def items(self) -> ItemsView[str, float]:
+        return self._parts.items()
+
+    def nats(self, name: str) -> float:
+        return -math.log(self._parts[name])
+
+    def share(self, name: str, reason: str, *, among: int = 1) -> Share:
+        """The ledger line for one of `among` choices that divide this part equally."""
+        return Share(reason, self.nats(name) + math.log(among))
+
+    def divided(self, name: str, further: "Budget") -> "Budget":
+        """This budget, with one of its parts divided again."""
+        kept = {other: part for other, part in self.items() if other != name}
+        return Budget(**kept, **{inner: self[name] * part for inner, part in further.items()})
+
+
+def total_nats(delta: float, ledger: tuple[Share, ...] | list[Share] = ()) -> float:
+    """ln(1/δ) for what is left of δ after these choices, rounded up."""
+    return (sum(line.nats for line in ledger) - math.log(delta)) * (1 + 1e-14)
+
+
+def one_of(count: int, things: str) -> Share:
+    return Share(f"one of {count} {things}", math.log(count))
+
+
+def subset_share(chosen: int, total: int, things: str) -> Share:
+    """The cost of naming which `chosen` ≥ 1 of `total` things are used, and how many."""
+    ways = math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
+    return Share(f"{chosen} of {total} {things}", ways + math.log(chosen * (chosen + 1)))
+
+
+# Between theorems, for bound="auto". Most goes to the one that is usually the smallest.
+
+SMALLEST_THEOREM = "the smallest of several theorems"
+# Out of bag, factor2 has at least twice the rows of the others.
+OUT_OF_BAG_VOTE = Budget(factor2=0.55, tandem=0.25, c_bound=0.02, c_bound_joint=0.18)
+HELD_OUT_VOTE = Budget(margin=0.5, factor2=0.2, tandem=0.1, c_bound=0.05, c_bound_joint=0.15)
+ALIGNED_VOTE = Budget(factor2=0.8, c_bound=0.2)
+GAUSSIAN = Budget(margin=0.8, factor2=0.05, tandem=0.05, c_bound=0.05, c_bound_joint=0.05)
+RIDGE = Budget(mean=1.0)
+_FIXED_OR_MOVED = Budget(occam=0.9, moved=0.1)
+_GAUSSIAN_BATCH = Budget(factor2=0.2, margin=0.8)
+
+
+def with_occam(moved: Budget) -> Budget:
+    """The budget of a fit that may keep the prior rows' own model, which "occam" covers."""
+    return _FIXED_OR_MOVED.divided("moved", moved)
+
+
+def batch_budget(*, has_occam: bool, has_margin: bool) -> Budget:
+    """For `certify_batch`. The C-bound rests on the same event as factor2, and needs no part."""
+    moved = _GAUSSIAN_BATCH if has_margin else Budget(factor2=1.0)
+    return with_occam(moved) if has_occam else moved
+
+
+# Between the predictors that the prior rows fixed.
+
+SUBVOTES = Budget(whole=0.9, parts=0.1)
+PREFIXES = Budget(whole=0.95, prefixes=0.05)
+
+
+def subvote_share(kept: int, total: int) -> Share:
+    """For a vote of `kept` of `total` voters. Parts share evenly by size, then by members."""
+    if kept < total:
+        ways = (total - 1) * math.comb(total, kept)
+        return SUBVOTES.share("parts", f"keeping {kept} of the {total} voters", among=ways)
+    reason = "the whole vote rather than a part of it"
+    return SUBVOTES.share("whole", reason) if total > 1 else Share(reason, 0.0)
+
+
+def prefix_share(rounds: int, total: int) -> Share:
+    """For the first `rounds` of a booster's `total`."""
+    if rounds == total:
+        return PREFIXES.share("whole", "the whole booster rather than a prefix of it")
+    return PREFIXES.share("prefixes", f"stopping the booster at round {rounds}", among=total - 1)
+
+
+# Between Gaussian priors, whose mean is a multiple of a model fitted on the prior rows.
+
+SCALES = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
+"""The multiples. At 1, the model's scores are log-odds."""
+SHARP = 1024.0
+"""At this multiple the posterior's noise is all but gone, and so is the KL term."""
+PRIOR_SCALES = Budget(sharp=0.5, grid=0.5)
+
+
+def scale_share(scale: float, *, has_sharp: bool = True) -> Share:
+    reason = f"the prior's scale, {scale:g}, from a grid"
+    if scale == SHARP:
+        return PRIOR_SCALES.share("sharp", reason)
+    budget = PRIOR_SCALES if has_sharp else Budget(grid=1.0)
+    return budget.share("grid", reason, among=len(SCALES))
+
+
+# Within one theorem. Stored certificates are verified with these: they can never change.
+
+UNKNOWN_PRIOR = Budget(kl=0.5, bound=0.5)
+C_BOUND = Budget(risk=0.5, disagreement=0.5)
+SHARED_DRAWS = Budget(gibbs=0.5, frequencies=0.25, seed=0.25)
+GIBBS_BATCH = Budget(risk=0.5, draws=0.5)
+BETS = Budget(usual=0.9, small=0.1)

@@ -1,0 +1,36 @@
+"""Unlabelled rows, which with two classes can measure the voters' disagreement."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._data.tables import Array, Table
+from .._data.units import Units
+from .._numerics.kl import kl_lower, kl_upper
+from .._statistics.losses import LossTable
+from .._statistics.moments import Moments
+from ..voters._committee import Committee
+
+_MISMATCH_NATS = 8.0  # rows from one distribution are refused less than once in a thousand fits
+
+
+def with_unlabelled(table: LossTable, committee: Committee, X: Table, prior: Array) -> LossTable:
+    """The table, with what the committee says about the rows of X."""
+    n = X.shape[0]
+    any_label, units = np.zeros(n, np.uint8), Units.from_groups(None, n)
+    more = committee.score(X, np.arange(n), any_label, units).tables
+    table = replace(table, unlabelled=more)
+    _check_same_source(table.tables.at(prior), more.at(prior))
+    return table
+
+
+def _check_same_source(labelled: Moments, unlabelled: Moments) -> None:
+    """Rows from elsewhere inflate the disagreement, which would make the C-bound too small."""
+    radius = _MISMATCH_NATS / max(labelled.n_pairs, 1)
+    least = kl_lower(unlabelled.disagreement, _MISMATCH_NATS / unlabelled.n)
+    if labelled.n_pairs and least > kl_upper(labelled.disagreement, radius):
+        raise ValueError(
+            f"X_unlabeled does not come from X's distribution: the voters disagree on "
+            f"{unlabelled.disagreement:.0%} of it and on {labelled.disagreement:.0%} of X. Leave "
+            "it out, or if it missed a pipeline's steps, use CertifiedPipeline."
+        )
