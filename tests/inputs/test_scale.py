@@ -17,7 +17,7 @@ from sklearn.naive_bayes import GaussianNB
 from skpacbayes import BoundSearchCV, CatoniSVC, MajorityVoteClassifier, compare
 from skpacbayes.voters import Bagged, Precomputed, Stumps
 
-from .samples import blobs, make, vote_table
+from ..samples import blobs, make, vote_table
 
 X, Y = blobs(2000)
 

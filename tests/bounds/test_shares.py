@@ -10,7 +10,7 @@ from skpacbayes import bounds
 from skpacbayes._shares import Budget, batch_budget, with_occam
 from skpacbayes._theorems import Choice, vote_claims
 
-MANUAL = (Path(__file__).parent.parent / "docs" / "shares.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "shares.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("parts", [{"a": 0.6, "b": 0.41}, {"a": 1.5, "b": -0.5}, {"a": math.nan}])

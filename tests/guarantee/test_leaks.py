@@ -21,7 +21,7 @@ from skpacbayes._data.split import Split
 from skpacbayes._statistics.losses import OutOfBagLosses
 from skpacbayes.voters import Bagged, HeldOut, Precomputed, Prefit, Stumps, VoterSet
 
-from .samples import CLASSIFIERS, TWO_CLASS_ONLY, blobs, make, noise
+from ..samples import CLASSIFIERS, TWO_CLASS_ONLY, blobs, make, noise
 
 WITH_PRIOR_ROWS = [name for name in CLASSIFIERS if name not in ("gibbs", "vote", "aligned")]
 PROBE = blobs(40, seed=9)[0]

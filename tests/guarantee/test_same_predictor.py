@@ -40,7 +40,7 @@ from skpacbayes.metrics import bound_scorer
 from skpacbayes.pipeline import make_certified_pipeline
 from skpacbayes.voters import Bagged, HeldOut, Precomputed, Prefit
 
-from .samples import CLASSIFIERS, blobs, make, vote_table
+from ..samples import CLASSIFIERS, blobs, make, vote_table
 
 X, Y = blobs(400)
 X = 20 * X + 100

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skpacbayes import PBGreedyBoost
 
-from .samples import blobs, make
+from ..samples import blobs, make
 
 RNG = np.random.default_rng(0)
 X, Y = blobs(600)

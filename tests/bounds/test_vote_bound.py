@@ -11,8 +11,8 @@ from skpacbayes import BoundSearchCV, Certificate, VoteBound
 from skpacbayes._theorems import vote_bounds
 from skpacbayes.bounds import Moments, Slopes
 
-from .samples import blobs, make
-from .user_bounds import MonotoneTandem, OwnTandem
+from ..samples import blobs, make
+from ..user_bounds import MonotoneTandem, OwnTandem
 
 X, y = blobs(500)
 

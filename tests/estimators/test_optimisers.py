@@ -23,7 +23,7 @@ from skpacbayes._statistics.margins import MarginProblem
 from skpacbayes._theorems import vote_bounds
 from skpacbayes.voters import Precomputed
 
-from .samples import blobs, vote_table
+from ..samples import blobs, vote_table
 
 N = 600
 OBJECTIVES = {

@@ -19,7 +19,7 @@ from skpacbayes import certify, certify_forest, compare
 from skpacbayes.inspection import PosteriorDisplay
 from skpacbayes.pipeline import make_certified_pipeline
 
-from .samples import blobs, make
+from ..samples import blobs, make
 
 X, Y = blobs(200)
 FRAME = pd.DataFrame(X, columns=list("abcd"))

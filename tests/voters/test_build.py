@@ -11,7 +11,7 @@ from skpacbayes import AlignedVoteClassifier, LeakageWarning, MajorityVoteClassi
 from skpacbayes.metrics import bound_scorer
 from skpacbayes.voters import Bagged, HeldOut, Precomputed, Prefit, Stumps, VoterSet
 
-from .samples import MEMBERS, blobs, noise, vote_table
+from ..samples import MEMBERS, blobs, noise, vote_table
 
 X, y = blobs()
 FITTED = [GaussianNB().fit(*blobs(30, seed=seed)) for seed in (1, 2, 3)]

@@ -34,7 +34,7 @@ from skpacbayes import (
 from skpacbayes.pipeline import make_certified_pipeline
 from skpacbayes.voters import Bagged, HeldOut, Prefit
 
-from .samples import CLASSIFIERS, blobs, make
+from ..samples import CLASSIFIERS, blobs, make
 
 X, Y = blobs(400)
 RARE_MIDDLE = np.where(np.arange(400) < 2, 1, 2 * Y)
