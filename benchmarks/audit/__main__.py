@@ -5,13 +5,12 @@ import re
 from sklearn.utils.parallel import Parallel, delayed
 
 from ..report import argument_parser, publish
-from .cells import DELTAS, pairings, run, sizes
-from .methods import NAIVE
+from .cells import DELTAS, is_naive, pairings, run, sizes
 
 SIGNIFICANCE = 0.01  # for all cells together
 
 parser = argument_parser(__doc__)
-parser.add_argument("--trials", type=int, default=1000)
+parser.add_argument("--trials", type=int, help="in place of each row's own number")
 arguments = parser.parse_args()
 
 cells = []
@@ -27,7 +26,7 @@ for method in dict(chosen):
     own = [cell for cell in cells if cell.method == method]
     worst = [max((c for c in own if c.delta == d), key=lambda c: c.failures) for d in DELTAS]
     fails = any(cell.exceeds_delta(SIGNIFICANCE / len(cells)) for cell in own)
-    surprises += [method] * (fails != (method in NAIVE))
+    surprises += [method] * (fails != is_naive(method))
     rows.append([method, len(own), *(c.rate() for c in worst), "**false**" if fails else "holds"])
 header = ["method", "cells", *(f"worst cell at δ = {delta}" for delta in DELTAS), "verdict"]
 publish("audit", header, rows, save=arguments.save, is_whole=not arguments.rows)

@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import binomtest
 
+from .cases import CASES, TRIALS
 from .methods import METHODS, NAIVE, ROWS_ONLY, Trial
 from .populations import POPULATIONS
-from .repeated_rows import CASES
 
 DELTAS = (0.05, 0.5)
-REPEATS = "Gibbs, repeated rows"
 
 
 class Cell(NamedTuple):
@@ -35,17 +34,19 @@ def pairings():
     """Each method with each population that it runs on."""
     valid = [(m, p) for m in METHODS for p in POPULATIONS if p != "clustered" or m not in ROWS_ONLY]
     naive = [(name, population) for name, (_, population) in NAIVE.items()]
-    return valid + [(REPEATS, case) for case in CASES] + naive
+    return valid + [(title, case) for title in CASES for case in CASES[title]] + naive
+
+
+def is_naive(method):
+    return method.startswith("naive:")
 
 
 def sizes(method, population):
-    """A case of repeated rows has its own size."""
-    return (0,) if method == REPEATS else (100, 1000)
+    """A row of `CASES` has its own size."""
+    return (0,) if method in CASES else (100, 1000)
 
 
 def _events(method, population, n, rng, delta):
-    if method == REPEATS:
-        return {"": [CASES[population](rng, delta)]}
     source = POPULATIONS[population]
     sample = source.draw(n, rng)
     if np.ptp(sample.y) == 0:  # refused, so there is no certificate to be false
@@ -54,9 +55,19 @@ def _events(method, population, n, rng, delta):
     return function(Trial(source, sample, rng, delta, per_class=population == "rare class"))
 
 
-def run(method, population, n, trials):
+def _run_case(method, case, delta, trials):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        generators = map(np.random.default_rng, range(trials))
+        failures = sum(bool(CASES[method][case](rng, delta)) for rng in generators)
+    return Cell(method, case, 0, delta, failures, trials)
+
+
+def run(method, population, n, trials=None):
     """Fits alternate between the two δ, and `Certificate.at` gives each the other's value."""
-    failures = Counter()
+    if method in CASES:
+        return [_run_case(method, population, d, trials or TRIALS[method]) for d in DELTAS]
+    failures, trials = Counter(), trials or 1000
     for seed in range(trials):
         rng = np.random.default_rng([seed, n])
         with warnings.catch_warnings():

@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, Normalizer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.audit.repeated_rows import CASES
+from benchmarks.audit.cases import repeated_rows
 from skpacbayes import (
     BoundSearchCV,
     CatoniSVC,
@@ -237,13 +237,13 @@ def test_whatever_issues_a_certificate_refuses_a_step_that_reads_its_batch(step)
         bound_scorer(ours, X, Y)
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", ["eight_rows", "blank_groups", "blank_rows_in_a_rare_class"])
 def test_repeated_rows_are_paid_for_and_were_false_without(case):
     false, false_if_unpaid = 0, 0
     for seed in range(60):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            certificate, truth = CASES[case](np.random.default_rng(seed), 0.05)
+            certificate, truth = getattr(repeated_rows, case)(np.random.default_rng(seed), 0.05)
         false += certificate.value < truth
         numbers = {name: certificate.inputs[name] for name in ("risk", "kl", "n")}
         false_if_unpaid += truth > bounds.seeger(**numbers, delta=0.025)

@@ -3,6 +3,7 @@
 Each case fits one model, and returns the certificate at stake and the true value that it bounds.
 """
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -68,8 +69,16 @@ def blank_rows_in_a_rare_class(rng, delta):
     return model.class_certificates_[1], 0.0 if model.predict(BLANK)[0] else 0.005 / 0.007
 
 
-CASES = {
-    "eight distinct rows": eight_rows,
-    "blank groups": blank_groups,
-    "blank rows in a rare class": blank_rows_in_a_rare_class,
+def _is_false(case, rng, delta):
+    certificate, truth = case(rng, delta)
+    return truth > certificate.value
+
+
+TRIALS = 500
+ROWS = {
+    "Gibbs, repeated rows": {
+        "eight distinct rows": partial(_is_false, eight_rows),
+        "blank groups": partial(_is_false, blank_groups),
+        "blank rows in a rare class": partial(_is_false, blank_rows_in_a_rare_class),
+    }
 }
