@@ -8,10 +8,17 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skpacbayes import PACBayesRidge
+from skpacbayes import PACBayesRidge, bounds
 
 from .datasets import SEEDS
 from .report import run_sections
+
+
+def by_chernoff(certificate):
+    """What the same rows and share of δ give if only their mean loss is used."""
+    nats = sum(line.nats for line in certificate.ledger) - np.log(certificate.delta)
+    mean, n = certificate.estimate / certificate.max_loss, certificate.inputs["n"]
+    return certificate.max_loss * bounds.kl_upper(mean, nats / n)
 
 
 def regression():
@@ -34,9 +41,18 @@ def regression():
                 for metric in (mean_absolute_error, root_mean_squared_error)
                 for model in (ours, theirs)
             ]
-            runs.append([ours.clip_, ours.bound_, *errors])
+            runs.append([ours.clip_, ours.bound_, by_chernoff(ours.certificate_), *errors])
         rows.append([name, *(f"{figure:.4g}" for figure in np.mean(runs, axis=0))])
-    header = ["problem", "clip", "certificate", "test MAE", "RidgeCV's", "test RMSE", "RidgeCV's"]
+    header = [
+        "problem",
+        "clip",
+        "certificate",
+        "by `chernoff`",
+        "test MAE",
+        "RidgeCV's",
+        "test RMSE",
+        "RidgeCV's",
+    ]
     yield "regression", header, rows
 
 

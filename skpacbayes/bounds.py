@@ -21,6 +21,7 @@ from ._theorems import Slopes as Slopes
 from ._theorems import VoteBound as VoteBound
 from ._theorems.aligned import aligned as aligned
 from ._theorems.alquier import alquier as alquier
+from ._theorems.betting import betting as betting
 from ._theorems.binomial_tail import binomial_tail as binomial_tail
 from ._theorems.c_bound import c_bound as c_bound
 from ._theorems.c_bound_joint import c_bound_joint as c_bound_joint

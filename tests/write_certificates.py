@@ -1,6 +1,6 @@
 """Store a certificate of each theorem that has no file yet. Files that exist are never rewritten.
 
-Run it as `python -m tests.stored.write_certificates` after adding a theorem to `examples`.
+Run it as `python -m tests.write_certificates` after adding a theorem to `examples`.
 """
 
 from pathlib import Path
@@ -10,8 +10,8 @@ import numpy as np
 import skpacbayes as pb
 from skpacbayes.voters import Precomputed
 
-from ..samples import blobs, make
-from ..user_bounds import OwnTandem
+from .samples import blobs, make
+from .user_bounds import OwnTandem
 
 
 def examples():
@@ -22,11 +22,12 @@ def examples():
         .fit(np.tile([[0, 1], [1, 0]], (150, 1)), y)
         .certificate_,
     )
+    yield "betting", pb.PACBayesRidge(random_state=0).fit(X, X[:, 0] + y).certificate_
     yield "user_defined", make("vote", bound=OwnTandem(1)).fit(X, y).certificate_
 
 
 if __name__ == "__main__":
     for name, certificate in examples():
-        path = Path(__file__).with_name("certificates_v2") / f"{name}.json"
+        path = Path(__file__).parent / "stored" / "certificates_v2" / f"{name}.json"
         if not path.exists():
             path.write_text(certificate.to_json() + "\n", encoding="utf-8")

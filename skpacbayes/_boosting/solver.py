@@ -8,11 +8,12 @@ import numpy as np
 
 from .._data.tables import Array
 from .._data.units import Units
-from .._numerics.tails import chernoff, invert_binomial
+from .._numerics.tails import invert_binomial
 from .._posterior.gaussian import Candidate
 from .._shares import SHARP, prefix_share, scale_share, total_nats
 from .._solvers.gaussian import GaussianGoal, GaussianRows, GaussianSolution
 from .._statistics.margins import MarginProblem, score_width, winners
+from .._theorems import fixed_predictor_claim
 from .greedy import GreedyRun
 from .pool import Pool, scores_of, sign_features, sign_norm
 from .prior import BoostPrior
@@ -57,13 +58,13 @@ class BoostSolver:
     ) -> None:
         """With `has_centre` the booster is the prior's mean. Otherwise it only supplies voters."""
         self.booster, self.goal, self.has_centre = prior.booster, goal, has_centre
-        signs, errors = [], []
+        signs, self.prefix_claims = [], []
         scores = zeros = np.zeros((len(X), score_width(n_classes)))
         for stage in prior.booster.stages(X) if prior.booster else ():
             signs.append(stage > scores)
-            errors.append(units.mean(winners(stage) != labels))
+            self.prefix_claims.append(fixed_predictor_claim(winners(stage) != labels, units))
             scores = stage
-        self.prefix_errors = np.array(errors)
+        self.prefix_errors = np.array([claim.estimate for claim in self.prefix_claims])
         self.pool = Pool(X, prior.rules, signs[1:] if prior.pools_trees else [])
         no_features, centre = sign_features(np.empty((len(X), 0))), scores if has_centre else zeros
         self.base = MarginProblem(no_features, np.ones(len(X)), labels, centre, units, units.n)
@@ -107,7 +108,8 @@ class BoostSolver:
         errors, units, total = self.prefix_errors, self.base.units, len(self.prefix_errors)
         nats = np.array([total_nats(delta, [prefix_share(k + 1, total)]) for k in range(total)])
         if units.has_groups:
-            return chernoff(errors, units.n, nats)
+            pairs = zip(self.prefix_claims, nats, strict=True)
+            return np.array([claim.record.bound(own, **claim.inputs) for claim, own in pairs])
         return invert_binomial((errors * units.n).round(), units.n, nats)
 
     def _without_rounds(self, length: int, n_tried: int) -> Boosted:

@@ -64,6 +64,10 @@ class Units:
         present = np.bincount(of_row, minlength=self.n) > 0
         return Units((np.cumsum(present) - 1)[of_row], int(present.sum()), self.has_groups)
 
+    def means(self, losses: Array) -> Array:
+        """Each unit's mean of losses in [0, 1], shape (n,)."""
+        return np.minimum(np.bincount(self.of_row, losses) / np.bincount(self.of_row), 1.0)
+
     def mean(self, losses: Array) -> float:
         """The mean over units of each unit's mean loss, from losses in [0, 1], shape (n_rows,)."""
         # Not BLAS, whose threads would go on spinning while the booster's own want the cores.

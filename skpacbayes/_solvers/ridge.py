@@ -70,7 +70,7 @@ class RidgeSolution(Solution):
         )
         claims = {"gibbs": gibbs.paying(line), "mean": mean.with_estimate(units.mean(losses))}
         if self.occam is not None:
-            claims["occam"] = fixed_predictor_claim(losses, units).with_inputs(n=n)
+            claims["occam"] = fixed_predictor_claim(losses, units, n)
         return claims
 
 

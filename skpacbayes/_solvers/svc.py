@@ -20,7 +20,7 @@ from .._posterior.gaussian import (
 )
 from .._shares import SHARP, UNKNOWN_PRIOR, scale_share, total_nats
 from .._statistics.margins import MarginProblem, winners
-from .._theorems._test_set import expected_bound
+from .._theorems import fixed_predictor_claim
 from .._theorems._unknown_prior import expectation_kl, mean_uncertainty
 from .gaussian import GaussianGoal, GaussianSolution
 
@@ -75,7 +75,8 @@ class SVCSolver:
         stay = self.goal.objective.certified(problem, at_centre)[0].value
         if self.goal.may_keep_centre:
             errs = winners(problem.centre) != problem.labels
-            stay = min(stay, expected_bound(errs, problem.units, problem.n, self.goal.occam_delta))
+            tested = fixed_predictor_claim(errs, problem.units, problem.n)
+            stay = min(stay, tested.value(self.goal.occam_delta))
         return walk_scales(fit, moved) if moved.value < stay else at_centre
 
     def _around_estimate(self, problem: MarginProblem) -> tuple[Candidate, GaussianSolution]:

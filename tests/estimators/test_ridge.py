@@ -7,8 +7,9 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
-from skpacbayes import PACBayesRidge, bounds
+from skpacbayes import PACBayesRidge
 
+from ..recomputed.formulas import betting
 from ..samples import blobs
 
 
@@ -27,7 +28,7 @@ def test_the_regression_certificate_is_in_ys_units(loss, power):
     X, y = load_diabetes(return_X_y=True)
     model = PACBayesRidge(loss=loss, random_state=0).fit(X, y)
     losses = np.minimum(np.abs(y - model.predict(X))[~model.prior_rows_] / model.clip_, 1) ** power
-    expected = bounds.kl_upper(losses.mean(), np.log(1 / 0.045) / len(losses)) * model.clip_**power
+    expected = betting(losses, 0.045) * model.clip_**power
     assert model.bound_ == pytest.approx(expected)
     assert model.fit(X, 1000 * y + 7).bound_ == pytest.approx(1000**power * expected)
     assert all(each.verify() for each in model.certificates_.values())

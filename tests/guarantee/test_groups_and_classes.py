@@ -6,11 +6,11 @@ import pytest
 from skpacbayes import (
     MajorityVoteClassifier,
     PACBayesRidge,
-    bounds,
     certify,
 )
 from skpacbayes.voters import Precomputed
 
+from ..recomputed.formulas import betting
 from ..samples import CLASSIFIERS, blobs, make, vote_table
 
 X, Y = blobs()
@@ -32,9 +32,7 @@ def test_groups_weigh_equally():
     copies = np.arange(60) % 7 + 1
     model = MajorityVoteClassifier(Precomputed(), objective="occam", bound="occam")
     model.fit(votes.repeat(copies, 0), y.repeat(copies), groups=np.arange(60).repeat(copies))
-    assert model.bound_ == pytest.approx(
-        bounds.kl_upper(np.mean(votes[:, 0] != y), np.log(20) / 60)
-    )
+    assert model.bound_ == pytest.approx(betting(votes[:, 0] != y, 0.05))
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)

@@ -11,6 +11,7 @@ from skpacbayes import (
     certify_losses,
 )
 
+from ..recomputed.formulas import betting
 from ..samples import blobs
 
 X, Y = blobs(400)
@@ -26,7 +27,7 @@ def test_certify_is_clopper_pearson_overall_and_per_class():
     assert found[1].value == pytest.approx(beta.isf(0.05 / 3, own.sum() + 1, np.sum(~own)))
     assert found[2].value == 1
     grouped = certify(model, X, Y, groups=np.arange(400) // 4)
-    assert grouped.value == pytest.approx(bounds.kl_upper(errs.mean(), np.log(20) / 100))
+    assert grouped.value == pytest.approx(betting(errs.reshape(100, 4).mean(axis=1), 0.05))
 
 
 def test_certify_refuses_other_labels_and_regressors():

@@ -137,3 +137,19 @@ def transductive(risk, kl, n, n_new, delta):
     """The Gibbs risk on the labelled and the new rows together."""
     radius = (kl - log(delta) + _log_batch_moment(n, n_new)) / n
     return largest(lambda p: _batch_divergence(risk, p, n, n_new) - radius, risk)
+
+
+def betting(losses, delta):
+    """Each loss is split between its neighbours among 33 levels, and the bets are mixed."""
+    n, levels = len(losses), np.sin(np.arange(33) * np.pi / 64) ** 2
+    counts = np.array([np.interp(losses, levels, hat).sum() for hat in np.eye(33)])
+    levels, counts = levels[counts > 1e-13], counts[counts > 1e-13]
+    least = min(3 / np.sqrt(n), 0.5)
+    bets = [*np.geomspace(1, least, 16), *(least * (least / 9) ** (k / 8) for k in range(1, 9))]
+    weights = [0.9 / 16] * 16 + [0.1 / 8] * 8
+
+    def excess(mean):
+        factors = [np.maximum(1 - c + c * (1 - levels) / (1 - mean), 1e-300) for c in bets]
+        return logsumexp(np.log(factors) @ counts, b=weights) + log(delta)
+
+    return brentq(excess, 0, 1 - 1e-12, xtol=1e-14) if excess(1 - 1e-12) > 0 else 1.0

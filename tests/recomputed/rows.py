@@ -24,6 +24,11 @@ class Rows(NamedTuple):
         """Every group weighs the same, and so does every row within a group."""
         return 1 / (self.n * np.bincount(self.units)[self.units])
 
+    def group_means(self, losses):
+        if self.groups is None:
+            return losses / 1
+        return np.array([losses[self.groups == group].mean() for group in np.unique(self.groups)])
+
     def mean(self, values):
         return self.weights @ values
 

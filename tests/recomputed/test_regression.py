@@ -11,7 +11,7 @@ from scipy.stats import norm
 from skpacbayes import PACBayesRidge
 
 from .checks import check_model, on_grid
-from .formulas import catoni_mixture, chernoff
+from .formulas import betting, catoni_mixture
 from .models import gaussian_kl, linear_features
 from .rows import blobs
 from .shares import DELTA
@@ -74,6 +74,6 @@ def test_ridge(loss, power, params, grouped, shares):
     bounds = {"gibbs": gibbs, "mean": lambda delta: gibbs(delta) / discount}
     assert (kl == 0) == stays_at_centre
     if stays_at_centre:
-        clipped = rows.mean(np.minimum(np.abs(residuals), 1) ** power)
-        bounds["occam"] = lambda delta: chernoff(clipped, rows.n, delta)
+        clipped = rows.group_means(np.minimum(np.abs(residuals), 1) ** power)
+        bounds["occam"] = lambda delta: betting(clipped, delta)
     assert check_model(model, bounds, shares) == ("occam" if stays_at_centre else "mean")
