@@ -120,3 +120,28 @@ def row_weights(class_weight: Any, codes: Array, classes: Array) -> Array | None
         raise ValueError(f"class_weight must be None, 'balanced' or a dict; got {class_weight!r}.")
     counts = np.bincount(codes)
     return len(codes) / (np.count_nonzero(counts) * counts[codes])
+
+
+def positive_label(pos_label: Any, classes: Array) -> Any:
+    """The label that counts as positive among `classes`. None means 1, as in scikit-learn."""
+    labels = classes.tolist()
+    if pos_label is None:
+        if not (set(labels) <= {0, 1} or set(labels) <= {-1, 1}):
+            raise ValueError(
+                f"Pass pos_label, to say which of the labels {labels[:10]} is positive."
+            )
+        return True if classes.dtype == bool else 1
+    if pos_label not in labels and len(labels) > 1:
+        raise ValueError(f"pos_label={pos_label!r} is not among the labels {labels[:10]}.")
+    return pos_label
+
+
+def check_costs(matrix: Any, n_classes: int) -> Array:
+    """A table of costs, whose rows are true classes and columns predicted ones, both sorted."""
+    costs = non_negative("Each cost", matrix)
+    if costs.shape != (n_classes, n_classes) or not 0 < costs.max() < np.inf:
+        raise ValueError(
+            f"The cost matrix must be {n_classes} × {n_classes}, finite and not all zero, with a "
+            f"row for each true class and a column for each predicted one; got shape {costs.shape}."
+        )
+    return costs
