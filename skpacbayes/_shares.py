@@ -78,6 +78,9 @@ SMALLEST_THEOREM = "the smallest of several theorems"
 # Out of bag, factor2 has at least twice the rows of the others.
 OUT_OF_BAG_VOTE = Budget(factor2=0.55, tandem=0.25, c_bound=0.02, c_bound_joint=0.18)
 HELD_OUT_VOTE = Budget(margin=0.5, factor2=0.2, tandem=0.1, c_bound=0.05, c_bound_joint=0.15)
+CROSS_FITTED_VOTE = Budget(factor2=1.0)
+CROSS_FITTED_WITH_UNLABELLED = Budget(factor2=0.7, c_bound=0.3)
+CROSS_VALIDATED_VOTE = Budget(occam=1.0)
 ALIGNED_VOTE = Budget(factor2=0.8, c_bound=0.2)
 GAUSSIAN = Budget(margin=0.8, factor2=0.05, tandem=0.05, c_bound=0.05, c_bound_joint=0.05)
 RIDGE = Budget(mean=1.0)
@@ -116,6 +119,19 @@ def prefix_share(rounds: int, total: int) -> Share:
     if rounds == total:
         return PREFIXES.share("whole", "the whole booster rather than a prefix of it")
     return PREFIXES.share("prefixes", f"stopping the booster at round {rounds}", among=total - 1)
+
+
+THRESHOLD_KINDS = Budget(rows=0.45, zeros=0.45, mixed=0.1)
+
+
+def threshold_share(rules: int, zero_rules: int) -> Share:
+    """For how many of a set covering machine's rules have the threshold 0, given their number."""
+    reason = "which kinds of threshold the rules use"
+    if rules and zero_rules:
+        return THRESHOLD_KINDS.share("mixed", reason, among=rules + zero_rules - 1)
+    if rules or zero_rules:
+        return THRESHOLD_KINDS.share("rows" if rules else "zeros", reason)
+    return Share(reason, 0.0)
 
 
 # Between Gaussian priors, whose mean is a multiple of a model fitted on the prior rows.

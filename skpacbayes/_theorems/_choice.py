@@ -18,8 +18,10 @@ class Choice(NamedTuple):
         """The claim called `bound`, or for "auto" the smallest, each at its fixed part of δ."""
         if self.bound != "auto":
             return claims.get(self.bound, TRIVIAL)
-        offered = {name: claims.get(name, TRIVIAL) for name, _ in self.budget.items()}
-        paid = (claim.record.within(self.budget, name, claim) for name, claim in offered.items())
+        offered = [(name, claims.get(name, TRIVIAL)) for name, _ in self.budget.items()]
+        if "coalition" in claims:  # it rests on the very event of factor2
+            offered.append(("factor2", claims["coalition"]))
+        paid = (claim.record.within(self.budget, name, claim) for name, claim in offered)
         return best_of(paid, self.delta)
 
     def value(self, claims: Mapping[str, Claim]) -> float:

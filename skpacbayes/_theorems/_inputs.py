@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._numerics.domains import count, non_negative, rate, size
+from .._numerics.domains import count, level, non_negative, rate, size
 
 
 class Input(NamedTuple):
@@ -38,3 +38,4 @@ JOINT_ERROR = Input("joint_error", rate, "how often two random voters both erred
 DISAGREEMENT = Input("disagreement", rate, "how often just one of two random voters erred")
 KL = Input("kl", non_negative, "how far training moved from the prior, in nats")
 MARGIN = Input("margin", non_negative, "the lead that counts as safe, in deviations of the noise")
+RISK_SHARE = Input("risk_share", level, "the part of delta spent on the risk")

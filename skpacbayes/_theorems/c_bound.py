@@ -11,7 +11,6 @@ from .._numerics.domains import (
     SLACK,
     Numbers,
     gibbs_arguments,
-    level,
     rate,
     round_up,
     size,
@@ -29,7 +28,7 @@ from ._inputs import (
     KL,
     N_DISAGREEMENT,
     RISK,
-    Input,
+    RISK_SHARE,
     N,
 )
 from ._theorem import Claim
@@ -47,7 +46,7 @@ class CBound(VoteTheorem):
         KL,
         N,
         N_DISAGREEMENT,
-        Input("risk_share", level, "the part of delta spent on the risk"),
+        RISK_SHARE,
     )
     uses_unlabeled = True
 
