@@ -10,6 +10,12 @@ from .._examined import unexamined
 from .._parameters import is_auto
 
 
+def default_booster() -> HistGradientBoostingClassifier:
+    # Sampling features averages as a forest does, which lets the leaves be small.
+    settings = {"early_stopping": False, "max_features": 0.3, "min_samples_leaf": 5}
+    return HistGradientBoostingClassifier(l2_regularization="auto", **settings)
+
+
 def check_booster(booster: Any, *, is_the_model: bool) -> None:
     """`is_the_model` is False where the booster only supplies voters to the greedy rounds."""
     elsewhere = "use MajorityVoteClassifier(HeldOut([(name, estimator)]))."
@@ -27,7 +33,8 @@ def check_booster(booster: Any, *, is_the_model: bool) -> None:
         if getattr(booster, name) is not None and not is_the_model:
             raise ValueError(
                 f"With prior='zero' the greedy rounds build the model, and they would ignore the "
-                f"booster's {name}. Use prior='learned'."
+                f"booster's {name}. Use prior='learned'"
+                + (", or PBGreedyBoost's own class_weight." if name == "class_weight" else ".")
             )
 
 

@@ -56,6 +56,12 @@ class Split:
         units = self.units.subset(self.prior)
         return Split(_draw(units, math.ceil(fraction * units.n), rng), units)
 
+    def folds_within_prior(self, n_folds: int, rng: np.random.Generator) -> list["Split"]:
+        """Splits of the prior rows alone, whose bound rows are one fold each."""
+        units = self.units.subset(self.prior)
+        fold = (rng.permutation(units.n) % n_folds)[units.of_row]
+        return [Split(fold != k, units) for k in range(min(n_folds, units.n))]
+
 
 def generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(check_random_state(random_state).randint(2**31, size=4))

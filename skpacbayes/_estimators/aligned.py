@@ -138,6 +138,11 @@ class AlignedVoteClassifier(VotingEstimator):
 
     def _check_options(self) -> None:
         check_option("bound", self.bound, ("auto", "factor2", "c_bound"))
+        if self._has_folds():
+            raise ValueError(
+                "An aligned vote scores pairs of voters, and no two CrossFitted voters share a row "
+                "that neither saw. Use MajorityVoteClassifier, or Bagged voters."
+            )
         if not is_auto(self.mean_margin):
             check_number("mean_margin", self.mean_margin, level)
         if isinstance(self.prior, str) and self.prior != "uniform":

@@ -1,5 +1,6 @@
 """What the estimators with a voter set share."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,15 @@ from .._data.reproduction import check_reproduced, sample_of
 from .._data.split import PriorNeed, Split, rows_for_a_model
 from .._data.tables import Array, Table, take_rows
 from .._parallel import Workers
+from .._posterior.brier import least_brier_weights
 from .._posterior.gibbs import check_prior_weights
 from .._posterior.simplex import minimise_vote_bound
 from .._shares import total_nats
 from .._statistics.ballots import losses_of, settled, tally
 from .._statistics.losses import HeldOutLosses, LossTable, OutOfBagLosses
 from .._theorems import VoteBound
-from ..voters import Bagged, VoterSet
+from ..voters import Bagged, HeldOut, VoterSet
+from ..voters._committee import Committee
 from ..voters._task import Task
 from .base import CertifiedClassifier
 
@@ -29,6 +32,7 @@ class VotingEstimator(CertifiedClassifier):
     prior: Any
     n_jobs: int | None
     verbose: int
+    _committee_: Committee
 
     def _default_parts(self) -> dict[str, BaseEstimator]:
         return {"voters": Bagged()}
@@ -54,6 +58,9 @@ class VotingEstimator(CertifiedClassifier):
     def _is_out_of_bag(self) -> bool:
         return self._voter_set()._is_out_of_bag and not self._has_prior("learned")
 
+    def _has_folds(self) -> bool:
+        return self._is_out_of_bag() and self._voter_set()._has_folds
+
     def _prior_need(self) -> PriorNeed:
         need = self._voter_set()._prior_need()
         if not self._has_prior("learned") or need.size is rows_for_a_model:
@@ -78,24 +85,44 @@ class VotingEstimator(CertifiedClassifier):
     def _fit_voters(self, task: Task, learned_by: VoteBound) -> tuple[LossTable, Array]:
         """Returns their losses on the bound rows, and the prior's weights, shape (n_voters,).
 
-        A learned prior minimises the bound `learned_by` on the prior rows.
+        A learned prior minimises the bound `learned_by` on the prior rows, unless it is a soft
+        vote of `HeldOut`.
         """
         if self._has_prior("learned"):
-            self._committee_, losses = self._voter_set()._assemble_for_learned_prior(task)
-            if losses.n_voters != len(self._committee_.voters):
-                raise ValueError(
-                    "prior='learned' builds the voters again on a part of the prior rows, and "
-                    "build then returned another number of them. Return the same number each time."
-                )
-            uniform = np.full(losses.n_voters, 1 / losses.n_voters)
-            best = minimise_vote_bound(learned_by, losses.tables, uniform, total_nats(self.delta))
-            prior = (1 - _UNIFORM_PART) * best.weights + _UNIFORM_PART * uniform
+            prior = self._learn_prior(task, learned_by)
             table = task.score(self._committee_, task.split.bound)
         else:
             self._committee_, table = self._voter_set()._assemble_and_score(task)
             prior = check_prior_weights(self.prior, table.n_voters)
         self.voters_, self.voter_names_ = self._committee_.voters, self._committee_.names
         return table, prior
+
+    def _cross_validates(self, task: Task) -> bool:
+        """Whether the prior's weights come from out-of-fold probabilities on the prior rows."""
+        is_asked = self._has_prior("learned") and task.soft and isinstance(self.voters, HeldOut)
+        return is_asked and task.split.units.subset(task.split.prior).n > 1
+
+    def _learn_prior(self, task: Task, learned_by: VoteBound) -> Array:
+        """Fits the committee, and returns the weights that the prior rows suggest for it."""
+        voters: Any = self._voter_set()
+        if self._cross_validates(task):
+            self._committee_, folds = voters._assemble(task), voters._out_of_fold(task)
+            self._check_same_count(folds)
+            best = least_brier_weights(folds)
+        else:
+            self._committee_, losses = voters._assemble_for_learned_prior(task)
+            self._check_same_count([losses])
+            uniform = np.full(losses.n_voters, 1 / losses.n_voters)
+            nats = total_nats(self.delta)
+            best = minimise_vote_bound(learned_by, losses.tables, uniform, nats).weights
+        return (1 - _UNIFORM_PART) * best + _UNIFORM_PART / len(best)
+
+    def _check_same_count(self, tables: Sequence[LossTable]) -> None:
+        if any(table.n_voters != len(self._committee_.voters) for table in tables):
+            raise ValueError(
+                "prior='learned' builds the voters again on a part of the prior rows, and build "
+                "then returned another number of them. Return the same number each time."
+            )
 
     def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> Any:
         return self._committee_.score_training_set(X, labels, split)

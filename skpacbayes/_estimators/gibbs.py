@@ -41,7 +41,8 @@ class GibbsClassifier(VotingEstimator):
         None means ``Bagged()``.
     inequality : str or callable, default="seeger"
         "seeger", "mcallester", "catoni", "catoni_linear", "catoni_lambda", "catoni_mixture" or
-        "alquier"; or a convex divergence, as for `skpacbayes.bounds.general`.
+        "alquier"; or a convex divergence, as for `skpacbayes.bounds.general`. With
+        `CrossFitted` voters, the default keeps the prior's weights and tests each on its fold.
     prior : {"uniform", "learned", "boltzmann"} or array-like, default="uniform"
         "learned" fits the weights on the prior rows. "boltzmann" favours the voters whose true
         risk is low; it needs "seeger" and voters that saw no bound row. An array gives weights.
@@ -193,7 +194,7 @@ class GibbsClassifier(VotingEstimator):
             check_number("inverse_temperature", self.inverse_temperature, non_negative)
         if self._has_prior("boltzmann") and self._is_out_of_bag():
             raise ValueError(
-                "No theorem covers prior='boltzmann' with Bagged voters: the prior would depend on "
+                "No theorem covers prior='boltzmann' with out-of-bag voters: it would depend on "
                 "the rows that score them. Use Stumps, HeldOut, Prefit or Precomputed."
             )
         if self._has_prior("boltzmann") and self.inequality != "seeger":

@@ -3,11 +3,13 @@
 from typing import Any, ClassVar
 
 from .._data.digest import have_same_rows
-from .._data.tables import Array, Table
+from .._data.reproduction import sample_of
+from .._data.tables import Array, Table, take_rows
 from .._parameters import check_option
+from .._solvers import cross_fitted
 from .._solvers.goal import Goal
 from .._solvers.unlabelled import with_unlabelled
-from .._solvers.vote import solve_vote
+from .._solvers.vote import keep_prior, solve_vote
 from .._statistics.ballots import settled
 from .._theorems import VoteBound
 from .._theorems.tandem import Tandem
@@ -28,17 +30,19 @@ class MajorityVoteClassifier(VotingEstimator):
     voters : VoterSet, default=None
         None means ``Bagged()``, which makes this a certified random forest.
     objective : str or VoteBound, default="auto"
-        The bound that the weights minimise: "factor2", "tandem", "c_bound" or "c_bound_joint";
-        for voters that saw no bound row also "margin", or "occam", which keeps the prior's
-        weights and may drop voters. "auto" is "tandem" out of bag, and otherwise whichever of
-        "occam", "margin" and "tandem" certifies best. "factor2" tends to spoil the vote.
+        The bound that the weights minimise: "factor2", "tandem", "c_bound" or "c_bound_joint"; for
+        a hard vote also "coalition"; for voters that saw no bound row also "margin", or "occam",
+        which keeps the prior's weights and may drop voters. "auto" is "tandem" for `Bagged`, the
+        prior's weights for `CrossFitted`, and otherwise whichever of "occam", "margin" and
+        "tandem" certifies best. "factor2" tends to spoil the vote.
     bound : str or VoteBound, default="auto"
         The bound that is reported, from the same names. It never changes `predict`. "auto" is
         the smallest that applies, and pays for that choice.
     voting : {"hard", "soft"}, default="hard"
         Whether voters give labels or probabilities.
     prior : {"uniform", "learned"} or array-like, default="uniform"
-        "learned" fits the weights on the prior rows. An array gives one weight a voter.
+        "learned" fits the weights on the prior rows. A soft vote of `HeldOut` or `Portfolio` does
+        so by cross-validation, and "auto" then keeps them. An array gives one weight a voter.
     per_class : bool, default=False
         Whether to bound each class's error rate too.
     delta : float, default=0.05
@@ -138,7 +142,8 @@ class MajorityVoteClassifier(VotingEstimator):
 
     def predict_proba(self, X: Table) -> Array:
         """The posterior weight that each of `classes_` gets, for each row of X."""
-        return self._distribution(self._check_X(X))
+        X = self._check_X(X)
+        return self._committee_.with_ties_broken(X, self._distribution(X))
 
     def predict(self, X: Table) -> Array:
         """The class with the most weight, for each row of X."""
@@ -158,9 +163,14 @@ class MajorityVoteClassifier(VotingEstimator):
         if unlabelled is not None:
             table = with_unlabelled(table, self._committee_, unlabelled, self.prior_)
             assumptions += (_UNLABELLED,)
-        solution = solve_vote(table, self.prior_, goal)
+        solve = cross_fitted.solve_cross_fitted if self._has_folds() else solve_vote
+        if goal.allows_occam and self._cross_validates(task):
+            solve = keep_prior
+        solution = solve(table, self.prior_, goal)
         self.posterior_, self.kl_, self.n_iter_ = solution.weights, solution.kl, solution.n_iter
-        winners = settled(self._counted_tally(task, table, self.posterior_)).argmax(axis=1)
+        sample = take_rows(task.X, task.split.bound[sample_of(len(table.rows))])
+        totals = settled(self._counted_tally(task, table, self.posterior_))
+        winners = self._committee_.with_ties_broken(sample, totals).argmax(axis=1)
         return Fit(solution, table, self.classes_[winners], assumptions)
 
     def _check_options(self) -> Goal:
@@ -172,12 +182,19 @@ class MajorityVoteClassifier(VotingEstimator):
             )
         if isinstance(self.prior, str):
             check_option("prior", self.prior, ("uniform", "learned"))
-        goal = Goal.of(self, _HELD_OUT_BOUNDS)
+        goal = Goal.of(self, ("coalition", *_HELD_OUT_BOUNDS))
         for name, value in (("objective", goal.objective), ("bound", goal.bound)):
             if value in _HELD_OUT_BOUNDS and self._is_out_of_bag():
                 raise ValueError(
-                    f"{name}={value!r} needs rows that no voter was trained on, and Bagged voters "
-                    "leave none. Use HeldOut voters or prior='learned'."
+                    f"{name}={value!r} needs rows that no voter was trained on, and out-of-bag "
+                    "voters leave none. Use HeldOut voters or prior='learned'."
+                )
+            if value == "coalition" and self.voting == "soft":
+                raise ValueError(f"{name}='coalition' holds for hard votes only. Use 'factor2'.")
+            if value not in cross_fitted.BOUNDS and self._has_folds():
+                raise ValueError(
+                    f"{name}={value!r} scores pairs of voters, and no two CrossFitted voters share "
+                    f"a row that neither saw. Use one of {cross_fitted.BOUNDS}."
                 )
         return goal
 

@@ -14,11 +14,12 @@ from .._posterior.gibbs import GibbsBound, boltzmann_posterior
 from .._shares import Budget, Share, total_nats
 from .._statistics.losses import LossTable
 from .._statistics.repeats import find_repeats
-from .._theorems import Choice, Claim, vote_claims
+from .._theorems import TRIVIAL, Choice, Claim, vote_claims
 from .._theorems._unknown_prior import boltzmann_kl
 from .._theorems.factor2 import doubled
 from .._theorems.lever import boltzmann_kl_term
 from .._theorems.shared_draws import SharedDraws
+from .cross_fitted import cross_fitted_claims, has_folds
 from .solution import Solution
 from .vote import batch_obstacle_of, remedy_for
 
@@ -95,13 +96,27 @@ class GibbsSolution(Solution):
         return claim.paying(*fresh.ledger).with_estimate(fresh.estimate)
 
 
+@dataclass(frozen=True, kw_only=True)
+class CrossFittedGibbs(GibbsSolution):
+    def claims(self, rows: GibbsRows) -> dict[str, Claim]:
+        claims = cross_fitted_claims(rows.table, self.weights)
+        widened = self._widened(claims["gibbs"], rows, self.choice.delta)
+        return claims | {"gibbs": widened, "fresh_draws": claims["gibbs"]}
+
+    def _fresh(self, rows: GibbsRows, extra_nats: float) -> Claim:
+        return cross_fitted_claims(rows.table, self.weights)["gibbs"]
+
+
 def solve_gibbs(
     table: LossTable, prior: Array, bound: GibbsBound, temperature: Any = None
 ) -> GibbsSolution:
     """Exponential weights. A `temperature`, "auto" or a number, asks for a Boltzmann prior."""
     risks, n, delta = table.tables.risks, table.tables.n, bound.delta
     boltzmann, obstacle = None, batch_obstacle_of(table)
-    if temperature is None:
+    keeps_prior = has_folds(table) and bound.inequality == "seeger"
+    if keeps_prior:  # minimising would leave one voter, and each has a tighter test of its own
+        weights, claim, kl = prior, TRIVIAL, 0.0
+    elif temperature is None:
         weights, claim = bound.minimise(risks, prior, n)
         kl = kl_divergence(weights, prior)
     else:
@@ -109,7 +124,7 @@ def solve_gibbs(
         boltzmann = boltzmann_kl_term(claim)
         kl = boltzmann_kl(boltzmann["prior_scale"], n, total_nats(delta, claim.ledger))
         obstacle = "a Boltzmann prior is defined by a distribution, not by a fixed set of rows"
-    return GibbsSolution(
+    return (CrossFittedGibbs if keeps_prior else GibbsSolution)(
         choice=Choice("gibbs", Budget(gibbs=1.0), delta),
         remedy=remedy_for(table),
         batch_obstacle=obstacle,

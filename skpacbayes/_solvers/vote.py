@@ -8,9 +8,19 @@ from .._data.tables import Array
 from .._posterior.exponential import kl_divergence
 from .._posterior.held_out import best_subvote, minimise_margin_bound, subvote_ledger
 from .._posterior.simplex import Optimum, minimise_vote_bound
-from .._shares import HELD_OUT_VOTE, OUT_OF_BAG_VOTE, Budget, Share, total_nats, with_occam
+from .._shares import (
+    CROSS_VALIDATED_VOTE,
+    HELD_OUT_VOTE,
+    OUT_OF_BAG_VOTE,
+    Budget,
+    Share,
+    total_nats,
+    with_occam,
+)
 from .._statistics.losses import HeldOutLosses, LossTable
 from .._theorems import Choice, Claim, VoteBound, fixed_predictor_claim, vote_claims
+from .._theorems.coalition import Coalition, smallest_losing_coalition
+from .._theorems.factor2 import Factor2
 from .._theorems.margin import vote_margin_claim
 from .._theorems.tandem import Tandem
 from .goal import Goal
@@ -23,10 +33,14 @@ class VoteSolution(Solution):
     kl: float
     n_iter: int
     users_bounds: tuple[VoteBound, ...]
+    coalition: float | None = None
+    """For a hard vote, the least weight that can make it err."""
 
     def claims(self, rows: LossTable) -> dict[str, Claim]:
         moments, pooled = rows.tables.at(self.weights), rows.pooled_tables.at(self.weights)
         claims = vote_claims(moments, {"kl": self.kl}, self.users_bounds, pooled=pooled)
+        if self.coalition is not None:
+            claims["coalition"] = Coalition.of(claims["gibbs"], self.coalition)
         if not isinstance(rows, HeldOutLosses) or rows.units.n == 0:
             return claims
         units, (wrong, errs) = rows.units, rows.outcome(self.weights)
@@ -59,6 +73,7 @@ def solve_vote(table: LossTable, prior: Array, goal: Goal) -> VoteSolution:
             kl=float(kl_divergence(optimum.weights, prior)),
             n_iter=optimum.n_iter,
             users_bounds=goal.users_bounds,
+            coalition=smallest_losing_coalition(optimum.weights) if table.is_hard else None,
         )
         for optimum, occam in _optima(table, prior, goal)
     ]
@@ -69,6 +84,20 @@ def solve_vote(table: LossTable, prior: Array, goal: Goal) -> VoteSolution:
     # Not the user's `bound`, which must never change the model.
     judge = choice._replace(bound="occam" if goal.objective == "occam" else "auto")
     return min(candidates, key=lambda candidate: judge.value(candidate.claims(table)))
+
+
+def keep_prior(table: LossTable, prior: Array, goal: Goal) -> VoteSolution:
+    """A soft vote whose weights were cross-validated gains less from moving than that costs."""
+    return VoteSolution(
+        choice=Choice(goal.bound, CROSS_VALIDATED_VOTE, goal.delta),
+        remedy=remedy_for(table),
+        occam=(),
+        batch_obstacle=None,
+        weights=prior,
+        kl=0.0,
+        n_iter=1,
+        users_bounds=goal.users_bounds,
+    )
 
 
 _OCCAM_REMEDY = "Occam's bound covers the prior's own weights only; use objective='occam'."
@@ -97,6 +126,8 @@ def _optima(
 ) -> list[tuple[Optimum, tuple[Share, ...] | None]]:
     """Weights to choose from, each with its `Solution.occam`."""
     nats = total_nats(goal.delta)
+    if goal.objective == "coalition":
+        return [(Optimum(_best_coalition(table, prior, nats)), None)]
     if goal.vote_objective or not isinstance(table, HeldOutLosses):
         objective = goal.vote_objective or Tandem()
         tables = table.pooled_tables if objective.uses_unlabeled else table.tables
@@ -111,3 +142,23 @@ def _optima(
         margins = [minimise_margin_bound(table, prior, start, goal.delta) for start in starts]
         optima += [(tandem, None), (min(margins, key=lambda found: found.value), None)]
     return optima
+
+
+def equal_votes_of_the_best(risks: Array, prior: Array) -> list[Array]:
+    """Equal weights on the best 1, 3, 5, 9, 17… of the voters that the prior allows."""
+    allowed = int(np.count_nonzero(prior))
+    ranks = np.lexsort((risks, prior == 0)).argsort()
+    sizes = 1, *(2**power + 1 for power in range(1, (allowed - 1).bit_length()))
+    return [(ranks < size) / size for size in sizes]
+
+
+def _best_coalition(table: LossTable, prior: Array, nats: float) -> Array:
+    """The bound jumps with the weights, so a few likely ones are compared."""
+    tables = table.tables
+
+    def value(weights: Array) -> float:
+        doubled = Factor2().value(tables.at(weights), kl_divergence(weights, prior), nats)
+        return doubled / smallest_losing_coalition(weights)
+
+    smooth = minimise_vote_bound(Factor2(), tables, prior, nats).weights
+    return min([prior, smooth, *equal_votes_of_the_best(tables.risks, prior)], key=value)

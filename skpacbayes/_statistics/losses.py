@@ -77,6 +77,11 @@ class LossTable:
     def blocks(self) -> Iterator[slice]:
         return row_blocks(len(self.rows), 8 * self.n_voters)
 
+    @property
+    def is_hard(self) -> bool:
+        """Whether every voter names one class, so that each loss is 0 or 1."""
+        return self.read(slice(1))[0].dtype == bool
+
     @cached_property
     def pooled_tables(self) -> PairTables:
         """`tables`, with any unlabelled rows behind the disagreements too."""
@@ -115,6 +120,8 @@ class OutOfBagLosses(LossTable):
 
     losses: Array
     unseen: Array
+    has_folds: bool = False
+    """Whether each voter has its own fold of the rows, so that no pair can be scored."""
 
     def read(self, block: slice) -> tuple[Array, Array]:
         return self.losses[self.rows[block]], self.unseen[self.rows[block]]

@@ -26,7 +26,7 @@ class VoterSet(DefaultParts):
     scikit-learn estimator, a subclass stores its arguments unchanged in ``__init__``.
 
     The voter sets of this module work through `build` too, so you can subclass one and override
-    it. A subclass of `Bagged` is asked once for each subsample.
+    it. A subclass of `Bagged` or `CrossFitted` is asked once for each subsample.
 
     Examples
     --------
@@ -41,6 +41,7 @@ class VoterSet(DefaultParts):
     """
 
     _is_out_of_bag = False
+    _has_folds = False
 
     def build(self, X: Table, y: Array, random_state: int) -> Voters:
         """Return the fitted voters.

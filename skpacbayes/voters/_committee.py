@@ -20,6 +20,8 @@ class Committee:
     is_soft = False
     subsamples: Array | None = None
     """For out-of-bag voters: voters × units, set where one trained on it, in `np.packbits` form."""
+    has_folds = False
+    """Whether those subsamples each leave out one fold."""
 
     def __init__(self, voters: Sequence[Any], names: Sequence[str], classes: Array) -> None:
         self.voters, self.names, self.classes = list(voters), list(names), classes
@@ -31,6 +33,10 @@ class Committee:
     def tally(self, X: Table, weights: Array) -> Array:
         """The weight that each class gets, shape (n_rows, n_classes)."""
         return tally(self.ballots(X), weights, len(self.classes))
+
+    def with_ties_broken(self, X: Table, totals: Array) -> Array:
+        """The `tally` of X. A tie that it leaves goes to the first class."""
+        return totals
 
     def row_bytes(self, X: Table) -> int:
         per_voter = 4 * len(self.classes) if self.is_soft else 8
@@ -58,6 +64,5 @@ class Committee:
         losses = np.concatenate(
             [losses_of(self.ballots(take_rows(X, b)), labels[b]) for b in blocks]
         )
-        return OutOfBagLosses(
-            np.arange(len(rows)), labels[rows], units, len(self.voters), losses * unseen, unseen
-        )
+        scored = np.arange(len(rows)), labels[rows], units, len(self.voters)
+        return OutOfBagLosses(*scored, losses * unseen, unseen, self.has_folds)

@@ -18,9 +18,15 @@ from ._prefit import classes_with_fitted, own_copy
 from ._task import Context, Task
 from ._trees import is_made_of_trees
 
+_FOLDS = 5
+_ROWS_TO_WEIGH_BY = 3000  # further folds would hardly move a few weights
+
 
 class HeldOut(VoterSet):
     """Any classifiers or pipelines, fitted on the prior rows and scored on the bound rows.
+
+    With ``prior="learned"``, a soft vote takes the weights that have the least Brier score in
+    five-fold cross-validation within the prior rows.
 
     Parameters
     ----------
@@ -50,6 +56,16 @@ class HeldOut(VoterSet):
         pairs = self.estimators if is_named_list(self.estimators, ["estimators"]) else ()
         return {name: model for name, model in pairs if model != "drop"}
 
+    def _members_for(self, X: Table, n_classes: int) -> dict[str, Any]:
+        """The checked members, ready to be fitted on the prior rows X."""
+        members = self._members()
+        if not members or not all(hasattr(model, "fit") for model in members.values()):
+            raise ValueError(
+                "HeldOut takes a non-empty list of (name, classifier) pairs, whose names are "
+                f"distinct and contain no '__'; got {self.estimators!r}."
+            )
+        return members
+
     def _frozen(self) -> list[Any]:
         return [model for model in self._members().values() if type(model) is FrozenEstimator]
 
@@ -67,13 +83,8 @@ class HeldOut(VoterSet):
         self, X: Table, y: Array, random_state: int, context: Context | None = None
     ) -> Voters:
         """Clones of the members, fitted on these rows, by name."""
-        members = self._members()
-        if not members or not all(hasattr(model, "fit") for model in members.values()):
-            raise ValueError(
-                "HeldOut takes a non-empty list of (name, classifier) pairs, whose names are "
-                f"distinct and contain no '__'; got {self.estimators!r}."
-            )
         context = context or Context.of_rows(y, random_state)
+        members = self._members_for(X, len(context.classes))
         seeds = [random_state, *(draw_seed(context._rng) for _ in range(len(members) - 1))]
         clones = [
             seeded_clone(model, seed, override=False)
@@ -88,6 +99,14 @@ class HeldOut(VoterSet):
         if inner.split.is_prior.all():
             return committee, task.score(committee, task.split.prior)
         return committee, self._assemble_and_score(inner)[1]
+
+    def _out_of_fold(self, task: Task) -> list[Any]:
+        """The losses on folds of the prior rows, of members that were fitted on the other folds."""
+        tables: list[LossTable] = []
+        for split in task.split.folds_within_prior(_FOLDS, task.rng):
+            if sum(table.units.n for table in tables) < _ROWS_TO_WEIGH_BY:
+                tables.append(self._assemble_and_score(task.on_prior_rows(split))[1])
+        return tables
 
 
 def _fit(X: Table, codes: Array, classes: Array, model: Any) -> Any:

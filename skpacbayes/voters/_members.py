@@ -101,6 +101,18 @@ class MemberCommittee(Committee):
                 np.add.at(totals.ravel(), row_starts + member.vote(block), weight)
         return totals
 
+    def with_ties_broken(self, X: Table, totals: Array) -> Array:
+        """Three voters often name three classes. Their probabilities then decide, by a hair."""
+        if not self.has_folds or self.is_soft:
+            return totals
+        leads = totals == totals.max(axis=1, keepdims=True)
+        if len(tied := np.flatnonzero(leads.sum(axis=1) > 1)):
+            block, leads = Block(take_rows(X, tied)), leads[tied]
+            chances = np.mean([member.probabilities(block) for member in self.members], axis=0)
+            nudges = 1e-9 * chances.astype(float).round(6)
+            totals[tied] += leads * (nudges - np.mean(nudges, 1, where=leads, keepdims=True))
+        return totals
+
     def score(self, X: Table, rows: Array, labels: Array, units: Units) -> HeldOutLosses:
         """Models are slow to ask, so they are asked once and their ballots are kept."""
         blocks = row_blocks(len(rows), self.row_bytes(X))

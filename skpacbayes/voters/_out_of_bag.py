@@ -49,22 +49,17 @@ class OutOfBag(VoterSet):
         self, X: Table, y: Array, random_state: int, context: Context | None = None
     ) -> Voters:
         """One clone of `estimator`, fitted on these rows. It is called for each subsample."""
-        template, classes = (
-            self._part("estimator"),
-            np.unique(y) if context is None else context.classes,
-        )
+        template = self._template_for(X)
+        classes = np.unique(y) if context is None else context.classes
         codes = encode(y, classes, "y")
         if is_tree(template):
-            return [
-                fit_tree(
-                    template,
-                    self._convert(X) if context is None else X,
-                    codes,
-                    classes,
-                    random_state,
-                )
-            ]
+            X = self._convert(X) if context is None else X
+            return [fit_tree(template, X, codes, classes, random_state)]
         return [fit_voter(seeded_clone(template, random_state, override=True), X, codes, classes)]
+
+    def _template_for(self, X: Table) -> Any:
+        """The classifier to fit on the subsample X."""
+        return self._part("estimator")
 
     def _assemble_and_score(self, task: Task) -> tuple[Committee, LossTable]:
         self._check_estimator()
@@ -76,12 +71,12 @@ class OutOfBag(VoterSet):
             prefer="threads" if is_tree(self._part("estimator")) else None,
         )
         members, losses = zip(*chain.from_iterable(fitted), strict=True)
-        check_voter_count(len(members), "Lower n_estimators.")
+        check_voter_count(len(members), "Use fewer voters.")
         trained = (counts > 0).repeat(list(map(len, fitted)), axis=0)
         for member in members[: len(fitted[0])]:
             refuse_batch_statistics(member.model, task.X)
         committee = MemberCommittee(members, [f"voter {i}" for i in range(len(members))], task.soft)
-        committee.subsamples = np.packbits(trained, axis=1)
+        committee.subsamples, committee.has_folds = np.packbits(trained, axis=1), self._has_folds
         return committee, OutOfBagLosses(
             np.arange(len(split.bound)),
             task.labels[split.bound],
@@ -89,6 +84,7 @@ class OutOfBag(VoterSet):
             len(members),
             losses=np.stack(losses).T,
             unseen=~trained.take(split.units.of_row[split.bound], axis=1).T,
+            has_folds=self._has_folds,
         )
 
     def _build_and_score(
@@ -112,9 +108,10 @@ class OutOfBag(VoterSet):
 
     def _check_estimator(self) -> None:
         if not hasattr(self._part("estimator"), "fit"):
+            setting = "n_folds" if self._has_folds else "n_estimators"
             raise ValueError(
                 f"{type(self).__name__}'s estimator must be a classifier; got {self.estimator!r}. "
-                "For the number of voters, use n_estimators."
+                f"For the number of voters, use {setting}."
             )
         if type(self.estimator) is FrozenEstimator:
             raise ValueError("A FrozenEstimator cannot be fitted on subsamples. Use Prefit.")

@@ -51,7 +51,11 @@ class Task:
 
     def within_prior(self, fraction: float) -> "Task":
         """The same task on the prior rows alone, with `fraction` of them as its own prior rows."""
-        rows, split = self.split.prior, self.split.within_prior(fraction, self.rng)
+        return self.on_prior_rows(self.split.within_prior(fraction, self.rng))
+
+    def on_prior_rows(self, split: Split) -> "Task":
+        """The same task on the prior rows alone, which `split` divides."""
+        rows = self.split.prior
         return replace(self, X=take_rows(self.X, rows), labels=self.labels[rows], split=split)
 
     def score(self, committee: Committee, rows: Array) -> LossTable:

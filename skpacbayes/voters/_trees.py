@@ -48,7 +48,7 @@ def fit_tree(template: Any, X: Table, labels: Array, classes: Array, seed: int) 
     """A copy of the tree `template`, fitted on X and the labels `classes[labels]`."""
     tree = clone(template) if hasattr(template, "tree_") else copy(template)  # clone is slow
     tree.random_state = seed
-    if _is_lost_in_float32(X):
+    if is_lost_in_float32(X):
         return fit_voter(make_pipeline(Rescaler(), tree), X, labels, classes)
     X = Block(X).float32
     # The input check is also what makes a tree look for NaN.
@@ -61,7 +61,7 @@ def fit_tree(template: Any, X: Table, labels: Array, classes: Array, seed: int) 
     return tree
 
 
-def _is_lost_in_float32(X: Table) -> bool:
+def is_lost_in_float32(X: Table) -> bool:
     """Trees work in float32 and ignore gaps under 1e-7: think of timestamps, or tiny units."""
     low, high = column_range(X)
     spread, magnitude = high / 2 - low / 2, np.maximum(np.abs(low), np.abs(high))
