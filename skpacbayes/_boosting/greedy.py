@@ -58,7 +58,7 @@ class GreedyRun:
             growth = sign_norm(len(self.support) + 1) / sign_norm(len(self.support))
             start = current._replace(shift=np.pad(growth * current.shift, ((0, 1), (0, 0))))
             trials = {i: self._refit([*self.support, i], start, margin) for i in shortlist}
-            index = min(trials, key=lambda i: trials[i][0].value)
+            index = min(trials, key=lambda i: round(trials[i][0].value, 6))
             current, margin = trials[index]
             self.support.append(index)
             self.rounds.append(current)
@@ -116,10 +116,7 @@ class GreedyRun:
             loss = logistic if self.loss == "probit" else exponential
             slopes = loss(problem.margins(current.shift, current.scale) / current.stretch)[1]
             per_score = problem.per_score(slopes * problem.units.weights[:, None])
-        per_score = per_score / (np.abs(per_score).max() or 1.0)
-        steepness = np.linalg.norm(2 * self.pool.sums(per_score) - per_score.sum(axis=0), axis=1)
-        order = np.argsort(-steepness, kind="stable")
-        return order[~np.isin(order, self.support)].tolist()
+        return self.pool.steepest(per_score, self.support)
 
     def _refit(
         self, support: list[int], start: Candidate, margin: float

@@ -150,6 +150,17 @@ class Pool:
         holds = self.trees[:, index] if is_tree else self.voters[index].holds(self.X).view(np.int8)
         return 2 * holds - 1
 
+    def steepest(self, per_score: Array, used: Sequence[int]) -> list[int]:
+        """The voters that are not `used`, first those along which a loss falls fastest.
+
+        `per_score` is that loss's derivative in the scores, shape (n_rows, n_scores).
+        """
+        per_score = per_score / (np.abs(per_score).max() or 1.0)
+        steepness = np.linalg.norm(2 * self.sums(per_score) - per_score.sum(axis=0), axis=1)
+        steepness[-1] *= 1 + 1e-5  # among near equals the intercept is the safest
+        order = np.argsort(-steepness, kind="stable")
+        return order[~np.isin(order, used)].tolist()
+
     def sums(self, values: Array) -> Array:
         """For each voter and each column of `values`, the sum over the rows where it holds."""
         single = values.astype(np.float32)  # these sums only rank the voters

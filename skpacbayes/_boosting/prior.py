@@ -34,7 +34,8 @@ def fit_prior(
     codes = CategoryCodes(X, declared_categories(model, names, width), limit)
     X, directions, booster = codes(X, estimator), monotonic_directions(model, names, width), None
     if has_booster:
-        weights = row_weights(model.class_weight, labels, classes)
+        given = estimator.class_weight if model.class_weight is None else model.class_weight
+        weights = row_weights(given, labels, classes)
         model.set_params(
             random_state=seed,
             max_depth=estimator.max_depth or model.max_depth,

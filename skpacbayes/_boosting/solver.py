@@ -17,6 +17,7 @@ from .._theorems import fixed_predictor_claim
 from .greedy import GreedyRun
 from .pool import Pool, scores_of, sign_features, sign_norm
 from .prior import BoostPrior
+from .textbook import TextbookRun
 
 
 class Stage(NamedTuple):
@@ -51,6 +52,7 @@ class BoostSolver:
         X: Array,
         labels: Array,
         units: Units,
+        row_weights: Array | None,
         n_classes: int,
         goal: GaussianGoal,
         *,
@@ -68,6 +70,7 @@ class BoostSolver:
         self.pool = Pool(X, prior.rules, signs[1:] if prior.pools_trees else [])
         no_features, centre = sign_features(np.empty((len(X), 0))), scores if has_centre else zeros
         self.base = MarginProblem(no_features, np.ones(len(X)), labels, centre, units, units.n)
+        self.weighted = self.base.weighted(row_weights)
 
     def keep_booster(self) -> Boosted:
         """The whole booster, with no greedy round."""
@@ -77,7 +80,7 @@ class BoostSolver:
         self, loss: str, max_rounds: int, advance: Callable[[int], object]
     ) -> Boosted:
         """Greedy rounds if they lower the certificate, and otherwise the booster's best prefix."""
-        run = GreedyRun(self.base, self.pool, self.goal.objective, loss, self._to_beat())
+        run = GreedyRun(self.weighted, self.pool, self.goal.objective, loss, self._to_beat())
         rounds, n_tried = run.run(max_rounds, advance), max(len(run.rounds), 1)
         if rounds:
             return self._with_rounds(run.support[: len(rounds)], rounds, n_tried)
@@ -86,12 +89,21 @@ class BoostSolver:
             length -= int(self._prefix_bounds(self.goal.occam_delta)[::-1].argmin())
         return self._without_rounds(length, n_tried)
 
+    def minimise_penalised(
+        self, loss: str, C: float, n_rounds: int, advance: Callable[[int], object]
+    ) -> Boosted:
+        """The textbook algorithm, whose rounds are all kept."""
+        run = TextbookRun(self.weighted, self.pool, self.goal.objective, loss, C, self.has_centre)
+        if rounds := run.run(n_rounds, advance):
+            return self._with_rounds(run.support, rounds, len(rounds))
+        return self.keep_booster()
+
     def _to_beat(self) -> float:
         """The certificate that the prior's own model would get."""
         if not self.has_centre:
             return math.inf
         at_centre = self.goal.objective.certified(
-            self.base, self._at_centre(len(self.prefix_errors))
+            self.weighted, self._at_centre(len(self.prefix_errors))
         )[0]
         if not self.goal.may_keep_centre:
             return at_centre.value

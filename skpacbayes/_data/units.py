@@ -37,6 +37,8 @@ class Units:
     n: int
     has_groups: bool = False
     """Whether groups were given. Even groups of one row each rule out the binomial tail."""
+    emphasis: Array | float = 1.0
+    """A factor on each row's weight, for class weights. No certificate may be computed with one."""
 
     @classmethod
     def from_groups(cls, groups: Any, n_rows: int) -> "Units":
@@ -56,7 +58,7 @@ class Units:
     @cached_property
     def weights(self) -> Array:
         """Row weights that sum to 1 and weigh all units equally."""
-        return 1 / (self.n * np.bincount(self.of_row)[self.of_row])
+        return self.emphasis / (self.n * np.bincount(self.of_row)[self.of_row])
 
     def subset(self, rows: Array) -> "Units":
         """The units of some rows, given as a mask or as positions."""

@@ -16,6 +16,7 @@ class KernelEstimator(CertifiedEstimator):
     prior: str
     standardize: bool
     n_components: int
+    _weights_: Array
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -46,8 +47,7 @@ class KernelEstimator(CertifiedEstimator):
         self._features_ = FeatureMap(X, prior, self, draw_seed(rng))
         return prior[: self._features_.row_limit]
 
-    def _set_weights(self, weights: Array) -> None:
-        self._weights_ = weights
+    def _set_coefficients(self, weights: Array) -> None:
         if self.kernel == "linear":
             self.coef_, self.intercept_ = self._features_.in_input_units(weights)
 

@@ -1,6 +1,6 @@
 """Boosting that the certificate stops."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -15,15 +15,14 @@ from .._boosting.pool import (
     sign_norm,
 )
 from .._boosting.prior import fit_prior
-from .._boosting.settings import (
-    check_booster,
-)
+from .._boosting.settings import check_booster, default_booster
 from .._boosting.solver import Boosted, BoostSolver
 from .._data.categories import warn_of_numbers_as_text
 from .._data.split import PriorNeed, draw_seed, rows_for_a_model, rows_for_summaries
 from .._data.tables import Array, Table, as_numbers, is_frame, take_rows
 from .._parallel import progress
-from .._parameters import check_count, check_option
+from .._parameters import check_count, check_number, check_option, is_auto
+from .._shares import SHARP
 from .._solvers.gaussian import GaussianGoal
 from .._statistics.margins import score_width, winners
 from .._theorems import VoteBound
@@ -58,9 +57,16 @@ class PBGreedyBoost(GaussianClassifier):
         The most greedy rounds.
     objective : str or VoteBound, default="auto"
         The certificate that the rounds minimise: "margin", "factor2", "tandem", "c_bound",
-        "c_bound_joint", or "occam" for no rounds. "auto" is the better of "margin" and "occam".
+        "c_bound_joint", or "occam" for no rounds. "auto" is the better of "margin" and "occam", and
+        "factor2" with ``prior="zero"``. With a fixed C it only sets the length of the weights.
     bound : str or VoteBound, default="auto"
         The bound that is reported, from the same names. It never changes `predict`.
+    C : float or "auto", default="auto"
+        A number asks for the textbook algorithm: `max_rounds` rounds that lower C·Σ loss + KL, or
+        as many as the pool has voters, whatever that does to the certificate.
+    class_weight : dict or "balanced", default=None
+        Weights on the classes' losses, as in scikit-learn. They shape the model, and `bound_` still
+        covers the plain error rate. With a learned prior, "auto" then keeps the prior's model.
     per_class : bool, default=False
         Whether to bound each class's error rate too.
     delta : float, default=0.05
@@ -81,6 +87,8 @@ class PBGreedyBoost(GaussianClassifier):
         and −1 elsewhere.
     posterior_, prior_ : ndarray of shape (1 or n_classes, n_rounds)
         The voters' mean weights, which add to the centre's scores; and zeros.
+    log_odds_scale_ : float
+        `decision_function` is the score of the posterior's mean times this.
     kl_ : float
         KL(posterior‖prior).
     n_rounds_, n_iter_ : int
@@ -113,6 +121,8 @@ class PBGreedyBoost(GaussianClassifier):
         prior_size: float | str = "auto",
         random_state: Any = None,
         verbose: int = 0,
+        C: float | str = "auto",
+        class_weight: Any = None,
     ) -> None:
         self.loss = loss
         self.max_depth = max_depth
@@ -127,6 +137,8 @@ class PBGreedyBoost(GaussianClassifier):
         self.prior_size = prior_size
         self.random_state = random_state
         self.verbose = verbose
+        self.C = C
+        self.class_weight = class_weight
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -149,9 +161,7 @@ class PBGreedyBoost(GaussianClassifier):
         )
 
     def _default_parts(self) -> dict[str, BaseEstimator]:
-        # Sampling features averages as a forest does, which lets the leaves be small.
-        settings = {"early_stopping": False, "max_features": 0.3, "min_samples_leaf": 5}
-        return {"estimator": HistGradientBoostingClassifier(l2_regularization="auto", **settings)}
+        return {"estimator": default_booster()}
 
     def _is_scale_invariant(self) -> bool:
         categorical = self._part("estimator").categorical_features
@@ -187,8 +197,7 @@ class PBGreedyBoost(GaussianClassifier):
         return centre, answers(self.voters_, X, () if booster is None else booster.stages(X))
 
     def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
-        self._check_options()
-        goal = GaussianGoal.of(self, has_own_model=self.prior == "learned")
+        goal = self._check_options()
         X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
         goal.check_classes(len(self.classes_))
         with progress(self.verbose, "Boosting the prior, then greedy rounds", None) as advance:
@@ -197,20 +206,27 @@ class PBGreedyBoost(GaussianClassifier):
             self._categories_, self._booster_ = prior.categories, prior.booster
             warn_of_numbers_as_text(X, prior.categories.categories)
             advance(1)
-            rows = (
+            X_bound, y_bound = (
                 prior.categories(take_rows(X, split.bound), self),
                 labels[split.bound],
-                split.bound_units,
             )
-            solver = BoostSolver(
-                prior, *rows, len(self.classes_), goal, has_centre=self.prior == "learned"
-            )
-            if self._part("estimator").class_weight is not None:
-                return self._finish(
-                    solver.keep_booster()
-                )  # any later choice would undo the weights
-            max_rounds = 0 if goal.keeps_centre else self.max_rounds
-            return self._finish(solver.minimise_bound(self.loss, max_rounds, advance))
+            rows = X_bound, y_bound, split.bound_units, self._row_weights(y_bound)
+            has_centre = self.prior == "learned"
+            solver = BoostSolver(prior, *rows, len(self.classes_), goal, has_centre=has_centre)
+            fit = self._finish(self._boost(solver, advance))
+        is_booster = self._mean_.scale == SHARP  # whose scores are log-odds already
+        self.log_odds_scale_ = 1 / SHARP if is_booster else self._calibrate(X, labels, split)
+        return fit
+
+    def _boost(self, solver: BoostSolver, advance: Callable[[int], object]) -> Boosted:
+        keeps_centre = solver.goal.keeps_centre
+        if not is_auto(self.C):
+            return solver.minimise_penalised(self.loss, float(self.C), self.max_rounds, advance)
+        if self._part("estimator").class_weight is not None or (
+            keeps_centre and self.class_weight is not None
+        ):
+            return solver.keep_booster()  # stopping it by the plain error would undo the weights
+        return solver.minimise_bound(self.loss, 0 if keeps_centre else self.max_rounds, advance)
 
     def _finish(self, model: Boosted) -> Fit:
         """Keep what `predict` needs, and set the public attributes."""
@@ -224,11 +240,26 @@ class PBGreedyBoost(GaussianClassifier):
         self.bound_path_, self.risk_path_ = model.path
         return self._as_fit(model.final.solution, model.final.rows)
 
-    def _check_options(self) -> None:
+    def _check_options(self) -> GaussianGoal:
         check_option("loss", self.loss, ("probit", "exponential"))
         check_option("prior", self.prior, ("learned", "zero"))
         check_count("n_thresholds", self.n_thresholds)
         check_count("max_rounds", self.max_rounds, minimum=int(self.prior == "zero"))
         if self.max_depth is not None:
             check_count("max_depth", self.max_depth)
-        check_booster(self._part("estimator"), is_the_model=self.prior == "learned")
+        booster, is_learned, is_free = (
+            self._part("estimator"),
+            self.prior == "learned",
+            is_auto(self.C),
+        )
+        check_booster(booster, is_the_model=is_learned)
+        if not is_free:
+            check_number("C", self.C)
+        if booster.class_weight is not None and not (is_free and self.class_weight is None):
+            raise ValueError(
+                "The booster's own class_weight goes with neither a fixed C nor another "
+                "class_weight. Give the weights to PBGreedyBoost itself."
+            )
+        # With no centre, the margin bound is least at a single stump.
+        usual = "auto" if is_learned else "factor2"
+        return GaussianGoal.of(self, has_own_model=is_learned and is_free, usual=usual)

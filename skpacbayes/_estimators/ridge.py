@@ -150,7 +150,8 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
             )
             weights = self._solve(X, targets, split, centre, start, rng)
             advance(1)
-            self._set_weights(weights)
+            self._weights_ = weights
+            self._set_coefficients(weights)
             if self.kernel == "linear":
                 self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
             self.posterior_, self.prior_ = weights[:, 0], centre[:, 0]

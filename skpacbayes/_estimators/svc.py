@@ -8,6 +8,7 @@ from .._data.split import Split
 from .._data.tables import Array, Table
 from .._parallel import progress
 from .._parameters import check_number, check_option, is_auto
+from .._shares import SHARP
 from .._solvers.gaussian import GaussianGoal, GaussianRows
 from .._solvers.svc import SVCSolver, estimated_centre, learned_centre
 from .._statistics.margins import MarginProblem, score_width
@@ -53,6 +54,9 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         and "occam". With a fixed C it only picks the prior's scale.
     bound : str or VoteBound, default="auto"
         The bound that is reported, from the same names. It never changes `predict`.
+    class_weight : dict or "balanced", default=None
+        Weights on the classes' losses, as in scikit-learn. They shape the model, and `bound_` still
+        covers the plain error rate. With a learned prior, "auto" then keeps the prior's model.
     per_class : bool, default=False
         Whether to bound each class's error rate too.
     delta : float, default=0.05
@@ -69,9 +73,11 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
     bound_, certificate_, certificates_, class_certificates_, prior_rows_, n_iter_
         As in `MajorityVoteClassifier`.
     coef_, intercept_ : ndarray
-        For a linear model, the weights in the input's units, shaped as in `LinearSVC`.
+        For a linear model, the log-odds' weights in the input's units, shaped as in `LinearSVC`.
     posterior_, prior_ : ndarray of shape (1 or n_classes, n_weights)
         w and w₀, with the intercept last. An expectation prior is unknown, and None.
+    log_odds_scale_ : float
+        `decision_function` is the score of the posterior's mean times this.
     kl_ : float
         The KL term that was charged.
 
@@ -101,6 +107,7 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         prior_size: float | str = "auto",
         random_state: Any = None,
         verbose: int = 0,
+        class_weight: Any = None,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -117,6 +124,7 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         self.prior_size = prior_size
         self.random_state = random_state
         self.verbose = verbose
+        self.class_weight = class_weight
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -130,31 +138,40 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
         goal.check_classes(len(self.classes_))
         with progress(self.verbose, "Prior, posterior, certificate", 3) as advance:
-            centre = self._centre(X, labels, split, self._fit_features(X, split, rng))
+            centre, multiple = self._centre(X, labels, split, self._fit_features(X, split, rng))
             advance(1)
             problem = self._problem(X, labels, split, centre, rng)
             posterior, solution = SVCSolver(goal, self.prior, C).solve(problem)
             advance(1)
-            self._set_weights(posterior.scale * centre + posterior.shift)
+            self._weights_ = posterior.scale * centre + posterior.shift
+            is_centre = posterior.scale == SHARP
+            self.log_odds_scale_ = (
+                1 / (SHARP * multiple) if is_centre else self._calibrate(X, labels, split)
+            )
+            self._set_coefficients(self.log_odds_scale_ * self._weights_)
             self.posterior_, self.n_iter_ = self._weights_.T, posterior.n_iter
             self.prior_ = None if self.prior == "expectation" else posterior.scale * centre.T
             fit = self._as_fit(solution, self._score_bound_rows(X, labels, split))
             advance(1)
         return fit
 
-    def _centre(self, X: Table, labels: Array, split: Split, prior: Array) -> Array:
-        """The prior's mean at scale 1, (n_weights, n_scores). `prior` lists rows to fit on."""
+    def _centre(self, X: Table, labels: Array, split: Split, prior: Array) -> tuple[Array, float]:
+        """The prior's mean at scale 1, (n_weights, n_scores), and what multiple of log-odds it is.
+
+        `prior` lists the rows to fit on.
+        """
         width = score_width(len(self.classes_))
         if self.prior == "learned":
-            return learned_centre(self._features_, X, labels, split, prior, width)
+            weights = self._row_weights(labels[prior])
+            return learned_centre(self._features_, X, labels, split, prior, width, weights)
         if self.prior == "zero":
-            return np.zeros((self._features_.width + 1, width))
+            return np.zeros((self._features_.width + 1, width)), 1.0
         if width > 1:
             raise ValueError(
                 "Only binary classification is supported. prior='expectation' is built on the mean "
                 "of y·φ, which needs two classes; use prior='learned'."
             )
-        return estimated_centre(self._features_, X, labels, split)
+        return estimated_centre(self._features_, X, labels, split), 1.0
 
     def _problem(
         self, X: Table, labels: Array, split: Split, centre: Array, rng: np.random.Generator
@@ -165,7 +182,8 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
             rows = np.sort(rng.choice(rows, limit, replace=False))
         features, units = self._features_.of_rows(X, rows), split.units.subset(rows)
         scores, n = features.times(centre), split.bound_units.n
-        return MarginProblem(features, features.norms, labels[rows], scores, units, n)
+        problem = MarginProblem(features, features.norms, labels[rows], scores, units, n)
+        return problem.weighted(self._row_weights(labels[rows]))
 
     def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> GaussianRows:
         return self._bound_rows(X, labels, split)

@@ -15,15 +15,18 @@ _ROWS_TO_VALIDATE = 1000
 _STEP = 5.0
 
 
-def learn_centre(features: Features, labels: Array, units: Units, width: int) -> Array:
+def learn_centre(
+    features: Features, labels: Array, units: Units, width: int, row_weights: Array | None
+) -> Array:
     """Weights whose scores are log-odds. The penalty is chosen by validation within these rows."""
     start = np.zeros((features.width, width))
+    row_weights = np.ones(len(labels)) if row_weights is None else row_weights
     C = _STEP**-1 / np.mean(features.norms**2)
     if units.n >= _PLENTY * features.width or units.n < _MAX_FOLDS:
         C *= _STEP**4
     else:
-        C, start = _validated(features, labels, units, C, start)
-    return _fit(_problem(features, labels, width), C, start, 1e-7) / _lead(width)
+        C, start = _validated(features, labels, row_weights, units, C, start)
+    return _fit(_problem(features, labels, row_weights, width), C, start, 1e-7) / _lead(width)
 
 
 def _lead(width: int) -> float:
@@ -32,7 +35,7 @@ def _lead(width: int) -> float:
 
 
 def _validated(
-    features: Features, labels: Array, units: Units, C: float, start: Array
+    features: Features, labels: Array, row_weights: Array, units: Units, C: float, start: Array
 ) -> tuple[float, Array]:
     """Weaken the penalty until the loss on rows that were left out rises."""
     n_folds = min(-(-_MAX_FOLDS * _ROWS_TO_VALIDATE // units.n), _MAX_FOLDS)
@@ -40,13 +43,17 @@ def _validated(
     for fold in range(n_folds):
         sides = np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold)
         folds.append(
-            [_problem(features.take(rows), labels[rows], start.shape[1]) for rows in sides]
+            [
+                _problem(features.take(rows), labels[rows], row_weights[rows], start.shape[1])
+                for rows in sides
+            ]
         )
     weights, least = [start] * n_folds, np.inf
     for _ in range(10):
         trial = [_fit(train, C, w, 1e-5) for (train, _), w in zip(folds, weights, strict=True)]
         losses = [
-            logistic(test.margins(w, 0))[0] for (_, test), w in zip(folds, trial, strict=True)
+            test.units.emphasis * logistic(test.margins(w, 0))[0]
+            for (_, test), w in zip(folds, trial, strict=True)
         ]
         loss = np.concatenate(losses).mean()
         if loss > least:
@@ -55,19 +62,20 @@ def _validated(
     return C / _STEP, np.mean(weights, axis=0)
 
 
-def _problem(features: Features, labels: Array, width: int) -> MarginProblem:
+def _problem(features: Features, labels: Array, row_weights: Array, width: int) -> MarginProblem:
     n = len(labels)
-    return MarginProblem(
-        features, np.ones(n), labels, np.zeros((1, width)), Units.from_groups(None, n), n
-    )
+    units = Units(np.arange(n), n, emphasis=row_weights)
+    return MarginProblem(features, np.ones(n), labels, np.zeros((1, width)), units, n)
 
 
 def _fit(problem: MarginProblem, C: float, start: Array, tolerance: float) -> Array:
+    emphasis = np.asarray(problem.units.emphasis)
     penalty = np.full((len(start), 1), 1 / C)
     penalty[-1] = 0.01  # the intercept is all but free
 
     def objective(weights: Array) -> tuple[float, Array]:
         losses, slopes = logistic(problem.margins(weights, 0))
+        losses, slopes = emphasis * losses, emphasis[:, None] * slopes
         gradient = problem.features.transposed_times(problem.per_score(slopes))
         return losses.sum() + np.sum(penalty * weights**2) / 2, gradient + penalty * weights
 

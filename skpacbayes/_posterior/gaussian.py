@@ -69,7 +69,7 @@ def penalised_loss(
 ) -> tuple[float, Array]:
     """C·Σ loss + KL, and its gradient."""
     losses, slopes = loss(problem.margins(shift, scale))
-    weights = C * problem.n * problem.units.weights
+    weights = C * problem.mean_weight * problem.n * problem.units.weights
     kl, per_shift = problem.kl(shift, scale)
     per_score = problem.per_score(slopes * weights[:, None])
     return weights @ losses + kl, problem.features.transposed_times(per_score) + per_shift

@@ -74,9 +74,16 @@ class GaussianGoal(NamedTuple):
     """Whether the user asked for the prior's own model, unchanged."""
 
     @classmethod
-    def of(cls, estimator: Any, *, has_own_model: bool) -> "GaussianGoal":
-        """`has_own_model` says whether the prior rows give a model that the fit is free to keep."""
+    def of(cls, estimator: Any, *, has_own_model: bool, usual: str = "auto") -> "GaussianGoal":
+        """`has_own_model` says whether the prior rows give a model that the fit is free to keep.
+
+        `usual` is the objective that "auto" stands for.
+        """
         goal = Goal.of(estimator, ("margin", "occam"))
+        if goal.objective == "auto":
+            # That model has the class weights. Judged by the plain error, any other would win.
+            is_weighted = has_own_model and estimator.class_weight is not None
+            goal = goal._replace(objective="occam" if is_weighted else usual)
         may_keep = has_own_model and goal.allows_occam
         for setting in ("objective", "bound"):
             if getattr(goal, setting) == "occam" and not may_keep:

@@ -26,13 +26,23 @@ from .gaussian import GaussianGoal, GaussianSolution
 
 
 def learned_centre(
-    feature_map: FeatureMap, X: Table, labels: Array, split: Split, rows: Array, width: int
-) -> Array:
-    """Logistic regression on these prior `rows`: weights of shape (n_features + 1, width)."""
+    feature_map: FeatureMap,
+    X: Table,
+    labels: Array,
+    split: Split,
+    rows: Array,
+    width: int,
+    row_weights: Array | None,
+) -> tuple[Array, float]:
+    """Logistic regression on these prior `rows`, as a multiple whose margins are about log-odds.
+
+    Returns the weights, shape (n_features + 1, width), and that multiple.
+    """
     features = feature_map.of_rows(X, rows)
     units = Units.from_groups(split.units.of_row[rows], len(rows))
-    typical_norm = np.sqrt(np.mean(features.norms**2))
-    return typical_norm * learn_centre(features, labels[rows], units, width)
+    typical_norm = float(np.sqrt(np.mean(features.norms**2)))
+    weights = learn_centre(features, labels[rows], units, width, row_weights)
+    return typical_norm * weights, typical_norm
 
 
 def estimated_centre(feature_map: FeatureMap, X: Table, labels: Array, split: Split) -> Array:

@@ -4,7 +4,7 @@ Scores have one column for two classes and one a class otherwise. A margin is th
 right class over a rival, in standard deviations of the posterior's noise.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -51,6 +51,19 @@ class MarginProblem:
     """The units that will be certified on, of which these can be a sample."""
     centre_error: float = 0.0
     """How far the true centre can be from that one, if it is only estimated."""
+    mean_weight: float = 1.0
+    """Of the rows' class weights. It multiplies C, as in scikit-learn."""
+
+    def weighted(self, row_weights: Array | None) -> "MarginProblem":
+        """The problem with class weights. Its bounds steer a fit, and are never certificates."""
+        if row_weights is None:
+            return self
+        mean = float(self.units.weights @ row_weights)
+        if mean == 0:
+            raise ValueError("class_weight is 0 for every class in the bound rows. Raise it.")
+        return replace(
+            self, units=replace(self.units, emphasis=row_weights / mean), mean_weight=mean
+        )
 
     @property
     def no_shift(self) -> Array:
