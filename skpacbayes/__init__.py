@@ -8,6 +8,7 @@ from ._estimators.aligned import AlignedVoteClassifier
 from ._estimators.boost import PBGreedyBoost
 from ._estimators.gibbs import GibbsClassifier
 from ._estimators.ridge import PACBayesRidge
+from ._estimators.set_covering import SetCoveringMachine
 from ._estimators.svc import CatoniSVC
 from ._estimators.vote import MajorityVoteClassifier
 from ._posthoc.batch import certify_batch
@@ -31,6 +32,7 @@ __all__ = [
     "MajorityVoteClassifier",
     "PACBayesRidge",
     "PBGreedyBoost",
+    "SetCoveringMachine",
     "VacuousBoundWarning",
     "VoteBound",
     "bounds",

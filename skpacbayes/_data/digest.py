@@ -71,7 +71,7 @@ def _cell_bits(cells: Array) -> Array:
 
 
 def _as_number(cell: Any) -> float:
-    if isinstance(cell, Real | np.bool_):
+    if type(cell) is not str and isinstance(cell, Real | np.bool_):  # the second test is slow
         return float(cell)
     text = str(cell)
     return np.nan if text in ("None", "<NA>") else zlib.crc32(text.encode(errors="replace"))

@@ -13,7 +13,8 @@ _FALSE_ALARM = 1e-4
 def score_profile(model: Any, X: Table) -> Array:
     """2 × rows: the leading classes and their leads, each sorted, so that no row can be traced."""
     methods = ("decision_function", "predict_proba", "label_distribution")
-    scores = next(getattr(model, name) for name in methods if hasattr(model, name))(X)
+    method = next((getattr(model, name) for name in methods if hasattr(model, name)), None)
+    scores = (model.predict(X)[:, None] == model.classes_) * 1.0 if method is None else method(X)
     if scores.ndim == 1:
         scores = np.column_stack([np.zeros(len(scores)), scores])
     second, first = np.partition(scores, -2, axis=1)[:, -2:].T

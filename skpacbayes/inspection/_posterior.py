@@ -46,6 +46,8 @@ class PosteriorDisplay(Display):
     ) -> "PosteriorDisplay":
         """Plot a fitted estimator, or the one inside a pipeline or search."""
         model = fitted_estimator(estimator)
+        if not hasattr(model, "posterior_"):
+            raise TypeError(f"{type(model).__name__} has no posterior. Plot its certificate.")
         if model.posterior_.size == 0:
             raise ValueError(
                 "This booster accepted no greedy round, so its posterior is its prior. "

@@ -1,0 +1,1 @@
+"""The parts of SetCoveringMachine: the rules that it may use, and the greedy search."""
