@@ -13,8 +13,9 @@ from skpacbayes import (
     GibbsClassifier,
     MajorityVoteClassifier,
     PBGreedyBoost,
+    SetCoveringMachine,
 )
-from skpacbayes.voters import Bagged, HeldOut, Stumps
+from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Portfolio, Stumps
 
 MEMBERS = [
     ("tree", DecisionTreeClassifier(max_depth=3)),
@@ -22,6 +23,8 @@ MEMBERS = [
     ("bayes", GaussianNB()),
 ]
 BOOSTER = HistGradientBoostingClassifier(max_iter=8, learning_rate=0.3, early_stopping=False)
+FOLDS = CrossFitted(DecisionTreeClassifier(max_depth=4))
+PORTFOLIO = Portfolio().set_params(boosting__max_iter=3, extra_trees__n_estimators=3)
 CLASSIFIERS = {
     "gibbs": GibbsClassifier(Bagged(n_estimators=10)),
     "gibbs-learned": GibbsClassifier(Stumps(3), prior="learned"),
@@ -31,6 +34,13 @@ CLASSIFIERS = {
     "vote-held-out": MajorityVoteClassifier(HeldOut(MEMBERS), voting="soft"),
     "vote-held-out-learned": MajorityVoteClassifier(HeldOut(MEMBERS), prior="learned"),
     "vote-stumps": MajorityVoteClassifier(Stumps(3), objective="margin"),
+    "vote-folds": MajorityVoteClassifier(FOLDS),
+    "gibbs-folds": GibbsClassifier(FOLDS),
+    "portfolio": MajorityVoteClassifier(PORTFOLIO, prior="learned", voting="soft"),
+    "machine": SetCoveringMachine(),
+    "svc-weighted": CatoniSVC(class_weight="balanced"),
+    "boost-weighted": PBGreedyBoost(estimator=BOOSTER, class_weight="balanced"),
+    "boost-textbook": PBGreedyBoost("exponential", estimator=BOOSTER, C=0.1, max_rounds=4),
     "aligned": AlignedVoteClassifier(Bagged(n_estimators=10)),
     "aligned-stumps": AlignedVoteClassifier(Stumps(3)),
     "svc": CatoniSVC(),
@@ -41,7 +51,9 @@ CLASSIFIERS = {
     "boost-stumps": PBGreedyBoost(prior="zero", max_depth=1, objective="factor2"),
     "boost-trees": PBGreedyBoost("exponential", prior="zero", estimator=BOOSTER),
 }
-TWO_CLASS_ONLY = ("aligned", "aligned-stumps", "svc-expectation")
+TWO_CLASS_ONLY = ("aligned", "aligned-stumps", "svc-expectation", "machine")
+WITH_GROUPS = [name for name in CLASSIFIERS if name != "machine"]
+WITHOUT_PRIOR_ROWS = ("gibbs", "vote", "aligned", "vote-folds", "gibbs-folds", "machine")
 
 
 def make(name, **params):

@@ -42,7 +42,7 @@ def test_every_certificate_verifies_after_a_round_trip(name):
     model = make(name, per_class=True).fit(*blobs())
     assert model.bound_ == model.certificate_.value
     assert type(model.bound_) is float
-    assert {"gibbs", "factor2", "c_bound"} <= set(model.certificates_)
+    assert name == "machine" or {"gibbs", "factor2", "c_bound"} <= set(model.certificates_)
     for each in [
         model.certificate_,
         *model.certificates_.values(),
@@ -167,7 +167,8 @@ def test_the_estimate_is_the_error_on_the_bound_rows_or_none(name):
     X, y = blobs()
     model = make(name).fit(X, y)
     X, y = X[~model.prior_rows_], y[~model.prior_rows_]
-    if name in ("gibbs", "vote", "aligned"):  # the voters were trained on those rows
+    if name in ("gibbs", "vote", "aligned", "gibbs-folds", "vote-folds"):
+        # The voters were trained on those rows.
         assert model.certificates_["factor2"].estimate is None
     elif name.startswith("gibbs"):
         right = model.label_distribution(X)[np.arange(len(y)), y]

@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import pytest
 from matplotlib import pyplot
 from scipy.special import rel_entr
@@ -44,7 +45,7 @@ def test_every_model_draws(model):
         assert "at most" in CertificateDisplay.from_estimator(model, name).ax_.get_title().replace(
             "\n", " "
         )
-    if model.posterior_.size:
+    if np.size(getattr(model, "posterior_", ())):
         bars = PosteriorDisplay.from_estimator(model, top=2).ax_.patches
         assert abs(bars[0].get_width()) == abs(model.posterior_).max()
 

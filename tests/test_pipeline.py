@@ -37,7 +37,7 @@ SCALERS = [pre.StandardScaler(), pre.MinMaxScaler(), pre.MaxAbsScaler(), pre.Rob
 FOREST_VOTE = MajorityVoteClassifier(
     HeldOut([("forest", RandomForestClassifier(5))]), random_state=0
 )
-INVARIANT = [make(name) for name in CLASSIFIERS if "held-out" not in name]
+INVARIANT = [make(name) for name in CLASSIFIERS if "held-out" not in name and name != "machine"]
 
 
 def test_selection_on_noise_is_false_outside_and_true_inside():
@@ -167,7 +167,7 @@ def test_a_messy_frame_and_transformers_that_see_prior_rows_only(output):
     assert model.bound_ == model.certificate_.value == model.named_steps.catonisvc.bound_ < 0.05
     assert metrics.empirical_gibbs_risk(model, frame, Y) < 0.01
     assert not any(
-        hasattr(model, name) for name in ("fit_transform", "fit_predict", "predict_proba")
+        hasattr(model, name) for name in ("fit_transform", "fit_predict", "label_distribution")
     )
 
 

@@ -39,7 +39,8 @@ def public_api(module=skpacbayes):
 
 
 def fitted_attributes():
-    models = [make(name, per_class=True) for name in ("gibbs", "vote", "aligned", "svc", "boost")]
+    names = "gibbs", "vote", "aligned", "svc", "boost", "machine"
+    models = [make(name, per_class=True) for name in names]
     for model in [*models, skpacbayes.PACBayesRidge()]:
         names = [name for name in vars(model.fit(*blobs())) if re.fullmatch("[a-z].*_", name)]
         yield from (f"skpacbayes.{type(model).__name__}.{name}" for name in sorted(names))

@@ -23,6 +23,15 @@ def examples():
         .certificate_,
     )
     yield "betting", pb.PACBayesRidge(random_state=0).fit(X, X[:, 0] + y).certificate_
+    folds = make("vote-folds").fit(X, y, X_unlabeled=blobs(seed=1)[0]).certificates_
+    yield "cross_fitted", folds["gibbs"]
+    yield "coalition", folds["coalition"]
+    yield "c_bound_unpaired", folds["c_bound"]
+    yield (
+        "cross_fitted_betting",
+        make("gibbs-folds").fit(X, y, groups=np.arange(300) // 2).certificate_,
+    )
+    yield "sample_compression", make("machine").fit(X, y).certificate_
     yield "user_defined", make("vote", bound=OwnTandem(1)).fit(X, y).certificate_
 
 

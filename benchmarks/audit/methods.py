@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from skpacbayes import (
     AlignedVoteClassifier,
@@ -25,6 +25,7 @@ from skpacbayes import (
     MajorityVoteClassifier,
     PACBayesRidge,
     PBGreedyBoost,
+    SetCoveringMachine,
     certify,
     certify_batch,
     certify_forest,
@@ -33,7 +34,7 @@ from skpacbayes import (
 from skpacbayes.metrics import bound_scorer
 from skpacbayes.model_selection import NoSplit
 from skpacbayes.pipeline import make_certified_pipeline
-from skpacbayes.voters import Bagged, HeldOut, Stumps
+from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Portfolio, Stumps
 
 from .populations import Population, Sample
 
@@ -42,6 +43,10 @@ BOOSTER = HistGradientBoostingClassifier(
     max_iter=5, learning_rate=0.5, max_leaf_nodes=6, max_bins=16, max_features=0.3
 )
 MEMBERS = HeldOut([("tree", DecisionTreeClassifier(max_features="sqrt")), ("bayes", GaussianNB())])
+FOLDS = CrossFitted(DecisionTreeClassifier(max_depth=4, max_features="sqrt"))
+PORTFOLIO = Portfolio(
+    boosting="drop", extra_trees=ExtraTreeClassifier(max_depth=4), kernel="drop", neighbours="drop"
+)
 # Its certificate is an exact binomial tail, which leaves no slack to hide a leak in.
 TESTED = MajorityVoteClassifier(
     HeldOut([("bayes", GaussianNB())]), objective="occam", bound="occam"
@@ -165,10 +170,18 @@ METHODS = {
     "vote, learned prior": estimator(MajorityVoteClassifier(TREES, prior="learned")),
     "vote, held-out and soft": estimator(MajorityVoteClassifier(MEMBERS, voting="soft")),
     "vote, unlabelled rows": unlabelled,
+    "vote, portfolio": estimator(MajorityVoteClassifier(PORTFOLIO, prior="learned", voting="soft")),
+    "vote, cross-fitted": estimator(MajorityVoteClassifier(FOLDS)),
+    "Gibbs, cross-fitted": estimator(GibbsClassifier(FOLDS)),
+    "set covering machine": estimator(SetCoveringMachine(3)),
     "aligned vote, given prior": estimator(AlignedVoteClassifier(TREES, prior=range(1, 12))),
     "SVC": estimator(CatoniSVC()),
     "SVC, RBF and zero prior": estimator(CatoniSVC(kernel="rbf", n_components=20, prior="zero")),
     "SVC, expectation prior": estimator(CatoniSVC(prior="expectation")),
+    "SVC, class weights": estimator(CatoniSVC(class_weight="balanced", objective="margin")),
+    "boost, fixed C": estimator(
+        PBGreedyBoost("exponential", prior="zero", max_depth=1, n_thresholds=4, max_rounds=3, C=0.1)
+    ),
     "boost": estimator(PBGreedyBoost(estimator=BOOSTER, n_thresholds=4)),
     "boost, zero prior": estimator(
         PBGreedyBoost(prior="zero", max_depth=1, n_thresholds=4, max_rounds=3)
@@ -193,6 +206,7 @@ METHODS = {
 ROWS_ONLY = [
     "vote, unlabelled rows",
     "certify_forest",
+    "set covering machine",
     *(name for name in METHODS if "batch" in name),
 ]
 # Each with the population that exposes it.

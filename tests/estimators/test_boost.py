@@ -44,7 +44,7 @@ def test_stumps_are_readable_and_their_certificate_follows_from_them():
     )
     scores, count = model.posterior_[0] @ signs, model.n_rounds_
     assert 1 < count < 20
-    assert model.decision_function(frame) == pytest.approx(scores)
+    assert model.decision_function(frame) == pytest.approx(model.log_odds_scale_ * scores)
     risk = ndtr(-(2 * y - 1) * scores / np.sqrt(count))[~model.prior_rows_].mean()
     pooled = int(model.certificate_.ledger[0].reason.split()[2])
     delta = 0.05 / (math.comb(pooled, count) * count * (count + 1))

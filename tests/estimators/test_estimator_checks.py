@@ -13,9 +13,12 @@ from skpacbayes import (
     MajorityVoteClassifier,
     PACBayesRidge,
     PBGreedyBoost,
+    SetCoveringMachine,
 )
 from skpacbayes.pipeline import make_certified_pipeline
-from skpacbayes.voters import Bagged, HeldOut, Stumps
+from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Stumps
+
+from ..samples import PORTFOLIO
 
 MEMBERS = [("tree", DecisionTreeClassifier()), ("linear", LogisticRegression())]
 
@@ -32,7 +35,11 @@ MEMBERS = [("tree", DecisionTreeClassifier()), ("linear", LogisticRegression())]
         MajorityVoteClassifier(HeldOut(MEMBERS), voting="soft"),
         AlignedVoteClassifier(Stumps(3), mean_margin=0.01),
         CatoniSVC(1.0, kernel="rbf"),
-        PBGreedyBoost(prior="zero", max_depth=1, objective="factor2"),
+        PBGreedyBoost(prior="zero", max_depth=1),
+        PBGreedyBoost("exponential", prior="zero", max_depth=1, C=0.1, max_rounds=10),
+        SetCoveringMachine(),
+        MajorityVoteClassifier(CrossFitted().set_params(estimator__n_estimators=5)),
+        MajorityVoteClassifier(PORTFOLIO, prior="learned", voting="soft"),
         PACBayesRidge(1.0, prior="zero"),
         BoundSearchCV(CatoniSVC(random_state=0), {"standardize": [True, False]}),
         make_certified_pipeline(StandardScaler(), CatoniSVC(random_state=0)),

@@ -23,6 +23,7 @@ def test_the_margin_certificate_from_the_public_attributes():
     X, y = blobs()
     model = make("svc-zero", standardize=False, bound="margin").fit(X, y)
     margins = (2 * y - 1) * (X @ model.coef_[0] + model.intercept_) / np.sqrt((X**2).sum(1) + 1)
+    margins /= model.log_odds_scale_
     gamma, kl = model.certificate_.inputs["margin"], np.sum(model.posterior_**2) / 2
     gibbs = bounds.catoni_mixture(ndtr(gamma - margins).mean(), kl=kl, n=300, delta=0.05 / 10)
     assert model.bound_ == pytest.approx(gibbs / ndtr(gamma))

@@ -11,13 +11,13 @@ from skpacbayes import (
 from skpacbayes.voters import Precomputed
 
 from ..recomputed.formulas import betting
-from ..samples import CLASSIFIERS, blobs, make, vote_table
+from ..samples import CLASSIFIERS, WITH_GROUPS, blobs, make, vote_table
 
 X, Y = blobs()
 GROUPS = np.arange(300) // 3
 
 
-@pytest.mark.parametrize("model", [*map(make, CLASSIFIERS), PACBayesRidge(random_state=0)])
+@pytest.mark.parametrize("model", [*map(make, WITH_GROUPS), PACBayesRidge(random_state=0)])
 def test_groups_are_split_whole_and_counted_once(model):
     names = np.array([f"patient {i}" for i in GROUPS])
     certificate = model.fit(X[::3].repeat(3, 0), Y[::3].repeat(3), groups=names).certificate_

@@ -19,11 +19,12 @@ from skpacbayes import (
 from skpacbayes._boosting.prior import fit_prior
 from skpacbayes._data.split import Split
 from skpacbayes._statistics.losses import OutOfBagLosses
-from skpacbayes.voters import Bagged, HeldOut, Precomputed, Prefit, Stumps, VoterSet
+from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Precomputed, Prefit, Stumps, VoterSet
+from skpacbayes.voters._out_of_bag import OutOfBag
 
-from ..samples import CLASSIFIERS, TWO_CLASS_ONLY, blobs, make, noise
+from ..samples import CLASSIFIERS, TWO_CLASS_ONLY, WITHOUT_PRIOR_ROWS, blobs, make, noise
 
-WITH_PRIOR_ROWS = [name for name in CLASSIFIERS if name not in ("gibbs", "vote", "aligned")]
+WITH_PRIOR_ROWS = [name for name in CLASSIFIERS if name not in WITHOUT_PRIOR_ROWS]
 PROBE = blobs(40, seed=9)[0]
 
 
@@ -74,6 +75,7 @@ def test_the_prior_ignores_the_bound_rows(name):
 def test_that_test_catches_a_leak(name, monkeypatch):
     put_in_a_leak(monkeypatch)
     monkeypatch.setattr(Split, "within_prior", lambda split, *_: split)
+    monkeypatch.setattr(Split, "folds_within_prior", lambda split, *_: [split])
     assert not prior_ignores_bound_rows(make(name))
 
 
@@ -103,7 +105,9 @@ def test_a_learned_prior_on_a_table_ignores_the_bound_rows():
 
 @pytest.mark.parametrize("groups", [None, np.arange(120) // 3])
 @pytest.mark.parametrize(
-    "voters", [Bagged(None, 4), Bagged(SVC(), 4, max_samples=1.0, bootstrap=True)], ids=repr
+    "voters",
+    [Bagged(None, 4), Bagged(SVC(), 4, max_samples=1.0, bootstrap=True), CrossFitted(SVC(), 4)],
+    ids=repr,
 )
 def test_each_bagged_voter_ignores_the_rows_that_score_it(voters, groups, monkeypatch):
     tables, read = [], OutOfBagLosses.read
@@ -164,16 +168,16 @@ def test_the_noise_test_catches_a_leak(model, monkeypatch):
     assert false_certificates(model, 20) > ALLOWED
 
 
-@pytest.mark.parametrize("name", ["gibbs", "vote", "aligned"])
+@pytest.mark.parametrize("name", ["gibbs", "vote", "aligned", "gibbs-folds"])
 def test_the_noise_test_catches_scoring_in_the_bag(name, monkeypatch):
-    assemble = Bagged._assemble_and_score
+    assemble = OutOfBag._assemble_and_score
 
     def leaky(self, task):
         committee, table = assemble(self, task)
         losses = committee.ballots(task.X) != task.labels[:, None]
         return committee, replace(table, losses=losses, unseen=np.ones_like(losses))
 
-    monkeypatch.setattr(Bagged, "_assemble_and_score", leaky)
+    monkeypatch.setattr(OutOfBag, "_assemble_and_score", leaky)
     assert false_certificates(make(name), 20) > ALLOWED
 
 
@@ -181,6 +185,12 @@ def test_the_noise_test_catches_an_unpaid_choice(monkeypatch):
     monkeypatch.setattr("skpacbayes._posterior.gibbs.kl_divergence", lambda *_: 0.0)
     model = GibbsClassifier(Stumps(10), inequality="catoni", C=0.5, prior_size=10)
     assert false_certificates(model, 20, width=100) > ALLOWED
+
+
+def test_the_noise_test_catches_unpaid_rules(monkeypatch):
+    for module in ("_theorems.sample_compression", "_covering.search"):
+        monkeypatch.setattr(f"skpacbayes.{module}.description_nats", lambda **_: 0.0)
+    assert false_certificates(make("machine"), 20) > ALLOWED
 
 
 def test_noise_gets_no_regression_certificate_below_its_risk():

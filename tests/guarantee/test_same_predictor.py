@@ -40,7 +40,7 @@ from skpacbayes.metrics import bound_scorer
 from skpacbayes.pipeline import make_certified_pipeline
 from skpacbayes.voters import Bagged, HeldOut, Precomputed, Prefit
 
-from ..samples import CLASSIFIERS, blobs, make, vote_table
+from ..samples import CLASSIFIERS, WITH_GROUPS, blobs, make, vote_table
 
 X, Y = blobs(400)
 X = 20 * X + 100
@@ -315,7 +315,7 @@ def test_class_certificates_from_the_training_rows_pay_the_ledger():
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(len(Y)) // 2], ids=["rows", "groups"])
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize("name", WITH_GROUPS)
 def test_class_certificates_from_the_training_rows_are_those_of_the_fit(name, groups):
     fitted = make(name, per_class=True).fit(X, Y, groups=groups).class_certificates_
     later = certify(make(name).fit(X, Y, groups=groups), X, Y, groups=groups, per_class=True)

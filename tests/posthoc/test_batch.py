@@ -22,6 +22,7 @@ from ..samples import CLASSIFIERS, blobs, make, vote_table
 X, Y = blobs(400)
 NEW_X, NEW_Y = blobs(600, seed=1)
 UNCOVERED = ["gibbs", "vote", "aligned", "gibbs-boltzmann", "svc-expectation"]
+UNCOVERED += ["vote-folds", "gibbs-folds", "machine"]
 
 
 @pytest.mark.parametrize("name", [name for name in CLASSIFIERS if name not in UNCOVERED])

@@ -60,7 +60,7 @@ def held_out_vote_bounds(model, rows):
     if "occam" in model.certificates_:
         occam = holdout_bound(model.predict(rows.X) != rows.y, rows)
         bounds |= paying(subvote_share(model), {"occam": occam})
-    return bounds
+    return with_coalition(model, bounds)
 
 
 def gibbs_bound(inequality, risk, kl, n, certificate):
@@ -75,6 +75,21 @@ def gibbs_bound(inequality, risk, kl, n, certificate):
 def linear_features(model, X_train, X):
     prior = X_train[model.prior_rows_]
     return np.column_stack([(X - prior.mean(axis=0)) / prior.std(axis=0), np.ones(len(X))])
+
+
+def mean_scores(model, X):
+    return model.decision_function(X) / model.log_odds_scale_
+
+
+def with_coalition(model, bounds):
+    """A hard vote's Gibbs bound over the least sum of its weights that reaches a half."""
+    if model.voting == "soft":
+        return bounds
+    weights, sums = model.posterior_[model.posterior_ > 0], np.zeros(1)
+    for weight in weights[:24]:
+        sums = np.append(sums, sums + weight)
+    least = max(sums[sums > 0.5 - 1e-9].min(), 0.5) if len(weights) <= 24 else 0.5
+    return bounds | {"coalition": lambda delta: bounds["gibbs"](delta) / least}
 
 
 def gaussian_kl(model):

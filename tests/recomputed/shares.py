@@ -43,7 +43,10 @@ def smallest(bounds, shares, delta):
         reused = [shares["factor2"] * delta] if name == "c_bound" else []
         return bounds[name](shares[name] * delta, *reused)
 
-    return min((value(name), name) for name in shares if name in bounds)
+    found = [(value(name), name) for name in shares if name in bounds]
+    if "coalition" in bounds:  # it is factor2 with a smaller factor
+        found.append((bounds["coalition"](shares["factor2"] * delta), "factor2"))
+    return min(found)
 
 
 def vote_bounds(moments, kl, *, inequality=catoni_mixture, exact=True):

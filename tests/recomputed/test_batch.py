@@ -25,6 +25,7 @@ from .models import (
     gaussian_kl,
     gaussian_wrong_weight,
     linear_features,
+    mean_scores,
     subvote_share,
     wrong_weight,
 )
@@ -90,7 +91,7 @@ def test_gaussian_margin(n_new, grid, share):
     model = search.fit(training.X, training.y, prior_rows=is_prior).best_estimator_
     rows, margin = training.where(~is_prior), model.certificates_["margin"].inputs["margin"]
     norms = np.linalg.norm(linear_features(model, training.X, rows.X), axis=1)
-    risk = rows.mean(gaussian_wrong_weight(model.decision_function(rows.X), norms, rows.y, margin))
+    risk = rows.mean(gaussian_wrong_weight(mean_scores(model, rows.X), norms, rows.y, margin))
     delta = 0.8 * share * DELTA / len(MARGINS)
     overall = transductive(risk, gaussian_kl(model), rows.n, n_new, delta) / norm.cdf(margin)
     check_batch(search, batch, "transductive_margin", within_batch(overall, model, rows, batch))

@@ -10,7 +10,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from skpacbayes import PBGreedyBoost
 
 from .checks import check_model
-from .models import MARGINS, gaussian_bounds, gaussian_kl
+from .models import MARGINS, gaussian_bounds, gaussian_kl, mean_scores
 from .rows import blobs
 from .shares import DELTA, GAUSSIAN, holdout_bound, paying, with_occam
 
@@ -27,7 +27,7 @@ def boost(learning_rate=0.1, **params):
 
 def bounds_of(model, rows, margins=MARGINS):
     norms = np.full(len(rows.y), sqrt(max(len(model.voters_), 1)))  # of a vector of ±1
-    evidence = model.decision_function(rows.X), norms, rows, gaussian_kl(model)
+    evidence = mean_scores(model, rows.X), norms, rows, gaussian_kl(model)
     return gaussian_bounds(*evidence, model.certificates_["margin"], margins)
 
 
@@ -51,7 +51,7 @@ def test_stumps_alone(loss, training):
     model = boost(loss=loss, prior="zero", max_depth=1)
     rows = training.fit(model)
     scores = model.posterior_ @ [answers(name, rows.X) for name in model.voter_names_]
-    assert_allclose(scores.T.squeeze(), model.decision_function(rows.X), atol=1e-9)
+    assert_allclose(scores.T.squeeze(), mean_scores(model, rows.X), atol=1e-9)
     check_model(model, paying(subset_share(model, 0), bounds_of(model, rows)), GAUSSIAN)
 
 

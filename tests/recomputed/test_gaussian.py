@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from skpacbayes import CatoniSVC
 
 from .checks import check, check_model, on_grid
-from .models import MARGINS, gaussian_bounds, gaussian_kl, linear_features
+from .models import MARGINS, gaussian_bounds, gaussian_kl, linear_features, mean_scores
 from .rows import blobs
 from .shares import (
     DELTA,
@@ -33,7 +33,7 @@ def svc(**params):
 def scores_and_norms(model, training, rows):
     features = linear_features(model, training.X, rows.X)
     scores = (features @ model.posterior_.T).squeeze()
-    assert_allclose(scores, model.decision_function(rows.X), atol=1e-8)
+    assert_allclose(scores, mean_scores(model, rows.X), atol=1e-8)
     return scores, np.linalg.norm(features, axis=1)
 
 
@@ -106,5 +106,5 @@ def test_kernel():
     kernel = np.exp(-0.2 * cdist(features[model.prior_rows_], features, "sqeuclidean"))
     among_landmarks, to_rows = kernel[:, model.prior_rows_], kernel[:, ~model.prior_rows_]
     norms = np.sqrt(1 + np.sum(to_rows * np.linalg.solve(among_landmarks, to_rows), axis=0))
-    evidence = model.decision_function(rows.X), norms, rows, gaussian_kl(model)
+    evidence = mean_scores(model, rows.X), norms, rows, gaussian_kl(model)
     check_model(model, gaussian_bounds(*evidence, model.certificates_["margin"]), GAUSSIAN)

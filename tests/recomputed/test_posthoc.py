@@ -17,7 +17,7 @@ from skpacbayes.voters import Bagged, Stumps
 
 from .checks import SOFT, check, check_model
 from .formulas import betting, binomial_tail, seeger
-from .models import bagged_moments, discrete_kl, gibbs_bound, wrong_weight
+from .models import bagged_moments, discrete_kl, gibbs_bound, with_coalition, wrong_weight
 from .rows import blobs, out_of_bag_moments
 from .shares import DELTA, OUT_OF_BAG, holdout_bound, paying, smallest, vote_bounds
 
@@ -85,5 +85,6 @@ def test_a_search_pays_for_its_candidates():
     search = BoundSearchCV(vote, {"voters__max_samples": [0.2, 0.3, 0.5]}, delta=DELTA)
     best = search.fit(rows.X, rows.y).best_estimator_
     bounds = vote_bounds(bagged_moments(best, rows), discrete_kl(best.posterior_, best.prior_))
+    bounds = with_coalition(best, bounds)
     check_model(best, paying(1 / 3, bounds), OUT_OF_BAG)
     check(search.certificate_, smallest(bounds, OUT_OF_BAG, DELTA / 3)[0])

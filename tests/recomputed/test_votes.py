@@ -18,6 +18,7 @@ from .models import (
     held_out_vote_bounds,
     subsamples,
     voter_losses,
+    with_coalition,
     wrong_weight,
 )
 from .rows import blobs, held_out_moments
@@ -60,7 +61,7 @@ def kl_of(model):
 )
 def test_out_of_bag(model, rows, winner):
     rows.fit(model)
-    bounds = vote_bounds(bagged_moments(model, rows), kl_of(model))
+    bounds = with_coalition(model, vote_bounds(bagged_moments(model, rows), kl_of(model)))
     rel = SOFT if model.voting == "soft" else CLOSE
     assert check_model(model, bounds, OUT_OF_BAG, rel=rel) == winner
 
@@ -78,7 +79,7 @@ def test_unlabelled_rows_measure_the_disagreement():
     model, rows = vote(WEAK, objective="c_bound"), blobs(8000, gap=0.8, width=20)
     unlabelled = blobs(100_000, gap=0.8, width=20, seed=1).X
     rows.fit(model, X_unlabeled=unlabelled)
-    bounds = vote_bounds(bagged_moments(model, rows), kl_of(model))
+    bounds = with_coalition(model, vote_bounds(bagged_moments(model, rows), kl_of(model)))
     pooled = vote_bounds(bagged_moments(model, rows, X_unlabeled=unlabelled), kl_of(model))
     assert check_model(model, bounds | {"c_bound": pooled["c_bound"]}, OUT_OF_BAG) == "c_bound"
 
@@ -128,6 +129,7 @@ def test_per_class_out_of_bag(grouped):
     rows.fit(model)
     for label in range(3):
         bounds = vote_bounds(bagged_moments(model, rows, rows.y == label), kl_of(model))
+        bounds = with_coalition(model, bounds)
         check(model.class_certificates_[label], smallest(bounds, OUT_OF_BAG, DELTA / 3)[0])
 
 
