@@ -16,7 +16,7 @@ from skpacbayes import (
     PACBayesRidge,
     PBGreedyBoost,
 )
-from skpacbayes.voters import Bagged, Precomputed, Stumps
+from skpacbayes.voters import Bagged, Portfolio, Precomputed, Stumps
 
 from .report import run_sections
 from .speed import vote_table
@@ -29,6 +29,9 @@ MODELS = {
     "`MajorityVoteClassifier`, 11 trees": MajorityVoteClassifier(TREES),
     "`MajorityVoteClassifier`, 400 stumps": MajorityVoteClassifier(Stumps()),
     "`AlignedVoteClassifier`, 400 stumps": AlignedVoteClassifier(Stumps()),
+    "`MajorityVoteClassifier`, portfolio": MajorityVoteClassifier(
+        Portfolio(), prior="learned", voting="soft"
+    ),
     "`CatoniSVC`": CatoniSVC(),
     "`CatoniSVC`, RBF, 300 landmarks": CatoniSVC(kernel="rbf", n_components=300),
     "`PBGreedyBoost`": PBGreedyBoost(),
@@ -55,12 +58,14 @@ def shown(seconds, megabytes):
     return f"{seconds:.2f} s, {megabytes:.0f} MB"
 
 
-def rows():
+def rows(wanted):
     X, y = make_classification(SIZES[-1], 20, n_informative=10, flip_y=0.05, random_state=0)
     cases = {name: (model, X, y) for name, model in MODELS.items()}
     table = MajorityVoteClassifier(Precomputed()), *vote_table(SIZES[-1], 200)
     lines = []
     for name, (model, X, y) in (cases | {"vote on 200 int8 columns": table}).items():
+        if not wanted(name):
+            continue
         costs = [cost(model, X[:n], y[:n]) for n in SIZES]
         lines.append([name, *(shown(*each) for each in costs), f"{costs[2][0] / costs[1][0]:.1f}"])
     yield "scale-rows", ["fit", *(f"{n:,} rows" for n in SIZES), "last step in time"], lines

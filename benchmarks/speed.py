@@ -10,17 +10,29 @@ from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import rel_entr
 from scipy.stats import hypergeom
+from sklearn.base import clone
 from sklearn.datasets import make_classification
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+    StackingClassifier,
+)
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import KFold, cross_val_score
 from threadpoolctl import threadpool_limits
 
-from skpacbayes import CatoniSVC, MajorityVoteClassifier, PBGreedyBoost, bounds, certify_forest
-from skpacbayes.voters import Precomputed
+from skpacbayes import (
+    CatoniSVC,
+    MajorityVoteClassifier,
+    PBGreedyBoost,
+    bounds,
+    certify_forest,
+)
+from skpacbayes.voters import CrossFitted, Portfolio, Precomputed
 
-from .datasets import NAMES, split
+from .datasets import NAMES, TWO_CLASS, split
 from .report import run_sections
 
 
@@ -88,6 +100,42 @@ def boost(threads):
         )
 
 
+def on_the_suite(names, *works):
+    """The summed times of functions of X and y."""
+    problems = (split(name, 0)[::2] for name in names)
+    return sum(seconds(*(partial(work, *data) for work in works), budget=0) for data in problems)
+
+
+def stumps(threads):
+    ours = PBGreedyBoost("exponential", prior="zero", max_depth=1, C=0.1, random_state=0)
+    times = on_the_suite(TWO_CLASS, ours.fit, AdaBoostClassifier(n_estimators=100).fit)
+    yield "100 boosted stumps: two-class sets", "`AdaBoostClassifier`", times
+
+
+def portfolio(threads):
+    ours = MajorityVoteClassifier(Portfolio(), prior="learned", voting="soft", random_state=0)
+
+    def stack(X, y):
+        members = Portfolio()._members_for(X, len(set(y)))
+        StackingClassifier(list(members.items())).fit(X, y)
+
+    times = on_the_suite(["wdbc", "spambase", "segment", "magic"], ours.fit, stack)
+    yield "portfolio: four sets of the suite", "`StackingClassifier` of its members", times
+
+
+def cross_fitted(threads):
+    def members(X, y):
+        for rows, _ in KFold(3, shuffle=True, random_state=0).split(X):
+            clone(CrossFitted()._part("estimator")).fit(X[rows], y[rows])
+
+    ours = MajorityVoteClassifier(CrossFitted(), random_state=0)
+    yield (
+        "cross-fitted vote: reference suite",
+        "its three forests",
+        on_the_suite(NAMES, ours.fit, members),
+    )
+
+
 def svc(threads):
     for name, data in {
         "100,000 × 50": dense_problem(100_000),
@@ -133,6 +181,9 @@ def inverse(threads):
 JOBS = {
     "vote": vote,
     "PBGreedyBoost": boost,
+    "boosted stumps": stumps,
+    "portfolio": portfolio,
+    "cross-fitted": cross_fitted,
     "CatoniSVC": svc,
     "votes table": table,
     "certify_forest": forest,

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import gmean
 from sklearn.base import clone
 from sklearn.ensemble import (
+    AdaBoostClassifier,
     ExtraTreesClassifier,
     HistGradientBoostingClassifier,
     RandomForestClassifier,
@@ -26,10 +27,11 @@ from skpacbayes import (
     GibbsClassifier,
     MajorityVoteClassifier,
     PBGreedyBoost,
+    SetCoveringMachine,
     VacuousBoundWarning,
     certify,
 )
-from skpacbayes.voters import HeldOut, Stumps
+from skpacbayes.voters import CrossFitted, HeldOut, Portfolio, Stumps
 
 from .datasets import NAMES, REFERENCE, SEEDS, TWO_CLASS, split
 from .report import run_sections
@@ -60,12 +62,17 @@ MODELS = {
     "tandem vote": MajorityVoteClassifier(objective="tandem", bound="tandem"),
     "learned vote": MajorityVoteClassifier(prior="learned"),
     "committee": MajorityVoteClassifier(HeldOut(COMMITTEE), voting="soft"),
+    "portfolio": MajorityVoteClassifier(Portfolio(), prior="learned", voting="soft"),
+    "cross-fitted": MajorityVoteClassifier(CrossFitted()),
+    "AdaBoost": AdaBoostClassifier(n_estimators=100),
+    "textbook": PBGreedyBoost("exponential", prior="zero", max_depth=1, C=0.1),
+    "machine": SetCoveringMachine(),
     "aligned": AlignedVoteClassifier(),
     "boost": PBGreedyBoost(),
     "linear": CatoniSVC(),
     "linear margin": CatoniSVC(bound="margin"),
     "rbf": CatoniSVC(kernel="rbf"),
-    "stump list": PBGreedyBoost(prior="zero", max_depth=1, objective="factor2"),
+    "stump list": PBGreedyBoost(prior="zero", max_depth=1),
     "MinCq": AlignedVoteClassifier(Stumps(10), mean_margin=0.01),
     "Gibbs learned": GibbsClassifier(prior="learned"),
     **{
@@ -74,7 +81,15 @@ MODELS = {
     },
     **{f"linear {prior}": CatoniSVC(prior=prior) for prior in ("zero", "expectation")},
 }
-TWO_CLASS_MODELS = ("aligned", "stump list", "MinCq", "linear expectation")
+TWO_CLASS_MODELS = (
+    "aligned",
+    "stump list",
+    "MinCq",
+    "linear expectation",
+    "AdaBoost",
+    "textbook",
+    "machine",
+)
 
 
 def fit_and_test(label, name, seed):
@@ -85,7 +100,8 @@ def fit_and_test(label, name, seed):
     model.set_params(**{key: seed for key in model.get_params() if key.endswith("random_state")})
     figures = {"error": 1 - model.fit(X, y).score(X_test, y_test)}
     if hasattr(model, "bound_"):
-        gibbs, rounds = model.certificates_["gibbs"].value, getattr(model, "n_rounds_", np.nan)
+        gibbs = model.certificates_.get("gibbs", model.certificate_).value
+        rounds = getattr(model, "n_rounds_", np.nan)
         return figures | {"bound": model.bound_, "gibbs": gibbs, "rounds": rounds}
     if label == "SVC":  # the one baseline whose hold-out bound is not among the reference figures
         X, X_held, y, y_held = train_test_split(X, y, test_size=0.3, random_state=seed)
@@ -135,23 +151,27 @@ def summary(wanted):
     }
     vote = "`MajorityVoteClassifier`"
     rows = [
+        row(f"{vote}, portfolio", "portfolio", "holdout_bound", "forest"),
         row("`PBGreedyBoost`", "boost", "holdout_bound", "boosting"),
         row(f"{vote}, committee", "committee", "holdout_bound", "forest"),
         row(f"{vote}, learned prior", "learned vote", "holdout_bound", "forest"),
         row("`CatoniSVC`", "linear", "logistic_holdout_bound", "logistic"),
         row("`CatoniSVC`, margin bound", "linear margin", "logistic_holdout_bound", "logistic"),
         row("`CatoniSVC`, RBF", "rbf", "SVC", "SVC"),
+        row(f"{vote}, cross-fitted", "cross-fitted", "peer_vote_bound", "forest"),
         row(vote, "vote", "peer_vote_bound", "forest"),
         row(f"{vote}, tandem", "tandem vote", "peer_tandem_bound", "forest"),
         row("`AlignedVoteClassifier`, two-class sets", "aligned", "peer_vote_bound", "forest"),
         row("`GibbsClassifier`", "Gibbs", "peer_gibbs_bound", "forest"),
+        row("`PBGreedyBoost`, 100 stumps, two-class sets", "textbook", "holdout_bound", "AdaBoost"),
+        row("`SetCoveringMachine`, two-class sets", "machine", "holdout_bound", "AdaBoost"),
     ]
     header = ["model", "certificate", "ratio", "test error", "baseline's error"]
     yield "summary", header, list(filter(None, rows))
 
 
 def data_sets():
-    labels = "boost", "committee", "linear", "rbf", "vote", "Gibbs"
+    labels = "portfolio", "boost", "linear", "rbf", "cross-fitted", "vote", "Gibbs"
     certificates = {label: results(label)["bound"] for label in labels}
     yield "certificates", *by_data_set({"hold-out": REFERENCE["holdout_bound"]} | certificates)
     labels = "forest", "boosting", "logistic", "SVC", *labels
