@@ -99,6 +99,19 @@ def batch_budget(*, has_occam: bool, has_margin: bool) -> Budget:
     return with_occam(moved) if has_occam else moved
 
 
+def outcome_share(budget: Budget, *, is_fixed: bool) -> Share:
+    """For a test on the bound rows, where the fit may or may not have kept the prior's model."""
+    if is_fixed:
+        return budget.share("occam", SMALLEST_THEOREM)
+    return Share("a fit that left the prior's model", -math.log1p(-budget["occam"]))
+
+
+# Between the lines of a report, and the tests of a threshold.
+
+REPORT = Budget(overall=0.5, subgroups=0.5)
+SELECTIVE = Budget(error=0.9, coverage=0.1)
+BAND = Budget(recall=0.4, false_alarms=0.4, prevalence=0.2)
+
 # Between the predictors that the prior rows fixed.
 
 SUBVOTES = Budget(whole=0.9, parts=0.1)

@@ -28,7 +28,11 @@ class _ReadOnlyDict(dict[str, Any]):
 
 
 def _plain(value: Any) -> Any:
-    """Python's own numbers, and tuples for arrays."""
+    """Python's own numbers, tuples for arrays, and read-only dicts for claims within a claim."""
+    if isinstance(value, Mapping):
+        return _ReadOnlyDict({name: _plain(each) for name, each in value.items()})
+    if isinstance(value, list | tuple) and value and isinstance(value[0], Mapping):
+        return tuple(map(_plain, value))
     plain = np.asarray(value).tolist()
     return tuple(plain) if isinstance(plain, list) else plain
 
@@ -91,8 +95,7 @@ class Certificate:
     estimate: float | None = None
 
     def __post_init__(self) -> None:
-        plain = {name: _plain(number) for name, number in self.inputs.items()}
-        object.__setattr__(self, "inputs", _ReadOnlyDict(plain))
+        object.__setattr__(self, "inputs", _plain(self.inputs))
 
     @property
     def is_vacuous(self) -> bool:

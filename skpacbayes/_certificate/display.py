@@ -44,6 +44,7 @@ def _sections(certificate: "Certificate") -> dict[str, list[str]]:
     numbers = [
         f"{name} = {_number_text(value)} ({expected[name].meaning})"
         for name, value in claim.inputs.items()
+        if value != ()
     ]
     sections = {
         "Predictor": [certificate.predictor],
@@ -57,10 +58,13 @@ def _sections(certificate: "Certificate") -> dict[str, list[str]]:
 
 
 def _number_text(value: object) -> str:
+    if isinstance(value, dict):  # a claim within this one
+        numbers = (f"{name} {_number_text(each)}" for name, each in value["inputs"].items())
+        return f"{value['theorem']}({'; '.join(numbers)})"
     if not isinstance(value, tuple):
         return f"{value:.4g}" if isinstance(value, float) else str(value)
     if len(value) > _MOST_LISTED:
-        return f"{len(value)} numbers"
+        return f"{len(value)} {'bounds' if isinstance(value[0], dict) else 'numbers'}"
     return ", ".join(map(_number_text, value))
 
 

@@ -50,6 +50,12 @@ def limit_in_words(max_loss: float) -> str:
     return f"No loss can exceed {max_loss:g}."
 
 
+def limit_assumption(quantity: Quantity) -> tuple[str, ...]:
+    """That assumption, if this quantity needs it."""
+    is_needed = quantity.name.startswith("mean ") and not _CLIPPED.match(quantity.name)
+    return (limit_in_words(quantity.max_loss),) * is_needed
+
+
 def fits_range(text: str, assumptions: Sequence[str], max_loss: float) -> bool:
     """Whether `max_loss` is the one that a reader would take from the certificate's words.
 

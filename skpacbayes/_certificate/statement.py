@@ -4,9 +4,11 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any, NamedTuple
 
+from .._data.labels import rows_by_code
 from .._data.tables import Array
 from .._shares import Share, one_of
 from .._theorems import Claim
+from .._theorems._parts import lacks_rows
 from .._warn import warn
 from ..exceptions import VacuousBoundWarning
 from .certificate import Certificate
@@ -46,6 +48,12 @@ class Statement(NamedTuple):
                 f"{_cause(claim)}. {remedy}",
                 VacuousBoundWarning,
             )
+        elif lacks_rows(claim):
+            warn(
+                f"A class has no rows behind the {certificate.quantity}, so its part counts as the "
+                f"worst possible. {remedy}",
+                VacuousBoundWarning,
+            )
         return certificate
 
     def report_by_class(
@@ -58,22 +66,22 @@ class Statement(NamedTuple):
     ) -> dict[Any, Certificate]:
         """A certificate for each label of `classes`. They hold together.
 
-        `codes` is each scored row's position in `classes`. `claim_on` takes a mask of those rows
-        and a share of δ, and returns the claim about them that pays the share.
+        `codes` is each scored row's position in `classes`. `claim_on` takes the positions of some
+        rows and a share of δ, and returns the claim about them that pays the share.
         """
         share, certificates = one_of(len(classes), "classes"), {}
         # Not the rate over all rows of the class: a group with one such row weighs as much as any.
         averaging = " (averaged over the groups that have that class)" if grouped else ""
-        for code, label in enumerate(classes.tolist()):
+        for label, rows in zip(classes.tolist(), rows_by_code(codes, len(classes)), strict=True):
             own = self._replace(quantity=self.quantity.over(f"on class {label!r}{averaging}"))
-            claim = claim_on(codes == code, share)
+            claim = claim_on(rows, share)
             certificates[label] = own.report(claim, "More rows of that class would help.")
         return certificates
 
 
 def _cause(claim: Claim) -> str:
     if not claim.inputs:
-        return "no theorem applies, or no row is left to score the model on"
+        return "there are no rows to score it on, or no theorem applies"
     numbers = ", ".join(
         f"{name} = {value:.3g}" if isinstance(value, float) else f"{name} = {value}"
         for name, value in claim.inputs.items()

@@ -37,43 +37,58 @@ def dumps(fields: Mapping[str, Any]) -> str:
     return json.dumps(document, indent=2, allow_nan=False)
 
 
-def loads(text: str | bytes) -> dict[str, Any]:
+def read_document(text: str | bytes, format_name: str, newest: int, noun: str) -> dict[str, Any]:
+    """The JSON object of one of our formats, at a version from 1 to `newest`."""
     try:
         document = json.loads(text.encode() if isinstance(text, str) else text)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(
-            f"The certificate is not valid JSON ({error}). Pass the whole text that to_json() "
+            f"The {noun} is not valid JSON ({error}). Pass the whole text that to_json() "
             "wrote, not a file name."
         ) from error
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f'This is not a certificate: it lacks "format": "{FORMAT}".')
+    if not isinstance(document, dict) or document.get("format") != format_name:
+        raise ValueError(f'This is not a {noun}: it lacks "format": "{format_name}".')
     version = document.get("version")
-    if isinstance(version, int) and version > VERSION:
-        raise _too_new(f"format version {version}")
-    if isinstance(document.get("theorem"), str) and document["theorem"] not in THEOREMS:
-        raise _too_new(f"the theorem {document['theorem']!r}")
-    try:
-        return _read_fields(document)
-    except ValueError as error:
-        raise ValueError(f"The certificate is damaged: {error} Use an unedited copy.") from error
+    if isinstance(version, int) and version > newest:
+        raise _too_new(noun, f"format version {version}")
+    if version not in range(1, newest + 1):
+        raise damaged(noun, f"its version is {version!r}.")
+    return document
 
 
-def _too_new(what: str) -> ValueError:
+def typed_fields(document: Any, kinds: Mapping[str, Any], noun: str) -> dict[str, Any]:
+    """The fields that `kinds` names, each checked to have its type."""
+    for name, kind in kinds.items():
+        if not isinstance(document, dict) or not isinstance(document.get(name), kind):
+            raise damaged(noun, f"{name!r} is missing or has the wrong type.")
+    return {name: document.get(name) for name in kinds}
+
+
+def damaged(noun: str, how: object) -> ValueError:
+    return ValueError(f"The {noun} is damaged: {how} Use an unedited copy.")
+
+
+def _too_new(noun: str, what: str) -> ValueError:
     return ValueError(
-        f"The certificate uses {what}, which this release does not know. It is damaged or comes "
+        f"The {noun} uses {what}, which this release does not know. It is damaged or comes "
         "from a newer release: upgrade skpacbayes."
     )
 
 
-def _read_fields(document: dict[str, Any]) -> dict[str, Any]:
-    if document.get("version") == 1:
-        document = document | _ADDED_IN_VERSION_2
-    elif document.get("version") != VERSION:
-        raise ValueError(f"its version is {document.get('version')!r}.")
-    for name, kind in _FIELDS.items():
-        if not isinstance(document.get(name), kind):
-            raise ValueError(f"{name!r} is missing or has the wrong type.")
-    fields = {name: document[name] for name in _FIELDS}
+def loads(text: str | bytes) -> dict[str, Any]:
+    document = read_document(text, FORMAT, VERSION, "certificate")
+    if isinstance(document.get("theorem"), str) and document["theorem"] not in THEOREMS:
+        raise _too_new("certificate", f"the theorem {document['theorem']!r}")
+    if document["version"] == 1:
+        document |= _ADDED_IN_VERSION_2
+    fields = typed_fields(document, _FIELDS, "certificate")
+    try:
+        return _checked(fields)
+    except ValueError as error:
+        raise damaged("certificate", error) from error
+
+
+def _checked(fields: dict[str, Any]) -> dict[str, Any]:
     try:
         fields["ledger"] = tuple(Share(**line) for line in fields["ledger"])
     except TypeError as error:
@@ -101,16 +116,10 @@ def check_numbers(fields: Mapping[str, Any]) -> dict[str, Any]:
     ]:
         if np.ndim(check(name, number)):
             raise ValueError(f"{name} must be a single number.")
-    claim = Claim(fields["theorem"], fields["inputs"], fields["ledger"])
-    misfit = ValueError(f"its inputs do not fit the theorem {claim.theorem!r}.")
-    expected = claim.expected_inputs
-    if claim.inputs.keys() != expected.keys():
-        raise misfit
-    inputs = {name: expected[name].checked(number) for name, number in claim.inputs.items()}
-    claim.record.check(**inputs)
     try:
+        claim = Claim(fields["theorem"], fields["inputs"], fields["ledger"]).checked()
         if claim.record.is_ours:  # opening a file runs none of a user's code
-            claim.with_inputs(**inputs).value(fields["delta"])
-    except (TypeError, KeyError, ArithmeticError) as error:
-        raise misfit from error
-    return inputs
+            claim.value(fields["delta"])
+    except (TypeError, LookupError, ArithmeticError, RecursionError) as error:
+        raise ValueError(f"its inputs do not fit the theorem {fields['theorem']!r}.") from error
+    return dict(claim.inputs)

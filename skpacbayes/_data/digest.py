@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .row_keys import scramble
-from .tables import Array, Table, is_frame, row_blocks, take_columns
+from .tables import Array, Table, as_table, is_frame, row_blocks, take_columns
 from .units import Units
 
 _MOST_CELLS = 2**23  # a larger table is known by evenly spaced columns
@@ -34,6 +34,14 @@ class Digest(NamedTuple):
     def has_rows(self, X: Table) -> bool:
         """Whether X holds the same rows, in any order."""
         return X.shape[0] == self.n_rows and f"{_row_hashes(X).sum():x}" == self.rows
+
+
+def fingerprint(*tables: Table) -> int:
+    """A hash of the rows that the tables make side by side. Those of parts add up, modulo 2⁶⁴."""
+    hashes = np.zeros(1, np.uint64)
+    for table in (table for table in tables if table is not None):
+        hashes = scramble(hashes) + _row_hashes(as_table(table))
+    return int(scramble(hashes).sum())
 
 
 def have_same_rows(X: Table, other: Table) -> bool:

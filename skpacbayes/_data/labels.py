@@ -44,8 +44,8 @@ def _is_text_or_intervals(values: Array) -> bool:
     return all(issubclass(kind, str) for kind in kinds) or all(hasattr(k, "closed") for k in kinds)
 
 
-def check_labels(y: Any, n_rows: int) -> Array:
-    labels = as_column(y, "y", n_rows)
+def check_labels(y: Any, n_rows: int, name: str = "y") -> Array:
+    labels = as_column(y, name, n_rows)
     if labels.dtype != object:
         check_classification_targets(labels)
     return labels
@@ -145,3 +145,9 @@ def check_costs(matrix: Any, n_classes: int) -> Array:
             f"row for each true class and a column for each predicted one; got shape {costs.shape}."
         )
     return costs
+
+
+def rows_by_code(codes: Array, count: int) -> list[Array]:
+    """For each code below `count`, the positions of its rows in order."""
+    ends = np.cumsum(np.bincount(codes, minlength=count))
+    return np.split(np.argsort(codes, kind="stable"), ends)[:count]

@@ -63,6 +63,9 @@ class Units:
     def subset(self, rows: Array) -> "Units":
         """The units of some rows, given as a mask or as positions."""
         of_row = self.of_row[rows]
+        if 20 * len(of_row) < self.n:  # one class of many must not cost a pass over all units
+            kept, of_row = np.unique(of_row, return_inverse=True)
+            return Units(of_row, len(kept), self.has_groups)
         present = np.bincount(of_row, minlength=self.n) > 0
         return Units((np.cumsum(present) - 1)[of_row], int(present.sum()), self.has_groups)
 

@@ -6,6 +6,7 @@ is ruled out. The wealth is averaged over a fixed grid of bets.
 """
 
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 
@@ -47,14 +48,32 @@ def first_ruled_out(log_wealth: Callable[[float, Numbers], Numbers], n: int, nat
     return high
 
 
-def histogram(losses: Numbers) -> tuple[Numbers, Numbers]:
+def histogram(losses: Numbers, repeats: Numbers = 1.0) -> tuple[Numbers, Numbers]:
     """Losses in [0, 1], shape (n,), as at most 33 levels and how many losses are at each.
 
     Each loss is split between its two neighbouring levels so that its mean is kept. The logarithm
-    of the wealth is concave in a loss, so that can only lower it.
+    of the wealth is concave in a loss, so that can only lower it. `repeats` says how often each
+    loss occurs.
     """
-    below = np.minimum(np.searchsorted(_LEVELS, losses, side="right"), len(_LEVELS) - 1) - 1
-    upper_part = (losses - _LEVELS[below]) / np.diff(_LEVELS)[below]
-    counts = np.bincount(below, 1 - upper_part, len(_LEVELS))
-    counts += np.bincount(below + 1, upper_part, len(_LEVELS))
+    counts: Numbers = sum(
+        np.bincount(at, part * repeats, len(_LEVELS)) for at, part in _split(losses)
+    )
     return _LEVELS[counts > 0], counts[counts > 0]
+
+
+def pair_histogram(first: Numbers, second: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+    """The same for pairs of numbers: each bar's two levels, and its count."""
+    size = len(_LEVELS)
+    counts: Numbers = sum(
+        np.bincount(size * row + column, row_part * column_part, size**2)
+        for (row, row_part), (column, column_part) in product(_split(first), _split(second))
+    )
+    bars = np.flatnonzero(counts > 0)
+    return _LEVELS[bars // size], _LEVELS[bars % size], counts[bars]
+
+
+def _split(numbers: Numbers) -> list[tuple[Numbers, Numbers]]:
+    """The level below each number and the one above, each with the part of it that goes there."""
+    below = np.minimum(np.searchsorted(_LEVELS, numbers, side="right"), len(_LEVELS) - 1) - 1
+    upper_part = (numbers - _LEVELS[below]) / np.diff(_LEVELS)[below]
+    return [(below, 1 - upper_part), (below + 1, upper_part)]

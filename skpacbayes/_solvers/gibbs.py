@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from .._data.tables import Array
 from .._data.units import Units
 from .._posterior.exponential import kl_divergence
@@ -42,9 +40,8 @@ class GibbsRows(NamedTuple):
         return self.table.units
 
     def subset(self, keep: Array) -> "GibbsRows":
-        kept = np.flatnonzero(keep)
         return GibbsRows(
-            self.table.subset(keep), self.draws[keep], lambda rows: self.distribution(kept[rows])
+            self.table.subset(keep), self.draws[keep], lambda rows: self.distribution(keep[rows])
         )
 
 

@@ -18,7 +18,8 @@ class ScoredRows(Protocol):
     @property
     def units(self) -> Units: ...
 
-    def subset(self, keep: Array) -> "ScoredRows": ...
+    def subset(self, keep: Array) -> "ScoredRows":
+        """The rows at these positions."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -107,16 +107,25 @@ class Claim(NamedTuple):
         return [each.name for each in self.record.inputs_for(self.inputs) if each.counts_rows]
 
     def value(self, delta: float) -> float:
-        inputs, nats = with_known_kl(self.inputs, total_nats(delta, self.ledger))
+        return self.value_at(total_nats(delta, self.ledger))
+
+    def value_at(self, nats: float) -> float:
+        """The bound at ln(1/δ) = `nats`, which must already include the ledger."""
+        inputs, nats = with_known_kl(self.inputs, nats)
         return float(min(self.record.bound(nats, **inputs), 1.0))
+
+    def checked(self) -> "Claim":
+        """A claim from a file, with counts as ints. Raises unless its inputs fit its theorem."""
+        expected = self.expected_inputs
+        if self.inputs.keys() != expected.keys():
+            raise ValueError(f"its inputs do not fit the theorem {self.theorem!r}.")
+        inputs = {name: expected[name].checked(number) for name, number in self.inputs.items()}
+        self.record.check(**inputs)
+        return self.with_inputs(**inputs)
 
     def empirical_value(self) -> float:
         inputs, nats = with_known_kl(self.inputs, total_nats(0.5, self.ledger))
         return float(min(self.record.empirical(nats, **inputs), 1.0))
-
-    def kl_at(self, delta: float) -> float:
-        """The KL term that is charged, which for an unknown prior depends on δ."""
-        return float(with_known_kl(self.inputs, total_nats(delta, self.ledger))[0]["kl"])
 
     def paying(self, *shares: Share) -> "Claim":
         return self._replace(ledger=(*(line for line in shares if line.nats > 0), *self.ledger))

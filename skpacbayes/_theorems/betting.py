@@ -40,6 +40,14 @@ class Betting(Theorem):
         risk = min(float(np.mean(losses)), 1.0)
         return cls.claim(risk=risk, levels=levels, counts=counts * (n / len(losses)), n=n)
 
+    @classmethod
+    def of_histogram(cls, levels: Numbers, counts: Numbers) -> Claim:
+        """The claim from losses in [0, 1] and how many rows have each, with its estimate."""
+        if not (n := round(float(np.sum(counts)))):
+            return TRIVIAL
+        risk = min(float(levels @ counts) / n, 1.0)
+        return cls.claim(risk=risk, levels=levels, counts=counts, n=n).with_estimate(risk)
+
     def bound(
         self, nats: float, risk: float, levels: Sequence[float], counts: Sequence[float], n: int
     ) -> float:
