@@ -1,4 +1,4 @@
-"""Scorers that return a certificate, and empirical values that carry no guarantee.
+"""Metrics of your own to certify, scorers that return a certificate, and empirical values.
 
 The scorers are `bound_scorer`, `gibbs_bound_scorer`, `factor2_bound_scorer` and `c_bound_scorer`.
 Each returns that certificate of the fitted model, negated, whatever X and y it is given.
@@ -19,8 +19,12 @@ from ._estimators.base import CertifiedClassifier
 from ._meta.guard import warn_if_unsound
 from ._meta.nesting import certified_step, unwrap
 from ._meta.wrapper import is_certified
+from ._metrics.counted import Cost
+from ._metrics.graded import BoundedLoss
 
 __all__ = [
+    "BoundedLoss",
+    "Cost",
     "bound_scorer",
     "c_bound_scorer",
     "empirical_c_bound",

@@ -1,0 +1,156 @@
+"""What a classifier says about some rows, whether it is asked or its answers were stored."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._data.labels import check_labels, check_same_kind
+from .._data.read_only import lend
+from .._data.tables import Array, Table, dense
+from .._meta.nesting import innermost
+
+
+class Scores(NamedTuple):
+    table: Array
+    """Shape (n_rows, n_labels). Of two classes, it can hold just one."""
+    labels: list[Any] | None
+    """Those of its columns. None means the positive label, or else all the classes in order."""
+
+    def of(self, label: Any, *, are_probabilities: bool) -> Array:
+        assert self.labels is not None
+        if label in self.labels:
+            return self.table[:, self.labels.index(label)]
+        if len(self.labels) > 1:  # the model has never met this class
+            return np.zeros(len(self.table))
+        return 1 - self.table[:, 0] if are_probabilities else -self.table[:, 0]
+
+
+class Answers:
+    """Stored predictions and scores. Either can be missing."""
+
+    known: Array | None = None
+    """The labels that could have been predicted."""
+    _labels: Array | None = None
+
+    def __init__(self, y_pred: Any, y_score: Any) -> None:
+        self.y_pred, self.y_score = y_pred, y_score
+
+    @property
+    def has_predictions(self) -> bool:
+        return self.y_pred is not None
+
+    @property
+    def has_scores(self) -> bool:
+        return self.y_score is not None
+
+    @cached_property
+    def predictions(self) -> Any:
+        if self.y_pred is None:
+            raise ValueError(
+                "This metric needs predicted labels. Pass y_pred, such as y_score >= threshold for "
+                "a threshold that was chosen without these rows."
+            )
+        return np.asarray(dense(self.y_pred), object if _mixes_types(self.y_pred) else None)
+
+    def labels(self, y: Array) -> Array:
+        """The predictions, checked to be labels like those of y."""
+        if self._labels is None:
+            found = np.asarray(self.predictions)
+            is_scores = found.dtype.kind == "f" and np.any(found % 1 > 0)
+            if found.size != len(found) or is_scores:
+                raise ValueError(
+                    "This metric needs a classifier that predicts one label a row. Pass scores as "
+                    "y_score, or use 'hamming' for several labels and BoundedLoss for a regressor."
+                )
+            if len(found) != len(y):
+                raise ValueError(
+                    f"Found inconsistent numbers of samples: {len(y)} true labels, and "
+                    f"{len(found)} predictions. Pass one of each for every row."
+                )
+            self._labels = check_labels(found, len(y), "y_pred")
+            check_same_kind(self._labels, y, "The model")
+        return self._labels
+
+    @cached_property
+    def scores(self) -> Scores:
+        if self.y_score is None:
+            raise ValueError("This metric needs scores or probabilities. Pass y_score.")
+        return Scores(score_table(self.y_score, "y_score"), None)
+
+    @property
+    def probabilities(self) -> Scores:
+        return self.scores
+
+
+class ModelAnswers(Answers):
+    """A model is asked only for what a metric needs, and only once."""
+
+    def __init__(self, model: Any, X: Table, *, flags_first: bool = False) -> None:
+        """With `flags_first`, a positive `decision_function` stands for the first class."""
+        self.model, self.X, self.flags_first = model, X, flags_first
+        known = getattr(model, "classes_", None)
+        self.known = None if known is None or np.ndim(known[0]) else np.asarray(known)
+
+    @property
+    def has_predictions(self) -> bool:
+        return True
+
+    @property
+    def has_scores(self) -> bool:
+        return hasattr(self.model, "decision_function") or hasattr(self.model, "predict_proba")
+
+    @cached_property
+    def predictions(self) -> Any:
+        return np.asarray(dense(lend(self.model.predict, self.X)))
+
+    @cached_property
+    def scores(self) -> Scores:
+        """Probabilities can round to 0 or 1, and so tie where the model does not."""
+        is_pairwise = getattr(self.model, "decision_function_shape", None) == "ovo"
+        if hasattr(self.model, "decision_function") and not is_pairwise:
+            return self._asked("decision_function")
+        return self.probabilities
+
+    @cached_property
+    def probabilities(self) -> Scores:
+        return self._asked("predict_proba")
+
+    def _asked(self, method: str) -> Scores:
+        if not hasattr(self.model, method) or self.known is None:
+            raise ValueError(
+                f"This metric needs {method} and classes_, which {type(self.model).__name__} "
+                "lacks. Choose a metric of labels, or pass scores to certify_predictions."
+            )
+        table = score_table(lend(getattr(self.model, method), self.X), f"The model's {method}")
+        labels = self.known.tolist()
+        return Scores(table, [labels[-1 + self.flags_first]] if table.shape[1] == 1 else labels)
+
+
+def answers_of(model: Any, X: Table) -> ModelAnswers:
+    if not hasattr(model, "predict"):
+        raise ValueError(
+            f"{type(model).__name__} has no predict. For stored predictions, use "
+            "certify_predictions or prediction_report."
+        )
+    inner = innermost(getattr(model, "best_estimator_", model))
+    return ModelAnswers(model, X, flags_first=getattr(inner, "_positive_", None) == 0)
+
+
+def score_table(scores: Any, source: str) -> Array:
+    """Shape (n_rows, n_columns)."""
+    try:
+        table = np.asarray(scores, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{source} must hold numbers, none of them missing.") from error
+    if table.ndim not in (1, 2) or np.isnan(table).any():
+        raise ValueError(
+            f"{source} must hold a number, or one for each class, in every row, and no NaN. Give "
+            "such rows the score that they would get in use: dropping them would hide failures."
+        )
+    return table if table.ndim == 2 else table[:, None]
+
+
+def _mixes_types(values: Any) -> bool:
+    """numpy would turn the numbers or NaN in such a list into text."""
+    return isinstance(values, list | tuple) and len({isinstance(v, str) for v in values}) > 1

@@ -1,0 +1,92 @@
+"""The area under the ROC curve. The manual's page of theorems has the argument."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+
+import numpy as np
+from scipy.special import comb
+
+from .._certificate import Quantity
+from .._data.tables import Array
+from .._numerics.betting import histogram
+from .._theorems import TRIVIAL, Claim
+from .._theorems.betting import Betting
+from .._theorems.combined import Combined
+from .answers import Answers
+from .base import Labelling, Metric, Sheet, evidence_of
+from .by_class import NotCoveredError
+from .evidence import Evidence
+
+_LARGEST_BLOCK = 32
+
+
+class AUC(Metric):
+    name, is_gain = "roc_auc", True
+
+    def columns(
+        self, y: Array, answers: Answers, labelling: Labelling
+    ) -> dict[Hashable, Callable[[], Array]]:
+        def scores(code: int) -> Array:
+            label = labelling.classes.tolist()[code]
+            return labelling.named(answers.scores, len(y)).of(label, are_probabilities=False)
+
+        return {("scores", code): partial(scores, code) for code in self._targets(labelling)}
+
+    def quantity(self, labelling: Labelling) -> Quantity:
+        words = "area under the ROC curve"
+        if labelling.only is not None:
+            return Quantity(words, f"for class {labelling.classes.tolist()[labelling.only]!r}")
+        return Quantity(words if len(self._targets(labelling)) == 1 else f"macro-averaged {words}")
+
+    def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
+        parts = []
+        for code in self._targets(labelling):
+            source = sheet(("scores", code))
+            if (rows := evidence_of(source)) is None:
+                raise NotCoveredError
+            if rows is not source and len(labelling.classes) > 2:
+                raise ValueError("roc_auc takes prevalence with two classes only. Leave it out.")
+            own, others = rows.where(rows.true == code), rows.where(rows.true != code)
+            parts.append(outscoring_claim(*((own, others) if is_upper else (others, own))))
+        return Combined.mean_of(parts)
+
+    def baseline(self, sheet: Sheet, labelling: Labelling) -> float | None:
+        return 0.5
+
+    def ignores_prevalence(self, labelling: Labelling) -> bool:
+        return len(labelling.classes) == 2
+
+    def _targets(self, labelling: Labelling) -> list[int]:
+        if labelling.average == "micro" and len(labelling.classes) > 2:
+            raise ValueError("roc_auc has no micro average here. Use average='macro'.")
+        return labelling.targets(self.name, is_symmetric=True)
+
+
+def outscoring_claim(first: Evidence, second: Evidence) -> Claim:
+    """The chance that a row like `first` outscores one like `second`, where a tie counts half.
+
+    Each row of the rarer kind forms a block with several of the other. Blocks are independent, and
+    the histogram of their losses is averaged over all the ways to form them.
+    """
+    if not (first.n_rows and second.n_rows):
+        return TRIVIAL
+    high, low = _sorted(first, -1), _sorted(second, 0)
+    is_first_rarer = first.n_rows <= second.n_rows
+    (scores, repeats), (others, their_repeats) = (high, low) if is_first_rarer else (low, high)
+    running = np.append(0, np.cumsum(their_repeats))
+    below = sum(running[np.searchsorted(others, scores, side)] for side in ("left", "right"))
+    below = below / (2 * running[-1])
+    chances, counts = histogram(below if is_first_rarer else 1 - below, repeats)
+    size = min(max(first.n_rows, second.n_rows) // min(first.n_rows, second.n_rows), _LARGEST_BLOCK)
+    lost, chances = np.arange(size + 1), chances[:, None]
+    # Drawing with replacement only spreads a block's loss, which can only loosen the bound.
+    counts = counts @ (comb(size, lost) * chances**lost * (1 - chances) ** (size - lost))
+    return Betting.of_histogram(lost[counts > 0] / size, counts[counts > 0])
+
+
+def _sorted(rows: Evidence, end: int) -> tuple[Array, Array]:
+    """Scores and their repeats. Rows merged into a range of scores count as at this `end` of it."""
+    if rows.repeats is None:
+        return np.sort(rows.values), np.ones(len(rows.values))
+    order = np.argsort(rows.values[:, end])
+    return rows.values[order, end], rows.repeats[order]

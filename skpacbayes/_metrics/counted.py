@@ -1,0 +1,151 @@
+"""The metrics that a confusion table gives."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._certificate import Quantity
+from .._data.labels import check_costs, encode
+from .._data.tables import Array
+from .._theorems import Claim
+from .._theorems.combined import Combined
+from .answers import Answers
+from .base import LABELS, Labelling, Metric, Sheet, is_wrong
+
+# What can become of a row, when one class is set against the rest.
+TRUE_NEGATIVE, FALSE_POSITIVE, FALSE_NEGATIVE, TRUE_POSITIVE = range(4)
+
+
+class LabelMetric(Metric):
+    def columns(
+        self, y: Array, answers: Answers, labelling: Labelling
+    ) -> dict[Hashable, Callable[[], Array]]:
+        return {LABELS: lambda: encode(answers.labels(y), labelling.classes, "The model")}
+
+
+@dataclass(frozen=True)
+class Error(LabelMetric):
+    name: str = "error"
+    words: str = "error rate"
+    is_gain: bool = False
+
+    def quantity(self, labelling: Labelling) -> Quantity:
+        if labelling.only is None:
+            return Quantity(self.words)
+        return Quantity(self.words, f"on class {labelling.classes.tolist()[labelling.only]!r}")
+
+    def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
+        counts_errors = is_upper != self.is_gain
+        if labelling.only is not None:
+            return RECALL.claim(sheet, labelling, is_upper=not counts_errors)
+        return sheet(LABELS).mean(is_wrong if counts_errors else np.equal)
+
+
+@dataclass(frozen=True)
+class Rate(LabelMetric):
+    """The share of the `good` outcomes, among the rows whose outcome is good or `bad`."""
+
+    name: str
+    words: str
+    good: tuple[int, ...]
+    bad: tuple[int, ...]
+    is_gain = True
+
+    def quantity(self, labelling: Labelling) -> Quantity:
+        if labelling.average != "binary" and labelling.only is None:
+            return Quantity(f"{labelling.average}-averaged {self.words}")
+        label = labelling.classes.tolist()[labelling.targets(self.name)[0]]
+        return Quantity(self.words, f"for class {label!r}")
+
+    def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
+        if labelling.average == "micro" and labelling.only is None:
+            if TRUE_NEGATIVE in self.good:
+                raise ValueError(f"{self.name} has no micro average. Use average='macro'.")
+            return ACCURACY.claim(sheet, labelling, is_upper=is_upper)  # which it then equals
+        events = (self.good, self.bad) if is_upper else (self.bad, self.good)
+        parts = [
+            sheet(LABELS).share(*(partial(_is_among, target, each) for each in events))
+            for target in labelling.targets(self.name)
+        ]
+        if len(self.bad) == 2:
+            parts = [Combined.of("f1" if is_upper else "f1_shortfall", [part]) for part in parts]
+        return Combined.mean_of(parts)
+
+    def ignores_prevalence(self, labelling: Labelling) -> bool:
+        is_of_one_class = self is RECALL or (self is SPECIFICITY and len(labelling.classes) == 2)
+        return is_of_one_class and labelling.average != "micro"
+
+
+def _is_among(target: int, outcomes: tuple[int, ...], true: Array, predicted: Array) -> Array:
+    return np.array([each in outcomes for each in range(4)])[
+        2 * (true == target) + (predicted == target)
+    ]
+
+
+class BalancedAccuracy(LabelMetric):
+    name, is_gain = "balanced_accuracy", True
+
+    def quantity(self, labelling: Labelling) -> Quantity:
+        return Quantity("balanced accuracy")
+
+    def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
+        return RECALL.claim(sheet, Labelling(labelling.classes, None, "macro"), is_upper=is_upper)
+
+    def ignores_prevalence(self, labelling: Labelling) -> bool:
+        return True
+
+
+class Cost(LabelMetric):
+    """The mean cost of a classifier's answers, as a `metric`.
+
+    Parameters
+    ----------
+    matrix : array-like of shape (n_classes, n_classes)
+        Rows are true classes and columns are predicted ones. No cost is negative.
+    labels : sequence, default=None
+        The labels of its rows and columns. None means all labels, in sorted order.
+
+    Examples
+    --------
+    >>> from skpacbayes import certify_predictions
+    >>> y_true, y_pred = [0, 0, 0, 1] * 250, [0, 0, 1, 1] * 250
+    >>> certify_predictions(y_true, y_pred, metric=Cost([[0, 1], [5, 0]])).value < 0.3
+    True
+    """
+
+    name = "cost"
+
+    def __init__(self, matrix: Any, *, labels: Any = None) -> None:
+        self.matrix, self.labels = matrix, labels
+
+    def __repr__(self) -> str:
+        return f"Cost({np.asarray(self.matrix).tolist()})"
+
+    def quantity(self, labelling: Labelling) -> Quantity:
+        return Quantity("mean cost", max_loss=float(self._table(labelling).max()))
+
+    def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
+        table = self._table(labelling)
+        table = table / table.max() if is_upper else 1 - table / table.max()
+        losses = table == 1 if np.isin(table, (0, 1)).all() else table
+        return sheet(LABELS).mean(lambda true, predicted: losses[true, predicted])
+
+    def _table(self, labelling: Labelling) -> Array:
+        costs = check_costs(self.matrix, len(labelling.classes))
+        if self.labels is None:
+            return costs
+        if sorted(self.labels) != labelling.classes.tolist():
+            raise ValueError(f"Cost's labels must be {labelling.classes.tolist()}, in any order.")
+        order = np.argsort(self.labels)
+        return costs[np.ix_(order, order)]
+
+
+ERROR, ACCURACY = Error(), Error("accuracy", "accuracy", is_gain=True)
+RECALL = Rate("recall", "recall", (TRUE_POSITIVE,), (FALSE_NEGATIVE,))
+PRECISION = Rate("precision", "precision", (TRUE_POSITIVE,), (FALSE_POSITIVE,))
+SPECIFICITY = Rate("specificity", "specificity", (TRUE_NEGATIVE,), (FALSE_POSITIVE,))
+NPV = Rate("npv", "negative predictive value", (TRUE_NEGATIVE,), (FALSE_NEGATIVE,))
+F1 = Rate("f1", "F1 score", (TRUE_POSITIVE,), (FALSE_POSITIVE, FALSE_NEGATIVE))

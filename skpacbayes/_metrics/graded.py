@@ -1,0 +1,146 @@
+"""The metrics that are means of a loss between 0 and a known limit."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._certificate import Quantity
+from .._data.tables import Array, dense
+from .._parameters import check_number
+from .._theorems import Claim
+from .answers import Answers, score_table
+from .base import LABELS, Labelling, Metric, Sheet, is_wrong
+
+
+class LossMetric(Metric):
+    def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
+        """Each row's, as a part of the largest that is possible."""
+        raise NotImplementedError
+
+    def columns(
+        self, y: Array, answers: Answers, labelling: Labelling
+    ) -> dict[Hashable, Callable[[], Array]]:
+        return {self._key: partial(self.losses, y, answers, labelling)}
+
+    def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
+        return sheet(self._key).mean_value(is_flipped=not is_upper)
+
+    def baseline(self, sheet: Sheet, labelling: Labelling) -> float | None:
+        return None
+
+    @property
+    def _key(self) -> Hashable:
+        return "losses", self.name
+
+
+class Brier(LossMetric):
+    name = "brier"
+
+    def quantity(self, labelling: Labelling) -> Quantity:
+        is_binary = len(labelling.classes) <= 2
+        return Quantity("Brier score") if is_binary else Quantity("mean Brier score", max_loss=2.0)
+
+    def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
+        chances = labelling.named(answers.probabilities, len(y))
+        table, labels = chances.table, labelling.classes.tolist()
+        is_whole = table.shape[1] == 1 or np.allclose(table.sum(axis=1), 1, atol=1e-3)
+        if table.min() < 0 or table.max() > 1 or not is_whole:
+            raise ValueError(
+                "The Brier score needs probabilities in [0, 1] that sum to 1 over the classes; "
+                f"these span [{table.min():g}, {table.max():g}]. Pass predict_proba's output."
+            )
+        labels = labels if len(labels) > 2 else labels[-1:]
+        gaps = (chances.of(label, are_probabilities=True) - (y == label) for label in labels)
+        return np.minimum(sum(gap**2 for gap in gaps) / self.quantity(labelling).max_loss, 1.0)
+
+    def baseline(self, sheet: Sheet, labelling: Labelling) -> float | None:
+        return sheet(LABELS).mean(is_wrong).estimate
+
+
+class Hamming(LossMetric):
+    name, needs_classes = "hamming", False
+
+    def quantity(self, labelling: Labelling) -> Quantity:
+        return Quantity("Hamming loss")
+
+    def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
+        predicted = np.asarray(dense(answers.predictions))
+        if predicted.shape != y.shape or not all(
+            np.isin(each, (0, 1)).all() for each in (y, predicted)
+        ):
+            raise ValueError(
+                "hamming needs true and predicted labels as tables of 0 and 1 with the same shape; "
+                f"got {y.shape} and {predicted.shape}. MultiLabelBinarizer makes such tables."
+            )
+        return np.mean(predicted != y, axis=1)
+
+
+class BoundedLoss(LossMetric):
+    """The mean of your own loss, as a `metric`. It also serves regressors.
+
+    Parameters
+    ----------
+    function : callable
+        ``function(y_true, y_pred)`` returns one loss for each row, which depends on that row alone.
+    max_loss : float
+        The largest loss that is possible, not the largest that occurred. Clip the loss to it.
+    uses_scores : bool, default=False
+        Whether `function` gets `y_score`, or a model's ``predict_proba``, in place of `y_pred`.
+    name : str, default=None
+        What certificates and reports call the loss. None means the name of the function.
+
+    Examples
+    --------
+    >>> from skpacbayes import certify_predictions
+    >>> clipped = BoundedLoss(lambda y, guess: np.minimum(abs(y - guess), 10), max_loss=10)
+    >>> certify_predictions([1.5, 4.0] * 200, [1.0, 2.5] * 200, metric=clipped).value < 1.2
+    True
+    """
+
+    needs_classes = False
+
+    def __init__(
+        self,
+        function: Callable[[Any, Any], Any],
+        max_loss: float,
+        *,
+        uses_scores: bool = False,
+        name: str | None = None,
+    ) -> None:
+        if not callable(function):
+            raise ValueError(f"function must take y_true and y_pred; got {function!r}.")
+        self.function, self.max_loss = function, check_number("max_loss", max_loss)
+        self.uses_scores = uses_scores
+        self.name = name or getattr(function, "__name__", "loss").replace("<lambda>", "loss")
+
+    def __repr__(self) -> str:
+        return f"BoundedLoss({self.name}, max_loss={self.max_loss:g})"
+
+    def quantity(self, labelling: Labelling) -> Quantity:
+        return Quantity(f"mean {self.name}", max_loss=self.max_loss)
+
+    def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
+        if self.uses_scores:
+            table = answers.probabilities.table
+            given = table[:, 0] if table.shape[1] == 1 else table
+        else:
+            given = np.asarray(dense(answers.predictions))
+        if len(given) != len(y):
+            raise ValueError(f"There are {len(y)} true values, and {len(given)} predictions.")
+        given = given[:, 0] if y.ndim == 1 and given.shape[1:] == (1,) else given
+        found = self.function(y.copy(), given.copy())
+        if np.shape(found) != (len(y),):
+            raise ValueError(
+                f"The loss function must return one loss for each of the {len(y)} rows, not their "
+                f"mean; got shape {np.shape(found)}."
+            )
+        losses = score_table(found, "The loss")[:, 0]
+        if losses.min() < 0 or losses.max() > self.max_loss:
+            raise ValueError(
+                f"The loss must lie in [0, max_loss={self.max_loss:g}]; it spans "
+                f"[{losses.min():g}, {losses.max():g}]. Clip it inside the function. Raising "
+                "max_loss to fit these rows would make the certificate false."
+            )
+        return losses / self.max_loss
