@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -18,10 +19,13 @@ from .._data.units import Units, check_groups
 from .._meta.guard import refuse_if_unsound
 from .._meta.nesting import certified_step, fit_with
 from .._meta.wrapper import is_certified
+from .._metrics.by_class import NotCoveredError
+from .._metrics.names import metric_named
 from .._parallel import Workers
 from .._parameters import check_count, check_delta, check_number, seeded_clone
-from .._posthoc.holdout import errors_of
-from .._theorems import fixed_predictor_claim
+from .._posthoc.holdout import certify_request
+from .._posthoc.request import Request
+from .._posthoc.scored import labelling_of
 from .._warn import warn
 from ..exceptions import VacuousBoundWarning
 from ..model_selection import BoundSearchCV
@@ -40,6 +44,9 @@ def compare(
     *,
     delta: float = 0.05,
     verbose: int = 0,
+    metric: Any = "error",
+    pos_label: Any = None,
+    average: str = "binary",
 ) -> Comparison:
     """Fit clones of certified and standard classifiers on the same random splits.
 
@@ -63,6 +70,9 @@ def compare(
         The level of the test-set bounds. A certificate has its model's own.
     verbose : int, default=0
         Whether to show a progress bar, which needs tqdm.
+    metric, pos_label, average
+        What to compare, as in `certify`. On imbalanced data, try "balanced_accuracy" or "recall".
+        A model has no certificate for a metric that its own training rows cannot bound.
 
     Returns
     -------
@@ -88,6 +98,9 @@ def compare(
     n_test = int(np.ceil(size if isinstance(test_size, Integral) else size * n_units))
     if n_test >= n_units:
         raise ValueError(f"test_size={test_size} leaves nothing to train on. Lower it.")
+    request = Request(metrics=[metric], pos_label=pos_label, average=average)
+    asked = metric_named(metric)
+    quantity = asked.quantity(labelling_of([np.unique(y)], request))  # refuses before any fit
     jobs = []
     for repeat in range(check_count("n_repeats", n_repeats)):
         # The test rows are the bound rows of a test-set bound.
@@ -97,11 +110,13 @@ def compare(
             (name, repeat, seeded_clone(m, seed, override=False), split)
             for name, m in models.items()
         ]
-    runs = Workers(n_jobs, verbose).map(partial(_run, X, y, groups, delta), jobs, "Comparing")
+    run = partial(_run, X, y, replace(request, groups=groups), delta)
+    runs = Workers(n_jobs, verbose).map(run, jobs, "Comparing")
     for name, error in {run.model: run.error for run in runs if run.error}.items():
         warn(f"{name!r} failed: {error}", FitFailedWarning)
     unit = "rows" if groups is None else "groups"
-    return Comparison(tuple(runs), n_units - n_test, n_test, unit, delta)
+    side = "upper" if request.is_upper(asked) else "lower"
+    return Comparison(tuple(runs), n_units - n_test, n_test, unit, delta, quantity.text, side)
 
 
 def _check_models(models: Any) -> None:
@@ -121,22 +136,36 @@ def _check_models(models: Any) -> None:
 
 
 def _run(
-    X: Table, y: Array, groups: Array | None, delta: float, job: tuple[str, int, Any, Split]
+    X: Table, y: Array, request: Request, delta: float, job: tuple[str, int, Any, Split]
 ) -> Run:
     name, repeat, model, split = job
-    train, test, units = split.prior, split.bound, split.bound_units
-    own_groups = groups[train] if groups is not None and is_certified(model) else None
-    X_train, start = take_rows(X, train), time.perf_counter()
+
+    def side_of(rows: Array) -> tuple[Table, Array, Request]:
+        groups = None if request.groups is None else request.groups[rows]
+        return take_rows(X, rows), y[rows], replace(request, groups=groups)
+
+    X_train, y_train, own = side_of(split.prior)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", VacuousBoundWarning)  # the table shows it
-            fit_with(model, X_train, y[train], groups=own_groups)
-        fit_time = time.perf_counter() - start
-        if is_certified(model):
-            refuse_if_unsound(model, X_train)
-        errs = errors_of(model, take_rows(X, test), y[test])[1]
+            start = time.perf_counter()
+            fit_with(model, X_train, y_train, groups=own.groups if is_certified(model) else None)
+            fit_time = time.perf_counter() - start
+            certificate = (
+                _own_bound(model, X_train, y_train, own) if is_certified(model) else np.nan
+            )
+            tested: Any = certify_request(model, *side_of(split.bound), delta)
     except Exception as failure:  # one model must not lose the others' results
         return Run(name, repeat, error=f"{type(failure).__name__}: {failure}")
-    certificate = certified_step(model).bound_ if is_certified(model) else np.nan
-    tested = fixed_predictor_claim(errs, units).value(delta)
-    return Run(name, repeat, units.mean(errs), certificate, tested, fit_time)
+    estimate = np.nan if tested.estimate is None else tested.estimate
+    return Run(name, repeat, estimate, certificate, tested.value, fit_time)
+
+
+def _own_bound(model: Any, X: Table, y: Array, request: Request) -> float:
+    """From the training rows, or NaN if they cannot give it."""
+    refuse_if_unsound(model, X)
+    try:
+        found: Any = certify_request(model, X, y, request, certified_step(model).certificate_.delta)
+    except NotCoveredError:
+        return np.nan
+    return found.value

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_HEADER = ("model", "test error", "certificate", "test-set bound", "fit time")
-
 
 class Run(NamedTuple):
     """One model on one split. What is missing is NaN."""
@@ -38,6 +36,9 @@ class Comparison:
         What they count.
     delta : float
         The level of the test-set bounds.
+    quantity, side : str
+        What was compared, which ``test_error`` then holds, and whether its bounds are "upper" or
+        "lower" ones.
     """
 
     runs: tuple[Run, ...]
@@ -45,6 +46,8 @@ class Comparison:
     n_test: int
     unit: str
     delta: float
+    quantity: str = "error rate"
+    side: str = "upper"
 
     @property
     def summary(self) -> dict[str, dict[str, Any]]:
@@ -59,7 +62,7 @@ class Comparison:
         return pandas.DataFrame.from_dict(self.summary, orient="index").rename_axis("model")
 
     def __repr__(self) -> str:
-        rows = [_HEADER, *self._rows()]
+        rows = [self._header(), *self._rows()]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [
             "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
@@ -74,9 +77,16 @@ class Comparison:
         body = "".join(line(row, "td") for row in self._rows())
         return (
             '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<table><thead>{line(_HEADER, 'th')}</thead><tbody>{body}</tbody></table>"
+            f"<table><thead>{line(self._header(), 'th')}</thead><tbody>{body}</tbody></table>"
             f"<p><small>{'<br>'.join(map(escape, self._notes()))}</small></p></div>"
         )
+
+    def _header(self) -> tuple[str, ...]:
+        observed = "test error" if self.quantity == "error rate" else "on test rows"
+        return "model", observed, "certificate", "test-set bound", "fit time"
+
+    def _outward(self, bound: float) -> float:
+        return float((np.ceil if self.side == "upper" else np.floor)(bound * 1e4) / 1e4)
 
     def _rows(self) -> list[tuple[str, ...]]:
         def shown(template: str, value: float) -> str:
@@ -87,8 +97,8 @@ class Comparison:
                 str(name),
                 (shown("{:.4f}", row["test_error"]) or "failed")
                 + shown(" +/- {:.4f}", row["test_error_std"]),
-                shown("{:.4f}", _ceiling(row["certificate"])) or "-",
-                shown("{:.4f}", _ceiling(row["test_set_bound"])) or "-",
+                shown("{:.4f}", self._outward(row["certificate"])) or "-",
+                shown("{:.4f}", self._outward(row["test_set_bound"])) or "-",
                 shown("{:.2f} s", row["fit_time"]) or "-",
             )
             for name, row in self.summary.items()
@@ -96,7 +106,9 @@ class Comparison:
 
     def _notes(self) -> list[str]:
         n_repeats = 1 + max(run.repeat for run in self.runs)
+        metric = [f"The figures are the {self.quantity}, and the bounds are {self.side} ones."]
         return [
+            *metric * (self.quantity != "error rate"),
             f"Means over {n_repeats} random splits; +/- is the standard deviation between them.",
             f"certificate:    from the {self.n_train} training {self.unit} alone.",
             f"test-set bound: needs the {self.n_test} test {self.unit} as well "
@@ -110,10 +122,6 @@ class Comparison:
         ]
 
 
-def _ceiling(bound: float) -> float:
-    return float(np.ceil(bound * 1e4) / 1e4)
-
-
 def _summarise(runs: list[Run]) -> dict[str, Any]:
     good = [run for run in runs if run.error is None]
 
@@ -122,7 +130,7 @@ def _summarise(runs: list[Run]) -> dict[str, Any]:
 
     return {
         "test_error": mean("test_error"),
-        "test_error_std": statistics.stdev(run.test_error for run in good)
+        "test_error_std": float(np.std([run.test_error for run in good], ddof=1))
         if len(good) > 1
         else math.nan,
         "certificate": mean("certificate"),

@@ -1,20 +1,16 @@
-"""The test-set bound."""
+"""Test-set bounds on any metric, of a model or of its stored predictions."""
 
 from typing import Any
 
-import numpy as np
+from sklearn.base import is_classifier
 
-from .._certificate import Certificate, Statement, sampling_assumptions
-from .._data.labels import check_labels, check_same_kind
-from .._data.read_only import lend
-from .._data.tables import Array, Table
-from .._data.units import Units
-from .._meta.row_wise import refuse_batch_statistics
+from .._certificate import Certificate
+from .._certificate.quantity import ERROR_RATE
+from .._data.tables import Table
 from .._parameters import check_delta
-from .._shares import Share
-from .._theorems import Claim, fixed_predictor_claim
-from .._warn import warn
 from .own_rows import OwnRows
+from .request import Request
+from .studies import study_of_model, study_of_predictions
 
 
 def certify(
@@ -25,12 +21,19 @@ def certify(
     *,
     groups: Any = None,
     per_class: bool = False,
+    metric: Any = "error",
+    pos_label: Any = None,
+    average: str = "binary",
+    side: str | None = None,
+    prevalence: Any = None,
+    sample_weight: Any = None,
+    max_weight: float | None = None,
 ) -> Certificate | dict[Any, Certificate]:
-    """Bound the error of any fitted classifier by its errors on rows that it has never seen.
+    """Bound a metric of any fitted model, from rows that it has never seen.
 
     Parameters
     ----------
-    model : classifier
+    model : estimator
         Anything with a ``predict`` that treats each row on its own.
     X_unseen, y_unseen : array-like
         Rows that played no part in fitting or choosing the model. A model of skpacbayes may be
@@ -39,9 +42,107 @@ def certify(
     delta : float, default=0.05
         The probability with which the certificate may fail.
     groups : array-like, default=None
-        The source of each row. No group may have been seen in training.
+        The source of each row, such as a patient. No group may have been seen in training.
     per_class : bool, default=False
-        Whether to bound each class's error rate instead of the overall one.
+        Whether to bound the metric for each class, set against the rest.
+    metric : str, Cost or BoundedLoss, default="error"
+        "error", "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv", "f1",
+        "roc_auc", "brier" or "hamming"; or an object from `skpacbayes.metrics`.
+    pos_label : label, default=None
+        The positive class. None means 1, where the labels are 0 and 1 or −1 and 1.
+    average : {"binary", "macro", "micro"}, default="binary"
+        As in scikit-learn's ``precision_score``.
+    side : {"upper", "lower"}, default=None
+        None means the unfavourable one: recall at least, cost at most.
+    prevalence : dict, default=None
+        Each label's share in use, where the rows have another balance, as case-control data do.
+    sample_weight : array-like, default=None
+        Weights that are known by design, such as a survey's. Estimated ones give no guarantee.
+    max_weight : float, default=None
+        The largest weight that the design allows. It must come with `sample_weight`.
+
+    Returns
+    -------
+    Certificate or dict
+        With `per_class`, a certificate for each label. They hold together.
+
+    See Also
+    --------
+    certify_predictions : The same from stored predictions.
+    certification_report : Several metrics and subgroups that hold together.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.model_selection import train_test_split
+    >>> X, X_new, y, y_new = train_test_split(*load_breast_cancer(return_X_y=True), random_state=0)
+    >>> model = GaussianNB().fit(X, y)
+    >>> certify(model, X_new, y_new)
+    Certificate(value=0.1073, delta=0.05, theorem='binomial_tail')
+    >>> certify(model, X_new, y_new, metric="recall", pos_label=0)
+    Certificate(value=0.8118, side='lower', delta=0.05, theorem='binomial_tail')
+    """
+    delta = check_delta(delta)
+    request = Request(
+        metrics=[metric],
+        pos_label=pos_label,
+        average=average,
+        side=side,
+        prevalence=prevalence,
+        groups=groups,
+        sample_weight=sample_weight,
+        max_weight=max_weight,
+        per_class=per_class,
+    )
+    return certify_request(model, X_unseen, y_unseen, request, delta)
+
+
+def certify_request(
+    model: Any, X: Table, y: Any, request: Request, delta: float
+) -> Certificate | dict[Any, Certificate]:
+    own = OwnRows.find(model, X, y, request.groups)
+    if own and request.is_plain_error:  # the fit's own bound is the tightest that it can claim
+        if request.per_class:
+            return own.class_certificates(delta)
+        if own.estimator.certificate_.quantity == ERROR_RATE.text or not is_classifier(
+            own.estimator
+        ):
+            return own.estimator.certificate_.at(delta)
+    return study_of_model(model, X, y, request, own).certify(delta)
+
+
+def certify_predictions(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    y_score: Any = None,
+    delta: float = 0.05,
+    groups: Any = None,
+    per_class: bool = False,
+    metric: Any = "error",
+    pos_label: Any = None,
+    average: str = "binary",
+    side: str | None = None,
+    prevalence: Any = None,
+    sample_weight: Any = None,
+    max_weight: float | None = None,
+) -> Certificate | dict[Any, Certificate]:
+    """Bound a metric from stored predictions, made by a model of any framework.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The truth, on rows that played no part in fitting or choosing the model or its threshold.
+    y_pred : array-like, default=None
+        The predicted labels, or a regressor's values.
+    y_score : array-like, default=None
+        For "roc_auc" and "brier": the score or probability of `pos_label`, or a column for each
+        label in sorted order.
+    delta, groups, per_class, metric, pos_label, average, side
+        As in `certify`.
+    prevalence, sample_weight, max_weight
+        As in `certify`.
 
     Returns
     -------
@@ -50,46 +151,21 @@ def certify(
 
     Examples
     --------
-    >>> from sklearn.datasets import load_iris
-    >>> from sklearn.naive_bayes import GaussianNB
-    >>> from sklearn.model_selection import train_test_split
-    >>> X, X_new, y, y_new = train_test_split(*load_iris(return_X_y=True), random_state=0)
-    >>> certify(GaussianNB().fit(X, y), X_new, y_new)
-    Certificate(value=0.07581, delta=0.05, theorem='binomial_tail')
+    >>> y_true, y_pred = [0, 0, 1, 1, 1] * 100, [0, 1, 1, 1, 1] * 100
+    >>> certificate = certify_predictions(y_true, y_pred, metric="precision")
+    >>> print(f"{certificate.estimate:.2f} observed, and at least {certificate.value:.2f}")
+    0.75 observed, and at least 0.71
     """
     delta = check_delta(delta)
-    if own := OwnRows.find(model, X_unseen, y_unseen, groups):
-        return own.class_certificates(delta) if per_class else own.estimator.certificate_.at(delta)
-    refuse_batch_statistics(model, X_unseen)
-    labels, errs = errors_of(model, X_unseen, y_unseen)
-    known = getattr(model, "classes_", labels)
-    if len(strangers := np.setdiff1d(labels, known)):
-        warn(
-            f"y_unseen holds labels that the model never predicts, such as {strangers[:5]}; its "
-            f"own are like {known[:5]}. They count as errors. If they should not, relabel them."
-        )
-    units = Units.from_groups(groups, len(labels))
-    assumptions = sampling_assumptions(grouped=groups is not None)
-    statement = Statement(f"the given {type(model).__name__}", delta, assumptions)
-    if not per_class:
-        return statement.report(fixed_predictor_claim(errs, units), "More rows would help.")
-
-    def claim_on(rows: Array, share: Share) -> Claim:
-        return fixed_predictor_claim(errs[rows], units.subset(rows)).paying(share)
-
-    classes = np.union1d(labels, known)
-    codes = np.searchsorted(classes, labels)
-    return statement.report_by_class(classes, codes, claim_on, grouped=units.has_groups)
-
-
-def errors_of(model: Any, X: Table, y: Any) -> tuple[Array, Array]:
-    """The checked labels, and where the model's predictions differ from them."""
-    predicted = np.asarray(lend(model.predict, X))
-    is_scores = predicted.dtype.kind == "f" and np.any(predicted % 1)
-    if predicted.ndim != 1 or is_scores:
-        raise ValueError(
-            f"{type(model).__name__} must be a classifier that predicts one label a row."
-        )
-    labels = check_labels(y, len(predicted))
-    check_same_kind(predicted, labels, "The model")
-    return labels, predicted != labels
+    request = Request(
+        metrics=[metric],
+        pos_label=pos_label,
+        average=average,
+        side=side,
+        prevalence=prevalence,
+        groups=groups,
+        sample_weight=sample_weight,
+        max_weight=max_weight,
+        per_class=per_class,
+    )
+    return study_of_predictions(y_true, y_pred, y_score, request).certify(delta)

@@ -45,9 +45,11 @@ class ComparisonDisplay(Display):
             for name in ("test_error", "test_error_std", "certificate", "test_set_bound")
         )
         rows = np.arange(len(summary))
-        ax.hlines(rows, errors, np.fmax(certificates, tested), color="0.85", zorder=1)
+        is_upper = result.side == "upper"
+        loosest = (np.fmax if is_upper else np.fmin)(certificates, tested)
+        ax.hlines(rows, errors, loosest, color="0.85", zorder=1)
         marks = [
-            ax.errorbar(errors, rows, xerr=spreads, fmt="o", color="C0", label="test error ± sd"),
+            ax.errorbar(errors, rows, xerr=spreads, fmt="o", color="C0", label="on test rows ± sd"),
             *ax.plot(
                 certificates,
                 rows,
@@ -70,5 +72,6 @@ class ComparisonDisplay(Display):
                 0.01, row, "failed", va="center", color="0.4", transform=ax.get_yaxis_transform()
             )
         label_axis(ax.yaxis, summary)
-        ax.set(xlabel="error rate", ylim=(len(rows) - 0.5, -0.5), xlim=(0, None))
+        ax.set(ylim=(len(rows) - 0.5, -0.5), xlim=(0, None) if is_upper else (None, 1))
+        ax.set_xlabel(result.quantity, parse_math=False)
         ax.legend(handles=marks, loc="lower left", bbox_to_anchor=(0, 1), frameon=False)
