@@ -1,0 +1,1 @@
+"""Several certificates that hold together, on one page for a reviewer."""
