@@ -8,13 +8,18 @@ from ._estimators.aligned import AlignedVoteClassifier
 from ._estimators.boost import PBGreedyBoost
 from ._estimators.gibbs import GibbsClassifier
 from ._estimators.ridge import PACBayesRidge
+from ._estimators.selective import SelectiveClassifier
 from ._estimators.set_covering import SetCoveringMachine
 from ._estimators.svc import CatoniSVC
+from ._estimators.threshold import CertifiedThresholdClassifier
 from ._estimators.vote import MajorityVoteClassifier
 from ._posthoc.batch import certify_batch
 from ._posthoc.forest import certify_forest
-from ._posthoc.holdout import certify
+from ._posthoc.holdout import certify, certify_predictions
 from ._posthoc.loss_table import certify_losses
+from ._posthoc.planning import rows_needed
+from ._report.making import certification_report, prediction_report
+from ._report.report import Report
 from .bounds import VoteBound
 from .exceptions import LeakageWarning, VacuousBoundWarning
 from .model_selection import BoundSearchCV
@@ -26,26 +31,33 @@ __all__ = [
     "BoundSearchCV",
     "CatoniSVC",
     "Certificate",
+    "CertifiedThresholdClassifier",
     "Comparison",
     "GibbsClassifier",
     "LeakageWarning",
     "MajorityVoteClassifier",
     "PACBayesRidge",
     "PBGreedyBoost",
+    "Report",
+    "SelectiveClassifier",
     "SetCoveringMachine",
     "VacuousBoundWarning",
     "VoteBound",
     "bounds",
+    "certification_report",
     "certify",
     "certify_batch",
     "certify_forest",
     "certify_losses",
+    "certify_predictions",
     "compare",
     "exceptions",
     "inspection",
     "metrics",
     "model_selection",
     "pipeline",
+    "prediction_report",
+    "rows_needed",
     "voters",
 ]
 

@@ -1,6 +1,6 @@
 """What every certified estimator does around its own mathematics."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
@@ -12,7 +12,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._certificate import Certificate, Quantity, Statement, sampling_assumptions
-from .._certificate.quantity import ERROR_RATE
+from .._certificate.quantity import ERROR_RATE, limit_assumption
 from .._data.digest import Digest
 from .._data.labels import as_column, check_labels, check_same_kind, encode
 from .._data.reproduction import check_reproduced, sample_of
@@ -23,6 +23,7 @@ from .._parameters import DefaultParts, check_delta, check_flag
 from .._shares import Share
 from .._solvers.solution import ScoredRows, Solution
 from .._statistics.score_profile import are_unlike, score_profile
+from .._theorems import Claim
 from .._warn import warn
 from .released import GROUPS_OBSTACLE, upgraded
 
@@ -56,6 +57,10 @@ class Fit(NamedTuple):
     """The predictions that `rows` holds, on `sample_of` them, which `predict` must repeat."""
     assumptions: tuple[str, ...] = ()
     """Beyond those that every certificate makes."""
+    guarantees: Mapping[str, tuple[Quantity, Claim]] | None = None
+    """For `guarantees_`: what the fit was required to meet."""
+    others: Mapping[str, tuple[Quantity, Claim]] | None = None
+    """For `certificates_`, beside the solution's claims."""
 
 
 class Batch(NamedTuple):
@@ -129,19 +134,27 @@ class CertifiedEstimator(DefaultParts):
         """Turn the solution's claims into the public certificates."""
         solution, has_groups = fit.solution, fit.rows.units.has_groups
         assumptions = (
-            sampling_assumptions(grouped=has_groups)
+            self._sampling(grouped=has_groups)
             + (_BLIND_SPLIT,) * is_split_by_user
             + fit.assumptions
         )
 
-        def statement(name: str) -> Statement:
-            return Statement(
-                self._predictor(name), float(self.delta), assumptions, self._quantity()
-            )
+        def statement(name: str, quantity: Quantity | None = None) -> Statement:
+            quantity = quantity or self._quantity(name)
+            own = assumptions + limit_assumption(quantity)
+            return Statement(self._predictor(name), float(self.delta), own, quantity)
+
+        def issued(given: Mapping[str, tuple[Quantity, Claim]]) -> dict[str, Certificate]:
+            return {
+                name: statement(name, what).issue(claim) for name, (what, claim) in given.items()
+            }
 
         claims, choice = solution.claims(fit.rows), solution.choice
         self.certificate_ = statement(choice.bound).report(choice.pick(claims), solution.remedy)
         self.certificates_ = {name: statement(name).issue(claim) for name, claim in claims.items()}
+        self.certificates_ |= issued(fit.others or {})
+        if fit.guarantees is not None:
+            self.guarantees_ = issued(fit.guarantees)
         self.bound_ = self.certificate_.value
         self._solution_ = (
             replace(solution, batch_obstacle=GROUPS_OBSTACLE) if has_groups else solution
@@ -151,7 +164,11 @@ class CertifiedEstimator(DefaultParts):
         """What the claim of that name is about, in words."""
         raise NotImplementedError
 
-    def _quantity(self) -> Quantity:
+    def _sampling(self, *, grouped: bool) -> tuple[str, ...]:
+        """The two assumptions about where the rows came from."""
+        return sampling_assumptions(grouped=grouped)
+
+    def _quantity(self, claim_name: str) -> Quantity:
         return ERROR_RATE
 
     def _prior_need(self) -> PriorNeed:
@@ -206,7 +223,7 @@ class CertifiedEstimator(DefaultParts):
 
         self._solution_ = replace(self._solution_, searches=(line, *self._solution_.searches))
         self.certificate_ = restated(self.certificate_)
-        for name in ("certificates_", "class_certificates_"):
+        for name in ("certificates_", "class_certificates_", "guarantees_"):
             if hasattr(self, name):
                 setattr(self, name, {k: restated(c) for k, c in getattr(self, name).items()})
 

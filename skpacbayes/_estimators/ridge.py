@@ -201,7 +201,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         super()._publish(fit, is_split_by_user=is_split_by_user)
         self.kl_ = float(self.certificates_["mean"].inputs["kl"])
 
-    def _quantity(self) -> Quantity:
+    def _quantity(self, claim_name: str) -> Quantity:
         return clipped_error(self.loss, self.clip_)
 
     def _predictor(self, claim_name: str) -> str:

@@ -38,6 +38,7 @@ class Wrapper(MetaEstimatorMixin, Upgradable):
     certificates_ = _forwarded("certificates_")
     class_certificates_ = _forwarded("class_certificates_")
     prior_rows_ = _forwarded("prior_rows_")
+    guarantees_ = _forwarded("guarantees_")
     classes_ = _forwarded("classes_")
 
     def fit(
@@ -84,6 +85,11 @@ class Wrapper(MetaEstimatorMixin, Upgradable):
     def sample_predictions(self, X: Table, random_state: Any = None) -> Array:
         """Fresh draws of the fitted Gibbs classifier inside."""
         return self._call("sample_predictions", X, random_state)
+
+    @available_if(_inner_has("accepts"))
+    def accepts(self, X: Table) -> Array:
+        """The rows that the fitted selective classifier inside accepts."""
+        return self._call("accepts", X)
 
     def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
         """The accuracy, or for a regressor R², of the fitted model inside."""

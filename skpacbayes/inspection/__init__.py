@@ -1,8 +1,17 @@
-"""Plots of certificates, posteriors, paths and comparisons. They need matplotlib."""
+"""Plots of certificates, reports, thresholds, posteriors and more. They need matplotlib."""
 
 from ._certificate import CertificateDisplay
 from ._comparison import ComparisonDisplay
 from ._path import BoundPathDisplay
 from ._posterior import PosteriorDisplay
+from ._report import ReportDisplay
+from ._threshold import ThresholdDisplay
 
-__all__ = ["BoundPathDisplay", "CertificateDisplay", "ComparisonDisplay", "PosteriorDisplay"]
+__all__ = [
+    "BoundPathDisplay",
+    "CertificateDisplay",
+    "ComparisonDisplay",
+    "PosteriorDisplay",
+    "ReportDisplay",
+    "ThresholdDisplay",
+]

@@ -2,18 +2,16 @@
 
 from typing import Any
 
-import numpy as np
-from sklearn.base import BaseEstimator, clone
-from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline
 
-from .._boosting.settings import default_booster, l2_penalty
+from .._boosting.settings import default_booster
 from .._data.tables import Table, as_numbers, is_frame
 from .._parameters import DefaultParts
 from ._held_out import HeldOut
 from ._local_models import KernelModel, Neighbours
-from ._preparation import Preparation
+from ._preparation import prepared
 
 _FORMS = {
     "boosting": "indicators",
@@ -108,15 +106,6 @@ class Portfolio(HeldOut):
                 "Each member of a Portfolio must be an unfitted classifier, None or 'drop', and "
                 f"one must be left; got {self!r}. For frozen models, use HeldOut."
             )
-        return {name: _prepared(name, model, X, n_classes) for name, model in members.items()}
-
-
-def _prepared(name: str, model: Any, X: Table, n_classes: int) -> Pipeline:
-    form = _FORMS[name]
-    if type(model) is HistGradientBoostingClassifier:
-        form, is_category = "codes", Preparation("codes").fit(X).is_category_
-        model = clone(model).set_params(
-            categorical_features=np.flatnonzero(is_category) if is_category.any() else None,
-            l2_regularization=l2_penalty(model, n_classes),
-        )
-    return Pipeline([("preparation", Preparation(form)), ("model", model)])
+        return {
+            name: prepared(model, _FORMS[name], X, n_classes) for name, model in members.items()
+        }

@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.pipeline import Pipeline
 
+from .._boosting.settings import l2_penalty
 from .._data.categories import CategoryCodes
 from .._data.split import generator
 from .._data.standardiser import Standardiser
@@ -72,3 +74,19 @@ class Preparation(TransformerMixin, BaseEstimator):
             for j, known in self.codes_.categories.items()
         ]
         return np.hstack([scaled, np.isnan(numbers[:, self.has_gaps_]), *indicators])
+
+
+def prepared(model: Any, form: str, X: Table, n_classes: int) -> Pipeline:
+    """The model behind a `Preparation`. Histogram boosting takes the categories of X itself."""
+    if type(model) is HistGradientBoostingClassifier:
+        form, is_category = "codes", Preparation("codes").fit(X).is_category_
+        if not (isinstance(declared := model.categorical_features, str) or declared is None):
+            raise ValueError(
+                "The booster gets prepared columns, so categorical_features cannot name them. Give "
+                "those columns of X a categorical dtype."
+            )
+        model = clone(model).set_params(
+            categorical_features=np.flatnonzero(is_category) if is_category.any() else None,
+            l2_regularization=l2_penalty(model, n_classes),
+        )
+    return Pipeline([("preparation", Preparation(form)), ("model", model)])

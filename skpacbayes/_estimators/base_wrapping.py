@@ -1,0 +1,136 @@
+"""What the estimators share that put a threshold on another classifier's scores."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import get_tags
+
+from .._boosting.settings import default_booster
+from .._data.labels import encode
+from .._data.split import PriorNeed, Split, draw_seed, rows_for_a_model
+from .._data.tables import Array, Table, as_numbers, as_table, is_frame, take_rows
+from .._meta.row_wise import refuse_batch_statistics
+from .._metrics.answers import Scores, answers_of
+from .._parameters import is_auto, seeded_clone
+from .._thresholds.solution import PredictedRows
+from .._thresholds.sweep import ScoredSample
+from ..voters._fitting import fit_voter
+from ..voters._prefit import classes_with_fitted, own_copy
+from ..voters._preparation import prepared
+from ..voters._trees import is_made_of_trees
+from .base import CertifiedClassifier
+
+_FOLDS = 5
+_ENOUGH_OF_EACH_KIND = 2000
+_LARGEST_SCORE = 1e300
+
+
+class WrappingClassifier(CertifiedClassifier):
+    """It fits `estimator` on the prior rows, unless that is a `FrozenEstimator`."""
+
+    estimator: Any
+    per_class = False
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if hasattr(self._part("estimator"), "__sklearn_tags__"):
+            inner = get_tags(self._part("estimator")).input_tags
+            tags.input_tags.allow_nan, tags.input_tags.sparse = inner.allow_nan, inner.sparse
+        return tags
+
+    def _default_parts(self) -> dict[str, BaseEstimator]:
+        return {"estimator": default_booster()}
+
+    def _is_frozen(self) -> bool:
+        return type(self.estimator) is FrozenEstimator
+
+    def _is_our_booster(self) -> bool:
+        """Even after `set_params`, it is known by a penalty that scikit-learn's would refuse."""
+        return is_auto(getattr(self._part("estimator"), "l2_regularization", None))
+
+    def _prior_need(self) -> PriorNeed:
+        if self._is_frozen():
+            return PriorNeed("to fix the thresholds to try", lambda n: -(-n // 4))
+        return PriorNeed("to fit the estimator", rows_for_a_model)
+
+    def _is_scale_invariant(self) -> bool:
+        return is_made_of_trees(self._part("estimator"))
+
+    def _convert(self, X: Table) -> Table:
+        if self._is_our_booster() and not is_frame(X):
+            return as_numbers(X, self, allow_nan=True, allow_sparse=False)
+        return as_table(X)
+
+    def _find_classes(self, X: Table, labels: Array) -> Array:
+        return classes_with_fitted([self.estimator] * self._is_frozen(), X, labels)
+
+    def _fit_estimator(self, X: Table, labels: Array, split: Split, seed: int) -> None:
+        model = self._part("estimator")
+        if not (hasattr(model, "predict_proba") or hasattr(model, "decision_function")):
+            raise ValueError(
+                f"estimator must be a classifier with predict_proba or decision_function; got "
+                f"{model!r}."
+            )
+        self.estimator_ = (
+            own_copy(model) if self._is_frozen() else self._fitted_on(X, labels, split.prior, seed)
+        )
+        refuse_batch_statistics(self.estimator_, X)
+
+    def _fitted_on(self, X: Table, labels: Array, rows: Array, seed: int) -> Any:
+        model, X = self._part("estimator"), take_rows(X, rows)
+        if self._is_our_booster():
+            model = prepared(model, "codes", X, len(self.classes_))
+        return fit_voter(seeded_clone(model, seed, override=False), X, labels[rows], self.classes_)
+
+    def _sample(self, model: Any, X: Table, labels: Array) -> tuple[Array, Array]:
+        """The score that gets a threshold, and whether each row is one that should pass it."""
+        raise NotImplementedError
+
+    def _bound_sample(self, X: Table, labels: Array, split: Split) -> ScoredSample:
+        rows = take_rows(X, split.bound), labels[split.bound]
+        return ScoredSample(*self._sample(self.estimator_, *rows), split.bound_units)
+
+    def _prior_sample(
+        self, X: Table, labels: Array, split: Split, rng: np.random.Generator
+    ) -> ScoredSample:
+        """The prior rows, each scored by a model that did not see it."""
+        prior, seen, found = split.prior, [], []
+        folds = split.folds_within_prior(_FOLDS, rng)
+        if self._is_frozen() or len(folds) < 2:
+            scored = self._sample(self.estimator_, take_rows(X, prior), labels[prior])
+            return ScoredSample(*scored, split.units.subset(prior))
+        for fold in folds:
+            model = self._fitted_on(X, labels, prior[fold.prior], draw_seed(rng))
+            seen.append(prior[fold.bound])
+            found.append(self._sample(model, take_rows(X, seen[-1]), labels[seen[-1]]))
+            scores, is_positive = map(np.concatenate, zip(*found, strict=True))
+            if np.bincount(is_positive, minlength=2).min() >= _ENOUGH_OF_EACH_KIND:
+                break
+        return ScoredSample(scores, is_positive, split.units.subset(np.concatenate(seen)))
+
+    def _scores_of(self, model: Any, X: Table) -> tuple[Scores, bool]:
+        """Its probabilities if it has them, and whether it has."""
+        answers, are_probabilities = answers_of(model, X), hasattr(model, "predict_proba")
+        scores = answers.probabilities if are_probabilities else answers.scores
+        return scores._replace(
+            table=scores.table.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+        ), are_probabilities
+
+    def _assumptions(self) -> tuple[str, ...]:
+        return (
+            "The frozen estimator was fitted and chosen without these rows.",
+        ) * self._is_frozen()
+
+    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> PredictedRows:
+        rows = np.delete(split.bound, getattr(self, "_threshold_row_", []))
+        predicted = encode(self._predict(take_rows(X, rows)), self.classes_, "The estimator")
+        return PredictedRows(predicted, labels[rows], split.units.subset(rows))
+
+    def _wrong_weight(self, X: Table, labels: Array) -> Array:
+        return (self._predict(X) != self.classes_[labels]).astype(float)
+
+    def _predict(self, X: Table) -> Array:
+        """`predict` of a checked X."""
+        raise NotImplementedError

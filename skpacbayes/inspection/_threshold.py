@@ -1,0 +1,155 @@
+"""Precision and recall along the threshold."""
+
+from typing import Any
+
+import numpy as np
+
+from .._certificate.display import confidence
+from .._data.labels import check_labels
+from .._data.tables import Array, Table, take_rows
+from .._meta.nesting import innermost, unwrap
+from .._meta.row_wise import refuse_batch_statistics
+from .._metrics.answers import Answers, answers_of
+from .._metrics.base import Labelling
+from .._metrics.by_class import NotCoveredError, class_shares
+from .._parameters import check_delta
+from .._posthoc.own_rows import OwnRows
+from .._shares import Share, total_nats
+from .._thresholds.band import band_of
+from ._display import Display
+
+
+class ThresholdDisplay(Display):
+    """Precision and recall along the threshold, with a band that holds for all thresholds at once.
+
+    So you may pick a threshold by eye, and quote the band there. A row is flagged where its score
+    is at least the threshold. Rows must be independent: the band does not cover groups.
+
+    Parameters
+    ----------
+    thresholds : ndarray
+        In rising order.
+    recall, precision : tuple of ndarray
+        The ``estimate`` at each threshold, and the ``lower`` and ``upper`` edges of the band,
+        which hold from the threshold before it too.
+    delta : float, default=0.05
+        The probability with which the band may fail anywhere.
+    chosen : float, default=None
+        A threshold to mark.
+
+    Attributes
+    ----------
+    ax_, figure_
+        Where it was drawn.
+    """
+
+    def __init__(
+        self,
+        thresholds: Array,
+        recall: Any,
+        precision: Any,
+        delta: float = 0.05,
+        chosen: float | None = None,
+    ) -> None:
+        self.thresholds, self.recall, self.precision = thresholds, recall, precision
+        self.delta, self.chosen = delta, chosen
+
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: Any,
+        y_score: Any,
+        *,
+        pos_label: Any = None,
+        prevalence: Any = None,
+        delta: float = 0.05,
+        ax: Any = None,
+    ) -> "ThresholdDisplay":
+        """Plot stored scores. The arguments are those of `skpacbayes.certify_predictions`."""
+        y = check_labels(y_true, len(y_true))
+        labelling = _two_classes(y, pos_label)
+        table = labelling.named(Answers(None, y_score).scores, len(y))
+        scores = table.of(labelling.classes.tolist()[labelling.positive], are_probabilities=False)
+        return cls._of(y, scores, labelling, prevalence, delta).plot(ax)
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Table,
+        y: Any,
+        *,
+        pos_label: Any = None,
+        prevalence: Any = None,
+        delta: float = 0.05,
+        ax: Any = None,
+    ) -> "ThresholdDisplay":
+        """Plot a fitted classifier's probabilities, or else its decision function.
+
+        The arguments are those of `skpacbayes.certify`. For a `CertifiedThresholdClassifier` it
+        shows the scores of the estimator inside, and marks ``threshold_``.
+        """
+        y, ledger, inner = check_labels(y, len(y)), tuple[Share, ...](), innermost(estimator)
+        chosen = getattr(inner, "threshold_", None) if hasattr(inner, "_positive_") else None
+        if own := OwnRows.find(estimator, X, y, None):
+            if not own.is_fixed or own.split.units.has_groups:
+                raise NotCoveredError
+            estimator, X, y = own.estimator, take_rows(own.X, own.split.bound), y[own.split.bound]
+            # No threshold changes the scores, so its choice is not paid for.
+            ledger = own.ledger if chosen is None else own.estimator._solution_.searches
+        refuse_batch_statistics(estimator, X)
+        if chosen is not None:
+            estimator, X = inner.estimator_, inner._check_X(unwrap(estimator, X)[1])
+            pos_label = inner.classes_.tolist()[inner._positive_]
+            prevalence = inner.prevalence if prevalence is None else prevalence
+        labelling, answers = _two_classes(y, pos_label), answers_of(estimator, X)
+        are_probabilities = hasattr(estimator, "predict_proba")
+        scores = (answers.probabilities if are_probabilities else answers.scores).of(
+            labelling.classes.tolist()[labelling.positive], are_probabilities=are_probabilities
+        )
+        display = cls._of(
+            check_labels(y, len(scores)), scores, labelling, prevalence, delta, ledger
+        )
+        display.chosen = chosen
+        return display.plot(ax)
+
+    @classmethod
+    def _of(
+        cls,
+        y: Array,
+        scores: Array,
+        labelling: Labelling,
+        prevalence: Any,
+        delta: float,
+        ledger: tuple[Share, ...] = (),
+    ) -> "ThresholdDisplay":
+        classes, positive = labelling.classes, labelling.positive
+        share = None if prevalence is None else class_shares(prevalence, classes)[positive]
+        nats = total_nats(check_delta(delta), ledger)
+        return cls(*band_of(scores, y == classes[positive], nats, share), delta)
+
+    def _draw(self, ax: Any) -> None:
+        for name, (estimate, lower, upper), color in (
+            ("recall", self.recall, "C0"),
+            ("precision", self.precision, "C1"),
+        ):
+            ax.step(self.thresholds, estimate, where="pre", color=color, label=f"observed {name}")
+            ax.fill_between(self.thresholds, lower, upper, step="pre", color=color, alpha=0.2, lw=0)
+        if self.chosen is not None:
+            ax.axvline(self.chosen, color="0.3", ls="--", label=f"threshold {self.chosen:.3g}")
+        ax.set(xlabel="threshold: rows that score at least this are flagged", ylim=(0, 1.02))
+        ax.set_title(
+            f"With {confidence(self.delta)} confidence, both bands hold at every threshold at once",
+            fontsize="medium",
+            pad=28,
+        )
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+
+
+def _two_classes(y: Array, pos_label: Any) -> Labelling:
+    if len(classes := np.unique(y)) != 2:
+        raise ValueError(
+            f"A threshold needs rows of exactly two classes; got {len(classes)}. Set one class "
+            "against the rest."
+        )
+    return Labelling(classes, pos_label)
