@@ -32,6 +32,14 @@ def examples():
         make("gibbs-folds").fit(X, y, groups=np.arange(300) // 2).certificate_,
     )
     yield "sample_compression", make("machine").fit(X, y).certificate_
+    yield "combined", pb.certify_predictions(y, X[:, 1] > 1, metric="f1", prevalence={1: 0.1})
+    yield (
+        "betting_ratio",
+        pb.certify_predictions(y, X[:, 1] > 1, metric="recall", groups=np.arange(300) // 2),
+    )
+    for name, metric in (("order_statistic", "recall"), ("fixed_sequence", "precision")):
+        screen = pb.CertifiedThresholdClassifier(require={metric: 0.8}, random_state=0)
+        yield name, screen.fit(X, y).guarantees_[metric]
     yield "user_defined", make("vote", bound=OwnTandem(1)).fit(X, y).certificate_
 
 

@@ -9,10 +9,12 @@ from skpacbayes import (
     AlignedVoteClassifier,
     BoundSearchCV,
     CatoniSVC,
+    CertifiedThresholdClassifier,
     GibbsClassifier,
     MajorityVoteClassifier,
     PACBayesRidge,
     PBGreedyBoost,
+    SelectiveClassifier,
     SetCoveringMachine,
 )
 from skpacbayes.pipeline import make_certified_pipeline
@@ -38,6 +40,9 @@ MEMBERS = [("tree", DecisionTreeClassifier()), ("linear", LogisticRegression())]
         PBGreedyBoost(prior="zero", max_depth=1),
         PBGreedyBoost("exponential", prior="zero", max_depth=1, C=0.1, max_rounds=10),
         SetCoveringMachine(),
+        CertifiedThresholdClassifier(LogisticRegression()),
+        CertifiedThresholdClassifier().set_params(estimator__max_iter=5),
+        SelectiveClassifier(LogisticRegression(), max_error=0.3),
         MajorityVoteClassifier(CrossFitted().set_params(estimator__n_estimators=5)),
         MajorityVoteClassifier(PORTFOLIO, prior="learned", voting="soft"),
         PACBayesRidge(1.0, prior="zero"),

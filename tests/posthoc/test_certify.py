@@ -33,7 +33,7 @@ def test_certify_is_clopper_pearson_overall_and_per_class():
 def test_certify_refuses_other_labels_and_regressors():
     with pytest.raises(ValueError, match="same labels"):
         certify(LogisticRegression().fit(X, Y), X, Y.astype(str))
-    with pytest.raises(ValueError, match="must be a classifier"):
+    with pytest.raises(ValueError, match="needs a classifier"):
         certify(Ridge().fit(X, Y), X, Y)
 
 
