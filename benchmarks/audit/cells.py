@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -55,18 +56,30 @@ def _events(method, population, n, rng, delta):
     return function(Trial(source, sample, rng, delta, per_class=population == "rare class"))
 
 
-def _run_case(method, case, delta, trials):
+def _is_false(certificate, truth):
+    return truth > certificate.value if certificate.side == "upper" else truth < certificate.value
+
+
+def _run_case(method, case, trials):
+    failures, trial = Counter(), CASES[method][case]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
-        generators = map(np.random.default_rng, range(trials))
-        failures = sum(bool(CASES[method][case](rng, delta)) for rng in generators)
-    return Cell(method, case, 0, delta, failures, trials)
+        for seed in range(trials):
+            found = None
+            for delta in DELTAS:
+                if isinstance(found, list):
+                    found = [(certificate.at(delta), truth) for certificate, truth in found]
+                else:
+                    found = trial(np.random.default_rng(seed), delta)
+                is_pairs = isinstance(found, list)
+                failures[delta] += any(starmap(_is_false, found)) if is_pairs else bool(found)
+    return [Cell(method, case, 0, delta, failures[delta], trials) for delta in DELTAS]
 
 
 def run(method, population, n, trials=None):
     """Fits alternate between the two δ, and `Certificate.at` gives each the other's value."""
     if method in CASES:
-        return [_run_case(method, population, d, trials or TRIALS[method]) for d in DELTAS]
+        return _run_case(method, population, trials or TRIALS[method])
     failures, trials = Counter(), trials or 1000
     for seed in range(trials):
         rng = np.random.default_rng([seed, n])

@@ -1,0 +1,48 @@
+"""
+A credit model, from costs to the report
+========================================
+
+Lending to someone who defaults costs five times as much as turning away someone who would have
+repaid. We fit a model for those costs, and certify it in each region from its own training rows.
+The applicants are simulated.
+"""
+
+# %%
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from skpacbayes import CertifiedThresholdClassifier, certification_report
+from skpacbayes.inspection import ReportDisplay
+from skpacbayes.metrics import Cost
+
+rng, n = np.random.default_rng(0), 30_000
+X = pd.DataFrame(
+    {
+        "income": rng.lognormal(10.3, 0.5, n),
+        "debt ratio": rng.beta(2, 5, n),
+        "late payments": rng.poisson(0.5, n),
+        "region": rng.choice(["north", "south", "islands"], n, p=[0.55, 0.446, 0.004]),
+    }
+)
+risk = 9 * X["debt ratio"] + 1.3 * X["late payments"] - 2 * np.log(X["income"] / 30_000) - 6.5
+y = np.where(rng.random(n) < expit(risk), "default", "repaid")
+X.loc[rng.random(n) < 0.1, "income"] = np.nan
+
+# %%
+# Rows of the cost matrix are the truth and columns are the prediction, both in sorted order:
+# "default", then "repaid".
+costs = [[0, 5], [1, 0]]
+model = CertifiedThresholdClassifier(cost=costs, pos_label="default", random_state=0).fit(X, y)
+print(model.certificate_)
+
+# %%
+# The report recognises the training rows, and uses only those that the model was not fitted on.
+# Too few applicants on the islands default for their recall to be known, and the report says so.
+metrics = [Cost(costs), "recall", "precision", "roc_auc"]
+report = certification_report(model, X, y, metrics=metrics, by=X["region"], pos_label="default")
+print(report)
+
+# %%
+# ``report.to_html()`` is a page to send to a reviewer, and ``report.to_json()`` can be verified.
+ReportDisplay(report).plot()
