@@ -84,19 +84,14 @@ CROSS_VALIDATED_VOTE = Budget(occam=1.0)
 ALIGNED_VOTE = Budget(factor2=0.8, c_bound=0.2)
 GAUSSIAN = Budget(margin=0.8, factor2=0.05, tandem=0.05, c_bound=0.05, c_bound_joint=0.05)
 RIDGE = Budget(mean=1.0)
-_FIXED_OR_MOVED = Budget(occam=0.9, moved=0.1)
-_GAUSSIAN_BATCH = Budget(factor2=0.2, margin=0.8)
+FIXED_OR_MOVED = Budget(occam=0.9, moved=0.1)
+GAUSSIAN_BATCH = Budget(factor2=0.2, margin=0.8)
+BATCH = Budget(quantile=0.5, transduction=0.5)
 
 
 def with_occam(moved: Budget) -> Budget:
     """The budget of a fit that may keep the prior rows' own model, which "occam" covers."""
-    return _FIXED_OR_MOVED.divided("moved", moved)
-
-
-def batch_budget(*, has_occam: bool, has_margin: bool) -> Budget:
-    """For `certify_batch`. The C-bound rests on the same event as factor2, and needs no part."""
-    moved = _GAUSSIAN_BATCH if has_margin else Budget(factor2=1.0)
-    return with_occam(moved) if has_occam else moved
+    return FIXED_OR_MOVED.divided("moved", moved)
 
 
 def outcome_share(budget: Budget, *, is_fixed: bool) -> Share:
@@ -170,4 +165,6 @@ UNKNOWN_PRIOR = Budget(kl=0.5, bound=0.5)
 C_BOUND = Budget(risk=0.5, disagreement=0.5)
 SHARED_DRAWS = Budget(gibbs=0.5, frequencies=0.25, seed=0.25)
 GIBBS_BATCH = Budget(risk=0.5, draws=0.5)
+BATCH_QUANTILE = Budget(rate=0.5, draws=0.5)
+DOMAINS = Budget(target=0.5, source=0.5)
 BETS = Budget(usual=0.9, small=0.1)

@@ -47,6 +47,11 @@ def test_the_first_pickles_open_whole():
 def test_a_released_model_answers_as_it_did_and_can_be_fitted_again(path, name):
     model, kind, recorded = load(path)[0][name]
     found = answers(model, kind)
+    recorded = dict(recorded)
+    if (
+        most_errors := recorded.pop("certify_batch")
+    ) is not None:  # a new certificate may be tighter
+        assert 0 < found["certify_batch"] <= most_errors
     for method, answer in recorded.items():
         assert answer is None or found[method] == pytest.approx(answer), method
     assert all(certificate.verify() for certificate in certificates_of(model))

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._certificate import Certificate, Quantity, Statement, sampling_assumptions
 from .._certificate.quantity import ERROR_RATE, limit_assumption
-from .._data.digest import Digest
+from .._data.digest import Digest, fingerprint
 from .._data.labels import as_column, check_labels, check_same_kind, encode
 from .._data.reproduction import check_reproduced, sample_of
 from .._data.split import PriorNeed, Split, generator, split_rows
@@ -67,8 +67,6 @@ class Batch(NamedTuple):
     """What a fitted classifier says about new rows, for `certify_batch`."""
 
     size: int
-    may_be_fixed: bool
-    """Whether its settings kept a part of δ for Occam's bound."""
     disagreement: float | None = None
     """With two classes, the sum over the rows of 2W(1 − W)."""
     repeats: int | None = None
@@ -141,7 +139,7 @@ class CertifiedEstimator(DefaultParts):
 
         def statement(name: str, quantity: Quantity | None = None) -> Statement:
             quantity = quantity or self._quantity(name)
-            own = assumptions + limit_assumption(quantity)
+            own = self._assumptions_for(name, assumptions) + limit_assumption(quantity)
             return Statement(self._predictor(name), float(self.delta), own, quantity)
 
         def issued(given: Mapping[str, tuple[Quantity, Claim]]) -> dict[str, Certificate]:
@@ -167,6 +165,9 @@ class CertifiedEstimator(DefaultParts):
     def _sampling(self, *, grouped: bool) -> tuple[str, ...]:
         """The two assumptions about where the rows came from."""
         return sampling_assumptions(grouped=grouped)
+
+    def _assumptions_for(self, claim_name: str, usual: tuple[str, ...]) -> tuple[str, ...]:
+        return usual
 
     def _quantity(self, claim_name: str) -> Quantity:
         return ERROR_RATE
@@ -294,10 +295,14 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         raise NotImplementedError
 
     def _read_batch(self, X_new: Table) -> Batch:
-        """Raises if no transductive theorem covers this model, and warns if the rows look new."""
+        """Raises if no theorem covers this model on these rows, and warns if they look new."""
         X = self._check_X(X_new)
-        if obstacle := self._solution_.batch_obstacle:
-            raise ValueError(f"No transductive theorem covers this model: {obstacle}.")
+        if self._solution_.batch_obstacle == GROUPS_OBSTACLE:
+            raise ValueError(f"No theorem covers a batch for this model: {GROUPS_OBSTACLE}.")
+        if self._has_used_unlabelled(X_new):
+            raise ValueError(
+                "The fit used these rows without their labels. Pass rows that are new."
+            )
         if self._looks_shifted(X_new):
             warn(
                 "The model's scores on this batch are unlike those on its bound rows. The "
@@ -305,7 +310,11 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
                 "the batch's units and preprocessing, or label a random part of it and use "
                 "certify()."
             )
-        return self._describe_batch(X, Batch(X.shape[0], "occam" in self._solution_.choice.budget))
+        return Batch(X.shape[0])
+
+    def _has_used_unlabelled(self, X: Table) -> bool:
+        seen = getattr(self, "_unlabelled_hash_", None)
+        return seen is not None and fingerprint(self._check_X(X)) == seen
 
     def _describe_batch(self, X: Table, batch: Batch) -> Batch:
         if len(self.classes_) > 2:

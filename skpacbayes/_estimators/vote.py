@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from .._data.digest import have_same_rows
+from .._data.digest import fingerprint, have_same_rows
 from .._data.reproduction import sample_of
 from .._data.tables import Array, Table, take_rows
 from .._parameters import check_option
@@ -210,4 +210,5 @@ class MajorityVoteClassifier(VotingEstimator):
         unlabelled = self._check_X(X_unlabeled)
         if have_same_rows(task.X, unlabelled):
             raise ValueError("X_unlabeled holds the rows of X. Pass further rows, or leave it out.")
+        self._unlabelled_hash_ = fingerprint(unlabelled)
         return unlabelled

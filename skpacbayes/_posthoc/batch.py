@@ -9,32 +9,37 @@ from .._meta.guard import refuse_if_unsound
 from .._meta.nesting import innermost, unwrap
 from .._meta.training_rows import was_fitted_on
 from .._parameters import check_delta
-from .._shares import SMALLEST_THEOREM, batch_budget
+from .._shares import BATCH, FIXED_OR_MOVED, GAUSSIAN_BATCH, SMALLEST_THEOREM, Budget
 from .._theorems import Claim, best_of
 from .._theorems._theorem import Theorem
+from .._theorems.batch_quantile import BatchQuantile
 from .._theorems.gaussian_margin import GaussianMargin
 from .._theorems.hypergeometric_tail import HypergeometricTail
 from .._theorems.transductive import TransductiveCBound, TransductiveGibbs, TransductiveMargin
 
 _ASSUMPTION = (
-    "The bound rows are a random part of the bound rows and the batch together, as they are when "
-    "all rows are independent draws. The batch was not picked by its features or predictions."
+    "The batch's rows are further independent draws, of which the fit used none. They were not "
+    "picked by their features or predictions."
 )
 
 
 def certify_batch(model: Any, X_new: Table, delta: float = 0.05) -> Certificate:
     """Bound how many of these very rows ``model.predict`` gets wrong.
 
-    A model that the prior rows fixed gets the exact hypergeometric tail. Others get the
-    transductive PAC-Bayes bound, which says little about a batch much smaller than the bound rows.
+    A model that the prior rows fixed gets the exact hypergeometric tail. Any other gets a binomial
+    quantile at its own bound, or for a batch about as large as its bound rows the transductive
+    PAC-Bayes bound if that is smaller.
+
+    This is not monitoring. It assumes that the batch is like the training rows, and cannot tell you
+    when it is not. For that, use `RiskMonitor`.
 
     Parameters
     ----------
     model : classifier
-        A fitted classifier of skpacbayes, or a pipeline or `BoundSearchCV` around one. Out-of-bag
-        voters, groups, and the Boltzmann and expectation priors are not covered.
+        A fitted classifier of skpacbayes, or a pipeline or `BoundSearchCV` around one. Groups
+        are not covered.
     X_new : array-like
-        New rows, none of them from the training set.
+        New rows, none of which played a part in the fit.
     delta : float, default=0.05
         The probability with which the certificate may fail.
 
@@ -63,25 +68,51 @@ def certify_batch(model: Any, X_new: Table, delta: float = 0.05) -> Certificate:
     if was_fitted_on(model, X_new):
         raise ValueError("X_new holds the model's own training rows. Pass rows that are new to it.")
     estimator, X = unwrap(model, X_new)
-    batch, overall = estimator._read_batch(X), estimator.certificate_
+    batch, overall = estimator._read_batch(X), error_certificate(estimator)
     quantity = Quantity(rows="within this batch")
-    statement = Statement(
-        overall.predictor, delta, (_ASSUMPTION, *overall.assumptions[1:]), quantity
-    )
-    claim = best_of(_claims(estimator.certificates_, batch), delta)
+    statement = Statement(overall.predictor, delta, (_ASSUMPTION, *overall.assumptions), quantity)
+    claim = best_of(_claims(estimator, X, batch), delta)
     return statement.report(claim, "A larger batch would help.")
 
 
-def _claims(certificates: dict[str, Certificate], batch: Batch) -> list[Claim]:
-    """Claims that hold together, each from the numbers and paid choices of a fitted certificate."""
+def error_certificate(estimator: Any) -> Certificate:
+    """Its bound on the error rate, by a theorem that any reader of the result can check."""
+    found = estimator.certificates_.get("error", estimator.certificate_)
+    return found if found._claim.record.is_ours else estimator.certificates_["factor2"]
+
+
+def _claims(estimator: Any, X: Table, batch: Batch) -> list[Claim]:
+    """Claims that hold together. Their shares depend on counts and settings, never on the fit."""
+    solution, certificates = estimator._solution_, estimator.certificates_
+    quantile = BatchQuantile.of(error_certificate(estimator)._claim, batch.size)
+    if solution.batch_obstacle:
+        return [quantile]
+    claims = []
+    if "occam" in solution.choice.budget:
+        quantile = quantile.paying(FIXED_OR_MOVED.share("moved", SMALLEST_THEOREM))
+    if occam := certificates.get("occam"):
+        claim = HypergeometricTail.claim(**occam.inputs, n_new=batch.size)
+        claims.append(claim.paying(FIXED_OR_MOVED.share("occam", SMALLEST_THEOREM), *occam.ledger))
+    # Transduction gains only where the batch is about as large as the bound rows.
+    if not 1 / 2 <= batch.size / certificates["gibbs"].inputs["n"] <= 3 / 2:
+        return [*claims, quantile]
+    shares = (*quantile.ledger, BATCH.share("transduction", SMALLEST_THEOREM))
+    transductive = _transductive(
+        certificates, estimator._describe_batch(estimator._check_X(X), batch)
+    )
+    claims.append(quantile.paying(BATCH.share("quantile", SMALLEST_THEOREM)))
+    return claims + [claim.paying(*shares) for claim in transductive]
+
+
+def _transductive(certificates: dict[str, Certificate], batch: Batch) -> list[Claim]:
+    """Each is from the numbers and the paid choices of a fitted certificate."""
     gibbs, margin = certificates["gibbs"], certificates.get("margin")
     if batch.repeats is not None:
         claim = TransductiveGibbs.claim(**_numbers(gibbs, batch), repeats=batch.repeats)
         return [claim.paying(*gibbs.ledger)]
     if margin is not None and margin.theorem != GaussianMargin.name:
         margin = None
-    # The shares depend on the estimator's settings only, never on how its fit came out.
-    budget = batch_budget(has_occam=batch.may_be_fixed, has_margin=margin is not None)
+    budget = Budget(factor2=1.0) if margin is None else GAUSSIAN_BATCH
     errors = round((certificates["factor2"].estimate or 0) * gibbs.inputs["n"])
 
     def restated(theorem: type[Theorem], source: Certificate, part: str, **more: float) -> Claim:
@@ -98,9 +129,6 @@ def _claims(certificates: dict[str, Certificate], batch: Batch) -> list[Claim]:
         claims.append(
             restated(TransductiveMargin, margin, "margin", margin=margin.inputs["margin"])
         )
-    if occam := certificates.get("occam"):
-        claim = HypergeometricTail.claim(**occam.inputs, n_new=batch.size)
-        claims.append(claim.paying(budget.share("occam", SMALLEST_THEOREM), *occam.ledger))
     return claims
 
 

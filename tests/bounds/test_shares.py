@@ -7,7 +7,7 @@ import pytest
 
 from skpacbayes import _shares as shares
 from skpacbayes import bounds
-from skpacbayes._shares import Budget, batch_budget, with_occam
+from skpacbayes._shares import Budget, with_occam
 from skpacbayes._theorems import Choice, vote_claims
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "shares.md").read_text(encoding="utf-8")
@@ -36,11 +36,6 @@ def test_the_manual_has_a_row_for_every_budget():
         each for name, each in vars(shares).items() if isinstance(each, Budget) and name[0] != "_"
     ]
     budgets += [with_occam(each) for each in (shares.HELD_OUT_VOTE, shares.GAUSSIAN, shares.RIDGE)]
-    budgets += [
-        batch_budget(has_occam=occam, has_margin=margin)
-        for occam in (False, True)
-        for margin in (False, True)
-    ]
     expected = [", ".join(f"{name} {part:g}" for name, part in each.items()) for each in budgets]
     rows = [line.split("|")[2].strip() for line in MANUAL.splitlines() if line.startswith("|")]
     assert sorted(row for row in rows if row not in ("Parts of δ", "---")) == sorted(expected)

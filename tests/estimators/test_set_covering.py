@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.stats import beta
 from sklearn.feature_selection import SelectKBest
 
-from skpacbayes import BoundSearchCV, SetCoveringMachine, certify, certify_batch
+from skpacbayes import BoundSearchCV, SetCoveringMachine, certify
 from skpacbayes._covering.candidates import candidates_of
 from skpacbayes._shares import threshold_share
 from skpacbayes._theorems.sample_compression import description_nats
@@ -110,8 +110,6 @@ def test_what_it_does_not_cover_is_refused_with_an_alternative():
     ]:
         with pytest.raises(ValueError, match="use PBGreedyBoost"):
             SetCoveringMachine().fit(*arguments, **options)
-    with pytest.raises(ValueError, match="No transductive theorem"):
-        certify_batch(SetCoveringMachine().fit(X, y), blobs(seed=1)[0])
 
 
 def test_it_works_in_a_pipeline_and_a_search():
