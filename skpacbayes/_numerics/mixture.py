@@ -25,9 +25,12 @@ class MixtureBound(NamedTuple):
     per_nat: Numbers
 
 
-def solve_mixture(risk: Numbers, complexity: Numbers, n: Numbers) -> MixtureBound:
+def solve_mixture(
+    risk: Numbers, complexity: Numbers, n: Numbers, planned: float | None = None
+) -> MixtureBound:
+    """The grid suits n rows, unless it must be one for every n: it then suits up to `planned`."""
     risk, complexity, n = (np.asarray(x, dtype=float)[..., None] for x in (risk, complexity, n))
-    C = _LARGEST_C * (np.minimum(4 / np.sqrt(n), 1) / _LARGEST_C) ** _POSITIONS
+    C = _LARGEST_C * (np.minimum(4 / np.sqrt(planned or n), 1) / _LARGEST_C) ** _POSITIONS
     gain = -np.expm1(-C)
     target = np.minimum(complexity, 2 * _LARGEST_C * n) + np.log(len(_POSITIONS))
     # The union bound over the grid lies above the root, and Newton's steps on a convex

@@ -2,6 +2,7 @@
 
 from ._certificate import CertificateDisplay
 from ._comparison import ComparisonDisplay
+from ._monitor import MonitorDisplay
 from ._path import BoundPathDisplay
 from ._posterior import PosteriorDisplay
 from ._report import ReportDisplay
@@ -11,6 +12,7 @@ __all__ = [
     "BoundPathDisplay",
     "CertificateDisplay",
     "ComparisonDisplay",
+    "MonitorDisplay",
     "PosteriorDisplay",
     "ReportDisplay",
     "ThresholdDisplay",

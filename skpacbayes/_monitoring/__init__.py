@@ -1,0 +1,1 @@
+"""Watching a model's error rate as labels arrive."""

@@ -1,0 +1,126 @@
+"""RiskMonitor and its display."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+
+from skpacbayes import RiskMonitor, certify, certify_predictions
+from skpacbayes._numerics.mixture import _LARGEST_C, _POSITIONS
+from skpacbayes.inspection import MonitorDisplay
+
+from .samples import blobs, make
+
+ODDS_RATIOS = np.array([1.05, 1.15, 1.35, 1.7, 2.3, 3.5, 7, 25])
+STORED = Path(__file__).parent / "stored" / "monitor_v1.json"
+
+
+def stream(seed=0, quiet=1500, loud=1000):
+    """True labels, and predictions whose error rate jumps from 0.05 to 0.2."""
+    rng = np.random.RandomState(seed)
+    y = rng.randint(2, size=quiet + loud)
+    return y, y ^ (rng.rand(len(y)) < np.repeat([0.05, 0.2], [quiet, loud]))
+
+
+def first_alarm(losses, level, delta):
+    """The recurrence, one step at a time."""
+    rates, wealth = level * ODDS_RATIOS / (1 - level + level * ODDS_RATIOS), 0
+    for t, loss in enumerate(losses, 1):
+        factor = loss * rates / level + (1 - loss) * (1 - rates) / (1 - level)
+        wealth = (wealth + 100 / ((t + 99) * (t + 100))) * factor
+        if wealth.mean() + 100 / (t + 100) >= 1 / delta:
+            return t
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_alarm_is_that_of_the_plain_recurrence(seed):
+    y, predicted = stream(seed)
+    monitor = RiskMonitor(0.08, delta=0.02).update(y, predicted)
+    assert 1500 < monitor.alarm_at_ == first_alarm(y != predicted, 0.08, 0.02)
+    ones = np.flatnonzero(y)
+    by_class = RiskMonitor(0.08, label=1).update(y, predicted)
+    assert by_class.alarm_at_ == 1 + ones[first_alarm(1 - predicted[ones], 0.08, 0.05) - 1]
+    grouped = RiskMonitor(0.08).update(y, predicted, groups=np.arange(2500) // 2)
+    means = (y != predicted).reshape(-1, 2).mean(axis=1)
+    assert grouped.alarm_at_ == 2 * first_alarm(means, 0.08, 0.05)
+
+
+def test_the_running_certificate_is_where_the_mixture_reaches_one_over_delta():
+    y, predicted = stream()
+    errors, C = np.sum(y != predicted), np.geomspace(_LARGEST_C, 4 / 1e9**0.5, len(_POSITIONS))
+
+    def excess(p):
+        return np.log(np.mean(np.exp(-C * errors - 2500 * np.log(1 - p + p * np.exp(-C)))) / 20)
+
+    certificate = RiskMonitor(0.5).update(y, predicted).certificate_
+    assert certificate.value == pytest.approx(brentq(excess, errors / 2500, 0.2))
+    assert certificate.value > certify_predictions(y, predicted).value
+    assert certificate.verify() and RiskMonitor(0.5).certificate_.value == 1
+
+
+def test_batching_and_restarts_change_nothing():
+    y, predicted = stream()
+    whole, monitor = RiskMonitor(0.08).update(y, predicted), RiskMonitor(0.08)
+    for rows in np.split(np.arange(2500), [0, 1, 2, 63, 64, 65, 700, 1999]):
+        monitor = RiskMonitor.from_json(monitor.update(y[rows], predicted[rows]).to_json())
+    assert pickle.loads(pickle.dumps(monitor)).to_json() == whole.to_json()
+
+
+def test_the_state_does_not_grow():
+    small, large = (RiskMonitor(0.08).update(*stream(quiet=n)).to_json() for n in (10, 10**5))
+    assert small.count(",") == large.count(",")
+
+
+def test_a_stored_monitor_goes_on():
+    y, predicted = stream()
+    monitor = RiskMonitor.from_json(STORED.read_bytes()).update(y[1000:], predicted[1000:])
+    assert monitor.alarm_at_ == first_alarm(y != predicted, 0.08, 0.05)
+
+
+def test_a_certificate_gives_the_level_and_the_class():
+    X, y = blobs(600)
+    y = np.where(y, "sick", "well")
+    model = make("svc", per_class=True).fit(X, y)
+    recall = certify(model, X, y, metric="recall", pos_label="sick")
+    for certificate, level, label in [
+        (model.certificate_, model.bound_, None),
+        (model.class_certificates_["well"], model.class_certificates_["well"].value, "well"),
+        (recall, 1 - recall.value, "sick"),
+    ]:
+        monitor = RiskMonitor(certificate)
+        assert (monitor.level, monitor.label) == (level, label)
+    with pytest.raises(ValueError, match="watches an error rate"):
+        RiskMonitor(certify(model, X, y, metric="precision", pos_label="sick"))
+    with pytest.raises(ValueError, match="certified with groups"):
+        RiskMonitor(model.fit(X, y, groups=np.arange(600) // 2).certificate_).update(y, y)
+
+
+@pytest.mark.parametrize(
+    "rows", [([0, 1], [0]), ([0, np.nan], [0, 1]), ([0, 1], [0.2, 0.9]), ([0, 1], ["a", "b"])]
+)
+def test_a_failed_update_changes_nothing(rows):
+    monitor = RiskMonitor(0.08).update(*stream())
+    before = monitor.to_json()
+    with pytest.raises(ValueError):
+        monitor.update(*rows)
+    assert monitor.to_json() == before
+
+
+@pytest.mark.parametrize(
+    "change", [{"level": 2.0}, {"stream": {}}, {"version": 2}, {"n_rows": "9"}]
+)
+def test_damaged_json_is_refused(change):
+    with pytest.raises(ValueError, match="monitor"):
+        RiskMonitor.from_json(json.dumps(json.loads(STORED.read_bytes()) | change))
+
+
+def test_the_display_shows_the_running_error_the_level_and_the_alarm():
+    y, predicted = stream()
+    monitor = RiskMonitor(0.08).update(y, predicted)
+    running, level, alarm = MonitorDisplay.from_monitor(monitor).ax_.lines
+    rows = running.get_xdata()
+    assert running.get_ydata() == pytest.approx(np.cumsum(y != predicted)[rows - 1] / rows)
+    assert (level.get_ydata()[0], alarm.get_xdata()[0]) == (0.08, monitor.alarm_at_)
