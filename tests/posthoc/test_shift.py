@@ -1,0 +1,111 @@
+"""Another class balance, and weights that are known by design."""
+
+import numpy as np
+import pytest
+from scipy.stats import beta
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import precision_score, zero_one_loss
+
+from skpacbayes import (
+    CertifiedThresholdClassifier,
+    certification_report,
+    certify,
+    certify_predictions,
+    prediction_report,
+)
+from skpacbayes.metrics import Cost
+
+from ..samples import blobs, make
+
+# 12 false alarms among 400 controls, and 30 misses among 300 cases.
+Y = np.repeat([0, 0, 1, 1], [388, 12, 30, 270])
+PREDICTED = np.repeat([0, 1, 0, 1], [388, 12, 30, 270])
+IN_USE = {0: 0.98, 1: 0.02}
+ALARMS, MISSES = beta.isf(0.025, 13, 388), beta.isf(0.025, 31, 270)
+
+
+@pytest.mark.parametrize(
+    ("metric", "expected"),
+    [
+        ("error", 0.98 * ALARMS + 0.02 * MISSES),
+        (Cost([[0, 1], [5, 0]]), 0.98 * ALARMS + 0.1 * MISSES),
+        ("precision", 0.02 * (1 - MISSES) / (0.02 * (1 - MISSES) + 0.98 * ALARMS)),
+        ("recall", 1 - beta.isf(0.05, 31, 270)),
+    ],
+    ids=repr,
+)
+def test_prevalence_combines_an_exact_tail_for_each_class(metric, expected):
+    for prevalence in (IN_USE, {1: 0.02}):
+        found = certify_predictions(Y, PREDICTED, metric=metric, prevalence=prevalence)
+        assert found.value == pytest.approx(expected)
+        assert found.verify()
+        assert "0.02 for 1" in " ".join(found.assumptions)
+
+
+def test_the_estimate_is_at_the_prevalence_in_use():
+    weights = np.where(Y, 0.02 / 300, 0.98 / 400)
+    report = prediction_report(Y, PREDICTED, prevalence=IN_USE)
+    expected = precision_score(Y, PREDICTED, sample_weight=weights)
+    assert report["precision"].estimate == pytest.approx(expected)
+    assert (report.majority_class, report.majority_share) == ("0", 0.98)
+    assert report.verify()
+
+
+@pytest.mark.parametrize("name", ["svc", "vote"])
+def test_a_models_own_rows_take_a_prevalence(name):
+    (X, y), (X_new, y_new) = blobs(1000), blobs(20_000, seed=1)
+    model = make(name).fit(X, y)
+    truth = 1 - model.score(X_new, y_new, sample_weight=np.where(y_new, 0.02, 0.98))
+    assert truth < certify(model, X, y, prevalence=IN_USE).value < 0.5
+    assert certification_report(model, X, y, prevalence=IN_USE).verify()
+
+
+def test_a_threshold_keeps_its_precision_at_the_prevalence_in_use():
+    (X, y), (X_new, y_new) = blobs(6000), blobs(100_000, seed=1)
+
+    def precision_in_use(**options):
+        screen = CertifiedThresholdClassifier(
+            LogisticRegression(), require={"precision": 0.6}, random_state=0, **options
+        )
+        flagged = screen.fit(X, y).predict(X_new)
+        return precision_score(y_new, flagged, sample_weight=np.where(y_new, 0.05, 0.95))
+
+    assert precision_in_use() < 0.6 <= precision_in_use(prevalence={1: 0.05})
+
+
+def test_weights_give_the_weighted_estimate_whatever_their_unit():
+    weights = np.where(np.arange(700) % 2, 1.0, 4.0)
+    found = certify_predictions(Y, PREDICTED, sample_weight=weights, max_weight=4)
+    assert found.estimate == pytest.approx(zero_one_loss(Y, PREDICTED, sample_weight=weights))
+    assert found.estimate < found.value < 2 * found.estimate
+    assert "at most 4" in " ".join(found.assumptions)
+    tenfold = certify_predictions(Y, PREDICTED, sample_weight=10 * weights, max_weight=40)
+    assert tenfold.value == pytest.approx(found.value)
+    assert prediction_report(Y, PREDICTED, sample_weight=weights, max_weight=4).verify()
+
+
+def test_a_heavy_row_that_has_not_been_seen_is_paid_for():
+    ones = np.ones(700)
+    light, heavy = (
+        certify_predictions(Y, PREDICTED, sample_weight=ones, max_weight=most) for most in (1, 100)
+    )
+    # Errors of weight 100 in one row of 500 are missed with a chance of a quarter.
+    assert light.value < 0.1 and heavy.value > (0.06 + 100 / 500) / (1 + 100 / 500)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"prevalence": 0.02}, "map each label"),
+        ({"prevalence": {0: 0.5, 1: 0.6}}, "sum to 1"),
+        ({"prevalence": {"no": 0.5, "yes": 0.5}}, "each of the labels"),
+        ({"sample_weight": np.ones(700)}, "go together"),
+        ({"max_weight": 2}, "go together"),
+        ({"sample_weight": np.full(700, 3), "max_weight": 2}, "above max_weight"),
+        ({"sample_weight": -np.ones(700), "max_weight": 2}, "sample_weight"),
+        ({"sample_weight": np.ones(7), "max_weight": 2}, "sample_weight"),
+    ],
+)
+def test_bad_shares_and_weights_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        certify_predictions(Y, PREDICTED, **options)
