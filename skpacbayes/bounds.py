@@ -28,6 +28,7 @@ from ._theorems.c_bound_joint import c_bound_joint as c_bound_joint
 from ._theorems.catoni import catoni as catoni
 from ._theorems.catoni_mixture import catoni_mixture as catoni_mixture
 from ._theorems.coalition import coalition as coalition
+from ._theorems.domain_adaptation import domain_adaptation as domain_adaptation
 from ._theorems.factor2 import factor2 as factor2
 from ._theorems.general import general as general
 from ._theorems.lever import lever as lever

@@ -108,7 +108,9 @@ class CertifiedPipeline(Wrapper):
     def _is_scale_invariant(self) -> bool:
         return ignores_scales(self.steps)
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any, X_unlabeled: Table) -> None:
+    def _fit(
+        self, X: Table, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, Table]
+    ) -> None:
         *transformers, (name, last) = self._cloned_steps()
         X = as_table(X)
         if len(X.shape) == 2:
@@ -126,10 +128,10 @@ class CertifiedPipeline(Wrapper):
             _keep_resampled_model(last)
         self._pipeline_, self._prior_rows_ = Pipeline([*transformers, (name, last)]), split.is_prior
         rows = fit_steps(steps, X, y, split)
-        if X_unlabeled is not None:
-            X_unlabeled = transform_through([s for s in steps if not is_sampler(s)], X_unlabeled)
+        applied = [step for step in steps if not is_sampler(step)]
+        unlabelled = {key: transform_through(applied, more) for key, more in unlabelled.items()}
         metadata = {"prior_rows": rows.prior_rows, "groups": rows.groups}
-        fit_with(last, rows.X, rows.y, X_unlabeled=X_unlabeled, **metadata)
+        fit_with(last, rows.X, rows.y, **unlabelled, **metadata)
         refuse_batch_statistics(self, X)
         scored = np.flatnonzero(~rows.prior_rows)[sample_of(len(split.bound))]
         counted = last.predict(take_rows(rows.X, scored))

@@ -42,7 +42,11 @@ def fitted_attributes():
     names = "gibbs", "vote", "aligned", "svc", "boost", "machine"
     models = [make(name, per_class=True) for name in names]
     models += [skpacbayes.PACBayesRidge(), skpacbayes.SelectiveClassifier(max_error=0.5)]
-    for model in [*models, skpacbayes.CertifiedThresholdClassifier()]:
+    for model in [
+        *models,
+        skpacbayes.CertifiedThresholdClassifier(),
+        skpacbayes.DomainAdaptedSVC(),
+    ]:
         names = [name for name in vars(model.fit(*blobs())) if re.fullmatch("[a-z].*_", name)]
         yield from (f"skpacbayes.{type(model).__name__}.{name}" for name in sorted(names))
 

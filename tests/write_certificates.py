@@ -40,6 +40,12 @@ def examples():
     for name, metric in (("order_statistic", "recall"), ("fixed_sequence", "precision")):
         screen = pb.CertifiedThresholdClassifier(require={metric: 0.8}, random_state=0)
         yield name, screen.fit(X, y).guarantees_[metric]
+    new = blobs(seed=1)[0]
+    yield "batch_quantile", pb.certify_batch(make("vote").fit(X, y), new)
+    yield "refit", pb.certify_refit(make("svc").fit(X, y), new, reference=make("vote").fit(X, y))
+    adapted = pb.DomainAdaptedSVC(max_ratio=1.5, random_state=0).fit(X, y, X_target=new)
+    yield "domain_adaptation", adapted.target_certificate_
+    yield "running", pb.RiskMonitor(0.3).update(y, 1 * (X[:, 1] > 1)).certificate_
     yield "user_defined", make("vote", bound=OwnTandem(1)).fit(X, y).certificate_
 
 

@@ -48,18 +48,21 @@ class Features:
 
     @cached_property
     def norms(self) -> Array:
+        constant = self.has_intercept or 1e-300  # margins are divided by the norm
         if not sparse.issparse(self.matrix):
-            return np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix) + self.has_intercept)
+            return np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix) + constant)
         squares = self.matrix.power(2) @ np.ones(self.matrix.shape[1])
         if self.shift is not None:
             # This cancels, so round up: a larger norm is that of φ with an unused coordinate.
             squares = (squares + self.shift @ self.shift) * (1 + 1e-13)
             squares -= 2 * (self.matrix @ self.shift)
-        return np.sqrt(np.maximum(squares, 0) + self.has_intercept)
+        return np.sqrt(np.maximum(squares, 0) + constant)
 
 
 class FeatureMap:
     """Standardisation and a kernel's landmarks, both fixed by the prior rows."""
+
+    has_intercept = True
 
     def __init__(self, X: Table, prior: Array, settings: Any, seed: int) -> None:
         """`prior` lists the prior rows in random order, and `settings` is the estimator."""
@@ -85,7 +88,7 @@ class FeatureMap:
 
     def __call__(self, X: Table) -> Features:
         if self.kernel is not None:
-            return Features(self.kernel.transform(self._scaled(X)))
+            return Features(self.kernel.transform(self._scaled(X)), None, self.has_intercept)
         if sparse.issparse(X) and self.standardiser is not None:
             return Features(*self.standardiser.scale_sparse(X))
         return Features(self._scaled(X))
@@ -96,7 +99,7 @@ class FeatureMap:
         matrix = np.empty((len(rows), self.width))
         for block in row_blocks(len(rows), 8 * self.row_bytes(X)):
             matrix[block] = self(X[rows[block]]).matrix
-        return Features(matrix)
+        return Features(matrix, None, self.has_intercept)
 
     def in_input_units(self, weights: Array) -> tuple[Array, Array]:
         """The coefficients and intercepts of a linear model, from its weights on φ."""

@@ -101,6 +101,16 @@ def take_rows(X: Table, rows: Array | slice) -> Table:
     return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 
+def stack_rows(top: Table, bottom: Table) -> Table:
+    if sparse.issparse(top) or sparse.issparse(bottom):
+        return sparse.vstack([sparse.csr_matrix(top), sparse.csr_matrix(bottom)], format="csr")
+    if hasattr(top, "iloc"):
+        import pandas  # installed, since this is its frame
+
+        return pandas.concat([top, bottom])
+    return top.vstack(bottom) if is_frame(top) else np.concatenate([top, bottom])
+
+
 def dense(X: Table) -> Array:
     return X.toarray() if sparse.issparse(X) else X
 

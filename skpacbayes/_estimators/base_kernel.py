@@ -56,7 +56,8 @@ class KernelEstimator(CertifiedEstimator):
         numbered = [
             f"{'x' if is_linear else 'component '}{j}" for j in range(self._features_.width)
         ]
-        return [*((is_linear and self._feature_names()) or numbered), "intercept"]
+        names = (is_linear and self._feature_names()) or numbered
+        return names + ["intercept"] * self._features_.has_intercept
 
     def _bound_rows(self, X: Table, labels: Array, split: Split) -> GaussianRows:
         """Their scores, without copying them out of X first."""

@@ -132,11 +132,15 @@ def ignores_scales(steps: Any) -> bool:
     return is_invariant and all(_only_rescales(step) for _, step in transformers)
 
 
-def find_leak(model: Any, *, has_unlabelled: bool = False) -> str | None:
-    """Why the certificate at the end of this model does not stand, or None if it does."""
+def find_leak(model: Any, *, unlabelled: str | None = None) -> str | None:
+    """Why the certificate at the end of this model does not stand, or None if it does.
+
+    `unlabelled` names an argument of `fit` that holds further rows, which the steps must reach too.
+    """
     remedy = "Use CertifiedPipeline, which fits the transformers on the prior rows only."
     steps: list[tuple[str, Any]] = []
-    has_unlabelled |= getattr(innermost(model), "_has_unlabelled_", False)
+    for name, flag in (("X_unlabeled", "_has_unlabelled_"), ("X_target", "_has_target_")):
+        unlabelled = name if getattr(innermost(model), flag, False) else unlabelled
     last = model
     while isinstance(last, Pipeline):
         if type(last) is not Pipeline:
@@ -144,8 +148,8 @@ def find_leak(model: Any, *, has_unlabelled: bool = False) -> str | None:
         if names := unexamined(last):
             return f"skpacbayes has not examined what Pipeline's {names[0]} does. {remedy}"
         own = list(_flattened(last.steps[:-1]))
-        if own and has_unlabelled and "X_unlabeled" not in (last.transform_input or ()):
-            return f"The pipeline step {own[0][0]!r} is not applied to X_unlabeled. {remedy}"
+        if own and unlabelled and unlabelled not in (last.transform_input or ()):
+            return f"The pipeline step {own[0][0]!r} is not applied to {unlabelled}. {remedy}"
         steps, last = steps + own, last.steps[-1][1]
     if leak := _first_leak(steps, ignores_scales=certified_step(model)._is_scale_invariant()):
         return (

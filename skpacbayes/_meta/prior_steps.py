@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from .._data.read_only import lend
 from .._data.split import Split
-from .._data.tables import Array, Table, as_table, is_frame, take_rows
+from .._data.tables import Array, Table, as_table, stack_rows, take_rows
 from .nesting import is_sampler, transform_through
 
 
@@ -37,7 +36,7 @@ def fit_steps(steps: Sequence[Any], X: Table, y: Array, split: Split) -> Transfo
         ) from error
     if (prior.shape[0], bound.shape[0]) != (len(prior_y), len(split.bound)):
         raise ValueError("A transformer added or dropped rows. Each row must give exactly one.")
-    features = _stack(prior, bound)
+    features = stack_rows(prior, bound)
     if len(transformers) == len(steps):
         order = np.argsort(np.append(split.prior, split.bound))
         return Transformed(take_rows(features, order), y, split.is_prior, groups)
@@ -57,13 +56,3 @@ def _fit_transform(steps: Sequence[Any], X: Table, y: Array) -> tuple[Table, Arr
             lend(step.fit, X, y)
             X = lend(step.transform, X)
     return as_table(X), np.asarray(y)
-
-
-def _stack(top: Table, bottom: Table) -> Table:
-    if sparse.issparse(top):
-        return sparse.vstack([top, bottom], format="csr")
-    if hasattr(top, "iloc"):
-        import pandas  # installed, since this is its frame
-
-        return pandas.concat([top, bottom])
-    return top.vstack(bottom) if is_frame(top) else np.concatenate([top, bottom])

@@ -31,7 +31,12 @@ def _inner_has(name: str) -> Callable[["Wrapper"], bool]:
 
 
 class Wrapper(MetaEstimatorMixin, Upgradable):
-    __metadata_request__fit: ClassVar = {"prior_rows": True, "groups": True, "X_unlabeled": True}
+    __metadata_request__fit: ClassVar = {
+        "prior_rows": True,
+        "groups": True,
+        "X_unlabeled": True,
+        "X_target": True,
+    }
 
     bound_ = _forwarded("bound_")
     certificate_ = _forwarded("certificate_")
@@ -39,6 +44,7 @@ class Wrapper(MetaEstimatorMixin, Upgradable):
     class_certificates_ = _forwarded("class_certificates_")
     prior_rows_ = _forwarded("prior_rows_")
     guarantees_ = _forwarded("guarantees_")
+    target_certificate_ = _forwarded("target_certificate_")
     classes_ = _forwarded("classes_")
 
     def fit(
@@ -49,10 +55,13 @@ class Wrapper(MetaEstimatorMixin, Upgradable):
         prior_rows: Any = None,
         groups: Any = None,
         X_unlabeled: Table = None,
+        X_target: Table = None,
     ) -> Any:
-        """Fit and certify. The arguments are those of `MajorityVoteClassifier.fit`."""
+        """Fit and certify. The arguments are those of the estimator inside."""
+        given = {"X_unlabeled": X_unlabeled, "X_target": X_target}
+        unlabelled = {name: rows for name, rows in given.items() if rows is not None}
         with all_or_nothing(self):
-            self._fit(X, y, prior_rows, groups, X_unlabeled)
+            self._fit(X, y, prior_rows, groups, unlabelled)
             table = as_table(X)
             n_rows = table.shape[0]
             targets, units = (
@@ -103,7 +112,9 @@ class Wrapper(MetaEstimatorMixin, Upgradable):
         tags.target_tags.required = True
         return tags
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any, X_unlabeled: Table) -> None:
+    def _fit(
+        self, X: Table, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, Table]
+    ) -> None:
         raise NotImplementedError
 
     def _inner(self) -> Any:

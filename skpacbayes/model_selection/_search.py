@@ -111,13 +111,15 @@ class BoundSearchCV(Wrapper):
             raise ValueError("param_grid holds no candidate. Give it at least one setting.")
         return candidates
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any, X_unlabeled: Table) -> None:
+    def _fit(
+        self, X: Table, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, Table]
+    ) -> None:
         candidates = self._candidates()
         delta = check_delta(_own_delta(candidates) if self.delta is None else self.delta)
         _check_same_loss([innermost(candidate)._certified_loss() for candidate in candidates])
         seed = draw_seed(generator(None))
         for candidate in candidates:
-            refuse_if_unsound(candidate, has_unlabelled=X_unlabeled is not None)
+            refuse_if_unsound(candidate, unlabelled=next(iter(unlabelled), None))
             _delta_holder(candidate).set_params(delta=delta / len(candidates))
             if seed_of(candidate) is None:  # compare settings, not splits
                 innermost(candidate).set_params(random_state=seed)
@@ -127,7 +129,7 @@ class BoundSearchCV(Wrapper):
                 "prior_size cannot be searched where the prior rows are given, as a "
                 "CertifiedPipeline gives them. Put the search around the pipeline."
             )
-        metadata = {"prior_rows": prior_rows, "groups": groups, "X_unlabeled": X_unlabeled}
+        metadata = {"prior_rows": prior_rows, "groups": groups, **unlabelled}
         job = partial(_try, X, y, metadata)
         trials = Workers(self.n_jobs, self.verbose).map(job, candidates, "Fitting candidates")
         self._tabulate(trials)
