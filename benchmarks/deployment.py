@@ -1,7 +1,5 @@
 """Refitting, a rotated domain, and the delay of an alarm beside MAPIE's."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 from mapie.exchangeability_testing import RiskMonitoring
@@ -62,22 +60,16 @@ def moons():
 
 
 def delays(quiet, seed):
-    """Ours and MAPIE's, in rows from the jump to the end of the update that raised the alarm."""
-    warnings.simplefilter("ignore")
-    rates = np.repeat([BEFORE, AFTER], [quiet, 20_000])
-    predicted, truth = (
-        1 * (np.random.default_rng(seed).random(len(rates)) > rates),
-        np.ones(BATCH, int),
-    )
-    ours, theirs = RiskMonitor(LEVEL), RiskMonitoring("accuracy", threshold=LEVEL, warn=False)
-
-    def delay(monitor, alarm):
-        for end in range(BATCH, len(rates), BATCH):
-            if getattr(monitor.update(truth, predicted[end - BATCH : end]), alarm):
-                return end - quiet
-        return np.inf
-
-    return delay(ours, "alarm_"), delay(theirs, "harmful_shift_detected")
+    """Ours and MAPIE's, in rows from the jump to the end of the update that raises the alarm."""
+    rates = np.repeat([BEFORE, AFTER], [quiet, 2000 + quiet])
+    predicted = 1 * (np.random.default_rng(seed).random(len(rates)) > rates)
+    truth = np.ones_like(predicted)
+    ours = RiskMonitor(LEVEL).update(truth, predicted).alarm_at_ or np.inf
+    # Each update of MAPIE's recomputes its bound after every row so far, so one gives them all.
+    theirs = RiskMonitoring("accuracy", threshold=LEVEL, warn=False).update(truth, predicted)
+    alarms = theirs.online_risk_lower_bound_sequence_history[BATCH - 1 :: BATCH] > LEVEL
+    updates = np.ceil(ours / BATCH), 1 + alarms.argmax() if alarms.any() else np.inf
+    return BATCH * np.array(updates) - quiet
 
 
 def alarms():

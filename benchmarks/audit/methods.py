@@ -200,6 +200,7 @@ METHODS = {
     "certify_batch, vote": partial(
         batch, model=MajorityVoteClassifier(STUMPS, objective="factor2")
     ),
+    "certify_batch, out of bag": partial(batch, model=GibbsClassifier(TREES)),
     "certify_losses": costs,
 }
 # These refuse groups.

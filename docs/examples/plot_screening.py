@@ -7,6 +7,8 @@ false alarms as that allows. The patients are simulated.
 """
 
 # %%
+from math import floor
+
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import recall_score
@@ -39,7 +41,9 @@ for name, certificate, label in [
     ("specificity", screen.certificates_["specificity"], 0),
 ]:
     found = recall_score(y_future, predicted, pos_label=label)
-    print(f"{name}: at least {certificate.value:.3f}, and {found:.3f} on future patients")
+    print(
+        f"{name}: at least {floor(1000 * certificate.value) / 1000}, and {found:.3f} on future patients"
+    )
 
 # %%
 # The bands hold for all thresholds at once, so you could also pick one by eye. That freedom costs

@@ -15,8 +15,8 @@ from ._scores import POPULATIONS, ScorePopulation
 WITHOUT_GROUPS = {name: each for name, each in POPULATIONS.items() if not each.has_groups}
 
 
-def sample_of(population, rng):
-    rows = population.draw(rng)
+def sample_of(population, rng, chances=None):
+    rows = population.draw(rng, chances)
     return ScoredSample(rows.scores, rows.y == 1, Units.from_groups(rows.groups, len(rows.y)))
 
 
