@@ -1,7 +1,6 @@
-"""Time and peak memory as the rows grow to a million and the voters to their limit."""
+"""Time and peak memory as the rows grow to a million and the voters to 5,000."""
 
 import time
-import tracemalloc
 import warnings
 
 from sklearn.base import clone
@@ -19,6 +18,7 @@ from skpacbayes import (
 from skpacbayes.voters import Bagged, Portfolio, Precomputed, Stumps
 
 from .report import run_sections
+from .shapes import megabytes
 from .speed import vote_table
 
 SIZES = (10_000, 100_000, 1_000_000)
@@ -45,17 +45,14 @@ MODELS = {
 def cost(model, X, y):
     """Seconds, and the peak in MB of what Python and numpy allocate beyond the input."""
     model = clone(model).set_params(random_state=0)
-    tracemalloc.start()
-    clone(model).fit(X, y)
-    peak = tracemalloc.get_traced_memory()[1] / 1e6
-    tracemalloc.stop()
+    peak = megabytes(lambda: clone(model).fit(X, y))
     start = time.perf_counter()  # a fit of its own, since tracing slows Python down
     model.fit(X, y)
     return time.perf_counter() - start, peak
 
 
-def shown(seconds, megabytes):
-    return f"{seconds:.2f} s, {megabytes:.0f} MB"
+def shown(seconds, peak):
+    return f"{seconds:.2f} s, {peak:.0f} MB"
 
 
 def rows(wanted):

@@ -36,10 +36,10 @@ from .datasets import NAMES, TWO_CLASS, split
 from .report import run_sections
 
 
-def seconds(*works, budget=3.0):
-    """The least time of each, over alternating repeats: at least three, and up to seven."""
+def seconds(*works, budget=3.0, at_least=3):
+    """The least time of each, over alternating repeats: up to seven within the budget."""
     times, began = [], time.perf_counter()
-    while len(times) < 3 or (len(times) < 7 and time.perf_counter() - began < budget):
+    while len(times) < at_least or (len(times) < 7 and time.perf_counter() - began < budget):
         times.append([])
         for work in works:
             start = time.perf_counter()

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 
 _ROUNDS_WITH_PROGRESS = 10
+
+Prune: TypeAlias = Callable[[list[Any]], list[Any]]
+"""The results so far, less the parts that are no longer needed. One still to come is None."""
 
 
 class Workers:
@@ -21,14 +24,19 @@ class Workers:
         self.n_jobs, self.verbose = n_jobs, verbose
 
     def map(
-        self, job: Callable[[Any], Any], items: Sequence[Any], label: str, prefer: str | None = None
+        self,
+        job: Callable[[Any], Any],
+        items: Sequence[Any],
+        label: str,
+        prefer: str | None = None,
+        prune: Prune = lambda results: results,
     ) -> list[Any]:
         """`job` of each item, in order. `job` carries the data, which travels once a batch."""
         n_workers = effective_n_jobs(self.n_jobs)
         n_batches = min(n_workers * (_ROUNDS_WITH_PROGRESS if self.verbose else 1), len(items))
         # Data bound into the task is part of Dask's graph and outlives a lost worker. As a plain
         # argument, joblib would scatter it, and it would be lost with the worker that held it.
-        run = delayed(partial(_run_batch, job))
+        run = delayed(partial(_run_batch, job, prune))
         # Even prefer=None would override the user's parallel_config.
         parallel = Parallel(self.n_jobs, batch_size=1, **({"prefer": prefer} if prefer else {}))
         results: list[Any] = [None] * len(items)
@@ -39,6 +47,7 @@ class Workers:
                 for i, batch in zip(starts, batches, strict=True):
                     results[i::n_batches] = batch
                     advance(len(batch))
+                results, batches, batch = prune(results), None, None
         return results
 
 
@@ -49,8 +58,12 @@ class _Batch:
         self.items = items
 
 
-def _run_batch(job: Callable[[Any], Any], batch: _Batch) -> list[Any]:
-    return [job(item) for item in batch.items]
+def _run_batch(job: Callable[[Any], Any], prune: Prune, batch: _Batch) -> list[Any]:
+    results: list[Any] = []
+    for item in batch.items:
+        results.append(job(item))
+        results = prune(results)
+    return results
 
 
 @contextmanager

@@ -68,8 +68,14 @@ def one_of(count: int, things: str) -> Share:
 
 def subset_share(chosen: int, total: int, things: str) -> Share:
     """The cost of naming which `chosen` ≥ 1 of `total` things are used, and how many."""
-    ways = math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
+    ways = _log_ways(total, chosen)
     return Share(f"{chosen} of {total} {things}", ways + math.log(chosen * (chosen + 1)))
+
+
+def _log_ways(total: int, chosen: int) -> float:
+    """ln C(total, chosen), rounded up by more than its terms can lose."""
+    whole = math.lgamma(total + 1) * (1 + 1e-14)
+    return whole - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
 
 
 # Between theorems, for bound="auto". Most goes to the one that is usually the smallest.
@@ -116,8 +122,8 @@ PREFIXES = Budget(whole=0.95, prefixes=0.05)
 def subvote_share(kept: int, total: int) -> Share:
     """For a vote of `kept` of `total` voters. Parts share evenly by size, then by members."""
     if kept < total:
-        ways = (total - 1) * math.comb(total, kept)
-        return SUBVOTES.share("parts", f"keeping {kept} of the {total} voters", among=ways)
+        share = SUBVOTES.share("parts", f"keeping {kept} of the {total} voters", among=total - 1)
+        return share._replace(nats=share.nats + _log_ways(total, kept))
     reason = "the whole vote rather than a part of it"
     return SUBVOTES.share("whole", reason) if total > 1 else Share(reason, 0.0)
 

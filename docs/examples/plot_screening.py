@@ -41,9 +41,8 @@ for name, certificate, label in [
     ("specificity", screen.certificates_["specificity"], 0),
 ]:
     found = recall_score(y_future, predicted, pos_label=label)
-    print(
-        f"{name}: at least {floor(1000 * certificate.value) / 1000}, and {found:.3f} on future patients"
-    )
+    least = floor(1000 * certificate.value) / 1000
+    print(f"{name}: at least {least}, and {found:.3f} on future patients")
 
 # %%
 # The bands hold for all thresholds at once, so you could also pick one by eye. That freedom costs

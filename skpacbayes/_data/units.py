@@ -60,6 +60,11 @@ class Units:
         """Row weights that sum to 1 and weigh all units equally."""
         return self.emphasis / (self.n * np.bincount(self.of_row)[self.of_row])
 
+    @cached_property
+    def counts(self) -> Array:
+        """Row weights that sum to 1 within each unit."""
+        return 1 / np.bincount(self.of_row)[self.of_row]
+
     def subset(self, rows: Array) -> "Units":
         """The units of some rows, given as a mask or as positions."""
         of_row = self.of_row[rows]

@@ -9,7 +9,7 @@ from sklearn.utils import get_tags
 
 from .._data.reproduction import check_reproduced, sample_of
 from .._data.split import PriorNeed, Split, rows_for_a_model
-from .._data.tables import Array, Table, take_rows
+from .._data.tables import Array, Table, row_blocks, take_rows
 from .._parallel import Workers
 from .._posterior.brier import least_brier_weights
 from .._posterior.gibbs import check_prior_weights
@@ -132,7 +132,8 @@ class VotingEstimator(CertifiedClassifier):
         committee, bound = self._committee_, task.split.bound
         sample = sample_of(len(bound))
         if isinstance(table, HeldOutLosses):
-            return tally(table.ballots(table.rows[sample]), weights, len(self.classes_))
+            blocks = row_blocks(len(sample), committee.row_bytes(task.X))
+            return np.concatenate([table.votes(sample[block]).tally(weights) for block in blocks])
 
         assert isinstance(table, OutOfBagLosses)
 

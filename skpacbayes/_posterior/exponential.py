@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import rel_entr, softmax
 
-from .._data.tables import Array
+from .._data.tables import Array, row_blocks
 from .._numerics.domains import Numbers
 
 _STEPS_PER_DECADE = 12
@@ -29,14 +29,17 @@ def minimise_on_path(
     risks: Array, prior: Array, bound: Callable[[Numbers, Numbers], Numbers]
 ) -> Array:
     """The posterior with the least `bound(risk, kl)`. The path has local minima, so scan it."""
+    # Voters of equal risk keep their proportions, so they act as one.
+    levels, level = np.unique(risks, return_inverse=True)
+    mass = np.bincount(level, prior)
 
     def value(inverse_temperature: Numbers) -> Numbers:
-        weights = exponential_weights(risks, prior, inverse_temperature)
-        return bound(np.clip(weights @ risks, 0, 1), kl_divergence(weights, prior))
+        weights = exponential_weights(levels, mass, inverse_temperature)
+        return bound(np.clip(weights @ levels, 0, 1), kl_divergence(weights, mass))
 
     # From the prior itself to where only the best voters are left.
     grid = np.append(0, np.logspace(-2, 12, 14 * _STEPS_PER_DECADE))
-    values = value(grid)
+    values = np.hstack([value(grid[part]) for part in row_blocks(len(grid), 8 * len(levels))])
     best, least = grid[values.argmin()], values.min()
     dips = 1 + np.flatnonzero((values[1:-1] < values[:-2]) & (values[1:-1] <= values[2:]))
     for dip in dips[np.argsort(values[dips])][:_MINIMA_REFINED]:

@@ -6,8 +6,9 @@ import numpy as np
 
 from .._data.tables import Array
 from .._shares import Share, subvote_share, total_nats
-from .._statistics.ballots import losses_of, settled, tally
+from .._statistics.ballots import settled
 from .._statistics.losses import HeldOutLosses
+from .._statistics.votes import Votes
 from .._theorems.chernoff import Chernoff
 from .._theorems.margin import QUORUM_SHARE, vote_margin_claim
 from .exponential import kl_divergence
@@ -18,31 +19,27 @@ _SEARCH_CELLS = 2**19
 _MAX_ELIMINATED = 24
 
 
-def _sample(table: HeldOutLosses) -> tuple[Array, Array, Array]:
-    """The ballots, labels and weights of evenly spaced rows."""
-    step = -(-len(table.rows) // max(_SEARCH_CELLS // table.n_voters, 2000))
-    weights = table.units.weights[::step]
-    return table.ballots(table.rows[::step]), table.labels[::step], weights / weights.sum()
+def _sample(table: HeldOutLosses) -> tuple[Votes, Array]:
+    return table.sample(max(_SEARCH_CELLS // table.n_voters, 2000))
 
 
 def minimise_margin_bound(
     table: HeldOutLosses, prior: Array, start: Array, delta: float
 ) -> Optimum:
     """Alternates between the best quorum for the weights and the best weights for the quorum."""
-    ballots, labels, row_weights = _sample(table)
-    losses, n = losses_of(ballots, labels).astype(float), table.units.n
+    (votes, row_weights), n = _sample(table), table.units.n
     nats = total_nats(delta, [QUORUM_SHARE])
     optimum, tried = Optimum(start), set()
     while True:
         kl = kl_divergence(optimum.weights, prior)
         inputs = vote_margin_claim(
-            np.minimum(losses @ optimum.weights, 1), row_weights, kl, n, delta
+            np.clip(votes.wrong_weight(optimum.weights), 0, 1), row_weights, kl, n, delta
         ).inputs
         quorum = inputs["draws"], inputs["quorum"]
         if quorum in tried:
             return optimum
         tried.add(quorum)
-        objective = partial(margin_objective, losses, row_weights, n, nats, *quorum)
+        objective = partial(margin_objective, votes, row_weights, n, nats, *quorum)
         optimum = minimise_over_weights(objective, prior, optimum.weights, max_iter=40)
 
 
@@ -53,7 +50,7 @@ def subvote_ledger(weights: Array, prior: Array) -> Share:
 
 def best_subvote(table: HeldOutLosses, prior: Array, delta: float) -> Array:
     """The prior's weights on the proper subset of voters that looks best to Occam's bound."""
-    ballots, labels, row_weights = _sample(table)
+    votes, row_weights = _sample(table)
 
     def vote_of(members: list[int]) -> Array:
         weights = np.zeros(len(prior))
@@ -61,19 +58,24 @@ def best_subvote(table: HeldOutLosses, prior: Array, delta: float) -> Array:
         return weights
 
     def error(members: list[int]) -> float:
-        totals = tally(ballots[:, members], vote_of(members)[members], table.n_classes)
-        return min(row_weights @ (settled(totals).argmax(axis=1) != labels), 1.0)
+        winners = settled(votes.tally(vote_of(members))).argmax(axis=1)
+        return min(row_weights @ (winners != votes.labels), 1.0)
 
     def bound(members: list[int]) -> float:
         found = Chernoff.claim(risk=error(members), n=table.units.n)
         return found.paying(subvote_ledger(vote_of(members), prior)).value(delta)
 
-    ranked = [int(i) for i in np.argsort(table.tables.risks, kind="stable") if prior[i] > 0]
+    order = np.argsort(table.tables.risks, kind="stable")
+    ranked = order[prior[order] > 0].tolist()
     if len(ranked) == 1:
         return prior
     steps = [2**power for power in range(len(ranked).bit_length())]
     sizes = {2 * step - 1 for step in steps} | {len(ranked) - step for step in steps}
-    subsets = [ranked[:size] for size in sorted(sizes) if 0 < size < len(ranked)]
+    subsets = [ranked[:1]] + [
+        ranked[:size]
+        for size in sorted(sizes)
+        if 1 < size < len(ranked) and subvote_share(size, len(ranked)).nats < table.units.n
+    ]
     members = ranked
     while 1 < len(members) <= _MAX_ELIMINATED:
         members = min(([i for i in members if i != out] for out in members[::-1]), key=error)

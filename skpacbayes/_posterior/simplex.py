@@ -5,17 +5,19 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import gammaln, logsumexp, xlog1py, xlogy
+from scipy.special import gammaln, xlog1py, xlogy
 
 from .._data.tables import Array
 from .._numerics.mixture import solve_mixture
-from .._statistics.losses import PairTables
+from .._statistics.pairs import Tables
+from .._statistics.votes import Votes
 from .._theorems import VoteBound
 from .._theorems.factor2 import Factor2
 from .._theorems.margin import quorum_errs
 from .._theorems.tandem import Tandem
 from .exponential import minimise_on_path
+
+_TOLERANCE = 1e-7
 
 WeightObjective: TypeAlias = Callable[[Array, float], tuple[float, Array, float]]
 """From the weights and their KL term to the bound and its derivatives in both."""
@@ -29,7 +31,7 @@ class Optimum(NamedTuple):
     value: float = np.inf
 
 
-def minimise_vote_bound(bound: VoteBound, tables: PairTables, prior: Array, nats: float) -> Optimum:
+def minimise_vote_bound(bound: VoteBound, tables: Tables, prior: Array, nats: float) -> Optimum:
     """The weights with the least `bound` at ln(1/δ) = `nats`."""
     if (tables.n if isinstance(bound, Factor2) else tables.n_pairs) == 0:
         return Optimum(prior)
@@ -50,20 +52,16 @@ def minimise_vote_bound(bound: VoteBound, tables: PairTables, prior: Array, nats
 
 
 def moments_objective(
-    bound: VoteBound, tables: PairTables, nats: float, weights: Array, kl: float
+    bound: VoteBound, tables: Tables, nats: float, weights: Array, kl: float
 ) -> tuple[float, Array, float]:
     """A vote bound as a `WeightObjective`, once its first three arguments are given."""
-    slopes = bound.slopes(tables.at(weights), kl, nats)
-    gradient = slopes.risk * tables.risks
-    if slopes.joint_error:
-        gradient += 2 * slopes.joint_error * (tables.joint_errors @ weights)
-    if slopes.disagreement:
-        gradient += 2 * slopes.disagreement * (tables.disagreements @ weights)
-    return slopes.value, gradient, slopes.kl
+    moments, gradient = tables.linearised(weights)
+    per = bound.slopes(moments, kl, nats)
+    return per.value, gradient(per.risk, per.joint_error, per.disagreement), per.kl
 
 
 def margin_objective(
-    losses: Array,
+    votes: Votes,
     row_weights: Array,
     n: int,
     nats: float,
@@ -72,38 +70,65 @@ def margin_objective(
     weights: Array,
     kl: float,
 ) -> tuple[float, Array, float]:
-    """The margin bound at one quorum, as a `WeightObjective`. `losses` is (n_rows, n_voters)."""
-    # Not BLAS: on so small a product, its threads and those of L-BFGS only hold each other up.
-    wrong = np.clip(np.einsum("iv,v->i", losses, weights), 0, 1)
+    """The margin bound at one quorum, as a `WeightObjective`."""
+    wrong = np.clip(votes.wrong_weight(weights), 0, 1)
     bound = solve_mixture(row_weights @ quorum_errs(wrong, draws, quorum), draws * kl + nats, n)
     log_ways = gammaln(draws + 1) - gammaln(quorum) - gammaln(draws - quorum + 1)
     density = np.exp(log_ways + xlogy(quorum - 1, wrong) + xlog1py(draws - quorum, -wrong))
     scale = 1 / quorum_errs(0.5, draws, quorum)
-    gradient = scale * bound.per_risk * np.einsum("i,iv->v", row_weights * density, losses)
+    gradient = scale * bound.per_risk * votes.per_voter(row_weights * density)
     return scale * bound.value, gradient, scale * draws * bound.per_nat
 
 
 def minimise_over_weights(
     objective: WeightObjective, prior: Array, start: Array, max_iter: int = 300
 ) -> Optimum:
-    """Descend from the weights `start`, by L-BFGS on the logits of the voters with prior weight."""
-    allowed = prior > 0
+    """Descend from the weights `start`, multiplying each by e^(−step·its slope).
+
+    Such steps suit a KL term, and need no more memory than the weights. Their length is Barzilai
+    and Borwein's, with which the value may rise for a few steps.
+    """
+    allowed = np.flatnonzero(prior)
     log_prior = np.log(prior[allowed])
 
-    def weights_of(logits: Array) -> tuple[Array, Array]:
-        log_weights, weights = logits - logsumexp(logits), np.zeros(len(prior))
-        weights[allowed] = np.exp(log_weights)
-        return weights, log_weights - log_prior
-
-    def value_and_gradient(logits: Array) -> tuple[float, Array]:
-        weights, log_ratios = weights_of(logits)
-        kept = weights[allowed]
-        value, per_weight, per_kl = objective(weights, max(kept @ log_ratios, 0.0))
+    def visit(logits: Array) -> _Point:
+        logits, weights = logits - logits.max(), np.zeros(len(prior))
+        kept = np.exp(np.maximum(logits, -600))  # smaller numbers are slow
+        total = kept.sum()
+        weights[allowed] = kept = kept / total
+        log_ratios = logits - np.log(total) - log_prior
+        value, per_weight, per_kl = objective(weights, max(_mean(kept, log_ratios), 0.0))
         slopes = per_weight[allowed] + per_kl * log_ratios
-        return value, kept * (slopes - kept @ slopes)
+        return _Point(value, logits, weights, kept, slopes - _mean(kept, slopes))
 
-    # A weight of nearly zero has nearly no gradient and could never come back.
-    logits = np.log(start[allowed] + 1e-4 * prior[allowed])
-    options = {"maxiter": max_iter, "ftol": 1e-10, "gtol": 1e-9}
-    found = minimize(value_and_gradient, logits, jac=True, method="L-BFGS-B", options=options)
-    return Optimum(weights_of(found.x)[0], max(found.nit, 1), found.fun)
+    here = best = visit(np.log(start[allowed] + 1e-4 * prior[allowed]))
+    values, step = [here.value], 1 / max(np.abs(here.slopes).max(), 1e-300)
+    for _ in range(max_iter):
+        descent = _mean(here.kept, here.slopes**2)
+        if step * descent <= _TOLERANCE / 100 * abs(here.value):
+            break
+        there = visit(here.logits - step * here.slopes)
+        if not there.value <= max(values[-8:]) - 1e-4 * step * descent:
+            step /= 4
+            continue
+        change = here.slopes - there.slopes
+        curvature = _mean(here.kept, here.slopes * change)
+        step *= min(descent / curvature, 100) if curvature > 0 else 4
+        here, best = there, min(best, there, key=lambda point: point.value)
+        values.append(here.value)
+        if len(values) > 8 and np.ptp(values[-8:]) <= _TOLERANCE * abs(here.value):
+            break
+    return Optimum(best.weights, len(values), best.value)
+
+
+class _Point(NamedTuple):
+    value: float
+    logits: Array
+    weights: Array
+    kept: Array
+    """The weights of the voters that have prior weight, as `logits` and `slopes` are."""
+    slopes: Array
+
+
+def _mean(weights: Array, values: Array) -> float:
+    return float(np.einsum("v,v", weights, values))

@@ -104,7 +104,9 @@ def _check_forest(forest: Any) -> None:
         )
     check_is_fitted(forest)
     check_voter_count(
-        len(forest.estimators_), "Use certify() on rows that the forest has not seen."
+        len(forest.estimators_),
+        "Use certify() on rows that the forest has not seen.",
+        is_out_of_bag=True,
     )
     if names := unexamined(forest):
         _refuse(f"skpacbayes has not examined whether {names[0]} lets out-of-bag rows shape it")

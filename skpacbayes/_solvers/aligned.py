@@ -1,16 +1,17 @@
 """The weights of an aligned vote, in which a voter and its complement keep their prior weight."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from .._data.tables import Array
-from .._posterior.aligned import min_cq
+from .._posterior.aligned import min_cq, min_cq_path
 from .._shares import ALIGNED_VOTE
-from .._statistics.ballots import tally
-from .._statistics.losses import HeldOutLosses, LossTable, PairTables
+from .._statistics.losses import HeldOutLosses, LossTable
 from .._statistics.moments import Moments
+from .._statistics.pairs import PairTables, RowTables, Tables
+from .._statistics.votes import Votes
 from .._theorems import Choice, Claim
 from .._theorems.aligned import Aligned
 from .._theorems.c_bound import CBound
@@ -35,8 +36,8 @@ class AlignedSolution(Solution):
         claims = _Margins.of(rows.tables, self.firsts).claims(self.weights)
         if not isinstance(rows, HeldOutLosses) or rows.units.n == 0:
             return claims
-        count = partial(tally, weights=self.by_voter(rows.n_voters), n_classes=2)
-        leads = [lead_of(count(rows.ballots(rows.rows[block]))) for block in rows.blocks()]
+        weights = self.by_voter(rows.n_voters)
+        leads = [lead_of(rows.votes(block).tally(weights)) for block in rows.vote_blocks()]
         return with_error_rate(claims, rows.units.mean((np.concatenate(leads) > 0) != rows.labels))
 
     def by_voter(self, n_voters: int) -> Array:
@@ -58,7 +59,9 @@ def solve_aligned(
     problem, choice = _Margins.of(table.tables, firsts), Choice(bound, ALIGNED_VOTE, delta)
     extreme = np.where(problem.means < 0, -box, box)
     largest = float(problem.means @ extreme)
-    if mean_margin is None:
+    if mean_margin is None and isinstance(table.tables, RowTables) and largest > 0:
+        candidates = [(extreme, 1), *min_cq_path(problem.products, problem.means, box)]
+    elif mean_margin is None:
         candidates = [(extreme, 1)] + [
             min_cq(problem.products, problem.means, box, part * largest, 1e-6)
             for part in (_MARGINS_TRIED if largest > 0 else ())
@@ -85,20 +88,42 @@ def solve_aligned(
 
 @dataclass(frozen=True)
 class _Margins:
-    """Each voter's mean of y·h, and each pair's mean of h·h′, for labels and votes in ±1."""
+    """With labels y and votes h in ±1: each voter's mean of y·h, and each pair's mean of h·h′."""
 
     means: Array
-    products: Array
+    products: Callable[[Array], Array]
+    """That table of pairs times some weights, for a search: it may use a sample of the rows."""
+    second_moment: Callable[[Array], float]
+    """The mean square of the vote with these weights, on all the rows."""
     n: int
     n_pairs: int
 
     @classmethod
-    def of(cls, tables: PairTables, voters: Array) -> "_Margins":
-        products = 1 - 2 * tables.disagreements[np.ix_(voters, voters)]
-        return cls(1 - 2 * tables.risks[voters], products, tables.n, tables.n_pairs)
+    def of(cls, tables: Tables, voters: Array) -> "_Margins":
+        means = 1 - 2 * tables.risks[voters]
+        if isinstance(tables, PairTables):
+            pairs = 1 - 2 * tables.disagreements[np.ix_(voters, voters)]
+            return cls(means, pairs.dot, lambda w: w @ pairs @ w, tables.n, tables.n_pairs)
+        table = tables.table
+
+        def margins(votes: Votes, weights: Array) -> Array:
+            return weights.sum() - 2 * votes.wrong_weight(
+                np.bincount(voters, weights, table.n_voters)
+            )
+
+        def products(weights: Array) -> Array:
+            votes, row_weights = table.search_sample
+            pulls = row_weights * margins(votes, weights)
+            return pulls.sum() - 2 * votes.per_voter(pulls)[voters]
+
+        def second_moment(weights: Array) -> float:
+            each = [margins(table.votes(block), weights) for block in table.vote_blocks()]
+            return table.units.mean(np.concatenate([[], *each]) ** 2)
+
+        return cls(means, products, second_moment, tables.n, tables.n)
 
     def claims(self, weights: Array) -> dict[str, Claim]:
-        first, second = self.means @ weights, weights @ self.products @ weights
+        first, second = self.means @ weights, self.second_moment(weights)
         risk, disagreement = np.clip([(1 - first) / 2, (1 - second) / 2], 0, 1)
         moments = Moments(risk, np.nan, disagreement, self.n, self.n_pairs, self.n_pairs)
         gibbs = Aligned.claim(risk=risk, n=self.n).with_estimate(risk if self.n else None)

@@ -9,6 +9,7 @@ from .._data.units import Units
 from .._numerics.kl import kl_lower, kl_upper
 from .._statistics.losses import LossTable
 from .._statistics.moments import Moments
+from .._statistics.pairs import RowTables
 from ..voters._committee import Committee
 
 _MISMATCH_NATS = 8.0  # rows from one distribution are refused less than once in a thousand fits
@@ -18,7 +19,8 @@ def with_unlabelled(table: LossTable, committee: Committee, X: Table, prior: Arr
     """The table, with what the committee says about the rows of X."""
     n = X.shape[0]
     any_label, units = np.zeros(n, np.uint8), Units.from_groups(None, n)
-    more = committee.score(X, np.arange(n), any_label, units).tables
+    scored = committee.score(X, np.arange(n), any_label, units)
+    more = RowTables(scored) if isinstance(table.tables, RowTables) else scored.pair_tables()
     table = replace(table, unlabelled=more)
     _check_same_source(table.tables.at(prior), more.at(prior))
     return table

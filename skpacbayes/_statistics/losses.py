@@ -1,55 +1,33 @@
-"""The voters' losses on the bound rows, and the tables of single and pair means."""
+"""The voters' losses on the bound rows."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._data.tables import Array, row_blocks
 from .._data.units import Units
-from .ballots import losses_of, settled, tally
-from .moments import Moments
+from .ballots import losses_of
+from .pairs import PairTables, RowTables, Tables
+from .votes import BallotVotes, Votes
 
-MAX_VOTERS = 5000
+MAX_VOTERS = 1_000_000
+MAX_OUT_OF_BAG = 5000
+_MOST_PAIRED = 1000
+_SEARCH_BYTES = 2**28
 
 
-def check_voter_count(count: int, remedy: str) -> None:
-    if count > MAX_VOTERS:
+def check_voter_count(count: int, remedy: str, *, is_out_of_bag: bool = False) -> None:
+    if is_out_of_bag and count > MAX_OUT_OF_BAG:
         raise ValueError(
-            f"{count:,} voters are too many: second-order bounds keep a table of all pairs, and "
-            f"the limit is {MAX_VOTERS:,} voters. {remedy}"
+            f"{count:,} voters are too many: out of bag, each pair is scored on its own rows, and "
+            f"the limit is {MAX_OUT_OF_BAG:,} voters. {remedy}"
         )
-
-
-class PairTables(NamedTuple):
-    """Each voter's mean loss, shape (n_voters,), and each pair's, shape (n_voters, n_voters).
-
-    A pair is scored on the rows that neither was trained on, and `pair_counts` counts those. The
-    other counts are the smallest of any voter or pair, as in `Moments`.
-    """
-
-    risks: Array
-    joint_errors: Array
-    disagreements: Array
-    n: int
-    n_pairs: int
-    n_disagreement: int
-    pair_counts: Array | int
-
-    def at(self, weights: Array) -> Moments:
-        pairs = (weights @ table @ weights for table in (self.joint_errors, self.disagreements))
-        risk, joint_error, disagreement = np.clip([weights @ self.risks, *pairs], 0, 1).tolist()
-        return Moments(risk, joint_error, disagreement, self.n, self.n_pairs, self.n_disagreement)
-
-    def pooled_with(self, unlabelled: "PairTables") -> "PairTables":
-        """With two classes the disagreement needs no labels, so more rows can measure it."""
-        sums = self.disagreements * self.pair_counts + unlabelled.disagreements * unlabelled.n
-        return self._replace(
-            disagreements=sums / (self.pair_counts + unlabelled.n),
-            n_disagreement=self.n_pairs + unlabelled.n,
-        )
+    if count > MAX_VOTERS:
+        raise ValueError(f"{count:,} voters are too many: the limit is {MAX_VOTERS:,}. {remedy}")
 
 
 @dataclass(frozen=True)
@@ -61,7 +39,7 @@ class LossTable:
     labels: Array
     units: Units
     n_voters: int
-    unlabelled: PairTables | None = field(default=None, kw_only=True)
+    unlabelled: Tables | None = field(default=None, kw_only=True)
     """The same voters' tables on further rows, of which only the disagreements mean anything."""
 
     def read(self, block: slice) -> tuple[Array, Array | None]:
@@ -83,12 +61,15 @@ class LossTable:
         return self.read(slice(1))[0].dtype == bool
 
     @cached_property
-    def pooled_tables(self) -> PairTables:
+    def pooled_tables(self) -> Tables:
         """`tables`, with any unlabelled rows behind the disagreements too."""
         return self.tables if self.unlabelled is None else self.tables.pooled_with(self.unlabelled)
 
     @cached_property
-    def tables(self) -> PairTables:
+    def tables(self) -> Tables:
+        return self.pair_tables()
+
+    def pair_tables(self) -> PairTables:
         shape = (self.n_voters, self.n_voters)
         both, wrong, counts = np.zeros(shape), np.zeros((1, 1)), np.zeros((1, 1))
         for block in self.blocks():
@@ -133,6 +114,39 @@ class HeldOutLosses(LossTable):
 
     ballots: Callable[[Array], Array]
     n_classes: int
+    shortcut: Callable[[Array, Array], Votes] | None = None
+    """From rows and their labels to their votes, if that is cheaper than `ballots`."""
+    shortcut_bytes: int = 0
+    """What it then takes for one row."""
+
+    @cached_property
+    def tables(self) -> Tables:
+        """A table of pairs spares a search its passes over the rows, so it suits few voters."""
+        is_tall = self.n_voters <= min(len(self.rows), _MOST_PAIRED)
+        return self.pair_tables() if is_tall else RowTables(replace(self))  # no cycle holds X
+
+    def votes(self, block: slice | Array) -> Votes:
+        rows, labels = self.rows[block], self.labels[block]
+        if self.shortcut is None:
+            return BallotVotes(self.ballots(rows), labels, self.n_classes)
+        return self.shortcut(rows, labels)
+
+    @property
+    def _row_bytes(self) -> int:
+        return self.shortcut_bytes or 8 * self.n_voters
+
+    def vote_blocks(self) -> Iterator[slice]:
+        return row_blocks(len(self.rows), self._row_bytes)
+
+    def sample(self, most_rows: float) -> tuple[Votes, Array]:
+        """The votes on evenly spaced rows, and those rows' weights."""
+        step = math.ceil(len(self.rows) / min(most_rows, _SEARCH_BYTES / self._row_bytes))
+        weights = self.units.weights[::step]
+        return self.votes(slice(None, None, step)), weights / weights.sum()
+
+    @cached_property
+    def search_sample(self) -> tuple[Votes, Array]:
+        return self.sample(math.inf)
 
     def read(self, block: slice) -> tuple[Array, None]:
         return losses_of(self.ballots(self.rows[block]), self.labels[block]), None
@@ -151,14 +165,7 @@ class HeldOutLosses(LossTable):
         """Work out the `outcome` of each row of `posteriors` in one pass over the ballots."""
         wrong_weight = np.empty((len(posteriors), len(self.rows)))
         errs = np.zeros(wrong_weight.shape, bool)
-        # Raised by more than any float32 sum can lose.
-        upper = (posteriors.T * (1 + (self.n_voters + 2) * 2.0**-23)).astype(np.float32, order="C")
-        for block in self.blocks():
-            ballots, labels = self.ballots(self.rows[block]), self.labels[block]
-            wrong_weight[:, block] = (losses_of(ballots, labels).astype(np.float32) @ upper).T
-            for weights, wrong, errors in zip(posteriors, wrong_weight, errs, strict=True):
-                close = np.flatnonzero(wrong[block] > 0.499)  # elsewhere the right class has won
-                totals = settled(tally(ballots[close], weights, self.n_classes))
-                errors[block.start + close] = totals.argmax(axis=1) != labels[close]
+        for block in self.vote_blocks():
+            wrong_weight[:, block], errs[:, block] = self.votes(block).outcomes(posteriors)
         for weights, wrong, errors in zip(posteriors, wrong_weight, errs, strict=True):
             self._outcomes[weights.tobytes()] = np.minimum(wrong, 1, out=wrong), errors

@@ -1,6 +1,7 @@
 """A grid search that pays for itself."""
 
 import time
+import traceback
 import warnings
 from functools import partial
 from typing import Any, NamedTuple
@@ -31,12 +32,14 @@ class _Trial(NamedTuple):
     bound: float = np.nan
     empirical_risk: float = np.nan
     error: Exception | None = None
+    max_loss: float = np.nan
 
 
 class BoundSearchCV(Wrapper):
     """Fits each of K candidates once at δ/K and keeps the one with the smallest certificate.
 
-    There are no folds and no refit, and `bound_` holds at δ in spite of the search.
+    There are no folds and no refit, and `bound_` holds at δ in spite of the search. Each
+    worker keeps only its best model so far.
 
     Parameters
     ----------
@@ -131,10 +134,10 @@ class BoundSearchCV(Wrapper):
             )
         metadata = {"prior_rows": prior_rows, "groups": groups, **unlabelled}
         job = partial(_try, X, y, metadata)
-        trials = Workers(self.n_jobs, self.verbose).map(job, candidates, "Fitting candidates")
+        workers = Workers(self.n_jobs, self.verbose)
+        trials = workers.map(job, candidates, "Fitting candidates", prune=_without_losers)
         self._tabulate(trials)
-        fitted = [certified_step(trial.model) for trial in trials if trial.error is None]
-        _check_same_loss([model.certificate_.max_loss for model in fitted])
+        _check_same_loss([trial.max_loss for trial in trials if trial.error is None])
         self.best_estimator_ = trials[self.best_index_].model
         innermost(self.best_estimator_)._pay_for_search(delta, one_of(len(trials), "candidates"))
         self.best_score_ = -self.bound_
@@ -148,7 +151,7 @@ class BoundSearchCV(Wrapper):
 
     def _tabulate(self, trials: list[_Trial]) -> None:
         grid = list(ParameterGrid(self.param_grid))
-        _, fit_times, bounds, risks, errors = zip(*trials, strict=True)
+        _, fit_times, bounds, risks, errors, _ = zip(*trials, strict=True)
         failures = [(params, error) for params, error in zip(grid, errors, strict=True) if error]
         if len(failures) == len(trials):
             raise failures[0][1]
@@ -198,13 +201,23 @@ def _own_delta(candidates: list[Any]) -> float:
 
 
 def _try(X: Table, y: Any, metadata: dict[str, Any], model: Any) -> _Trial:
-    start = time.perf_counter()
+    start, model = time.perf_counter(), clone(model)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", VacuousBoundWarning)
             certificate = certified_step(fit_with(model, X, y, **metadata)).certificate_
         refuse_if_unsound(model, X)
     except Exception as error:  # one bad setting must not lose the rest
+        traceback.clear_frames(error.__traceback__)  # they hold what the fit had made
         return _Trial(None, time.perf_counter() - start, error=error)
     risk = certificate.max_loss * certificate._claim.empirical_value()
-    return _Trial(model, time.perf_counter() - start, certificate.value, risk)
+    return _Trial(
+        model, time.perf_counter() - start, certificate.value, risk, None, certificate.max_loss
+    )
+
+
+def _without_losers(trials: list[Any]) -> list[Any]:
+    """Only the first of the best keeps its model."""
+    fitted = (trial for trial in trials if trial and trial.model is not None)
+    best = min(fitted, key=lambda trial: (trial.bound, trial.empirical_risk), default=None)
+    return [t if not t or t is best or t.model is None else t._replace(model=None) for t in trials]

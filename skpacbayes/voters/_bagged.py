@@ -53,7 +53,7 @@ class Bagged(OutOfBag):
 
     def _draw(self, task: Task) -> Array:
         n_voters = check_count("n_estimators", self.n_estimators)
-        check_voter_count(n_voters, "Lower n_estimators.")
+        check_voter_count(n_voters, "Lower n_estimators.", is_out_of_bag=True)
         units = task.split.units
         if isinstance(self.max_samples, Integral):
             if check_count("max_samples", self.max_samples) > units.n:

@@ -65,7 +65,7 @@ class CrossFitted(OutOfBag):
 
     def _draw(self, task: Task) -> Array:
         n_folds, units = check_count("n_folds", self.n_folds, minimum=2), task.split.units
-        check_voter_count(n_folds, "Lower n_folds.")
+        check_voter_count(n_folds, "Lower n_folds.", is_out_of_bag=True)
         scored = np.unique(units.of_row[task.split.bound])  # prior rows train every voter
         if len(scored) < n_folds:
             raise ValueError(

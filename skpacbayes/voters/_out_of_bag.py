@@ -71,7 +71,7 @@ class OutOfBag(VoterSet):
             prefer="threads" if is_tree(self._part("estimator")) else None,
         )
         members, losses = zip(*chain.from_iterable(fitted), strict=True)
-        check_voter_count(len(members), "Use fewer voters.")
+        check_voter_count(len(members), "Use fewer voters.", is_out_of_bag=True)
         trained = (counts > 0).repeat(list(map(len, fitted)), axis=0)
         for member in members[: len(fitted[0])]:
             refuse_batch_statistics(member.model, task.X)

@@ -1,21 +1,26 @@
 """Decision stumps and their complements."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from .._data.labels import encode
 from .._data.split import PriorNeed, rows_for_summaries
-from .._data.tables import Array, Table, as_numbers, dense
+from .._data.tables import Array, Table, as_numbers, bytes_per_row, dense, row_blocks, take_rows
 from .._data.thresholds import quantile_thresholds, threshold_text
+from .._data.units import Units
 from .._parameters import check_count
-from .._statistics.losses import check_voter_count
+from .._statistics.losses import HeldOutLosses, check_voter_count
 from ._base import Voters, VoterSet
 from ._committee import Committee
+from ._ladders import Ladders, LadderVotes
 from ._task import Context, Task
 
+_MOST_LADDER_CLASSES = 32
 _REMEDY = (
     "Stumps makes up to 2·n_thresholds voters a feature: lower n_thresholds, select features in a "
     "CertifiedPipeline, or use PBGreedyBoost(prior='zero', max_depth=1)."
@@ -31,7 +36,7 @@ class Stumps(VoterSet):
     Parameters
     ----------
     n_thresholds : int, default=10
-        The most thresholds on one feature. All stumps together must not exceed 5,000.
+        The most thresholds on one feature. All stumps together must not exceed a million.
     """
 
     def __init__(self, n_thresholds: int = 10) -> None:
@@ -56,13 +61,14 @@ class Stumps(VoterSet):
         count, width = check_count("n_thresholds", self.n_thresholds), X.shape[1]
         check_voter_count(2 * width, _REMEDY)
         context = context or Context.of_rows(y, random_state)
-        X, labels = dense(self._convert(X)).astype(float), encode(y, context.classes, "y")
-        thresholds = [quantile_thresholds(column, count) for column in X.T]
+        X, labels = self._convert(X), encode(y, context.classes, "y")
+        thresholds = [quantile_thresholds(column, count) for column in _columns(X)]
         check_voter_count(2 * sum(map(len, thresholds)), _REMEDY)
         stumps, classes = [], context.classes.tolist()
-        for feature, name in enumerate(context.feature_names or [f"x{j}" for j in range(width)]):
+        names = context.feature_names or [f"x{j}" for j in range(width)]
+        for feature, (name, column) in enumerate(zip(names, _columns(X), strict=True)):
             for threshold in thresholds[feature].tolist():
-                below, above = _best_classes(X[:, feature] > threshold, labels, len(classes))
+                below, above = _best_classes(column, threshold, labels, len(classes))
                 stumps.append(Stump(feature, name, threshold, classes[below], classes[above]))
                 stumps.append(Stump(feature, name, threshold, classes[above], classes[below]))
         if not stumps:
@@ -96,24 +102,66 @@ class StumpCommittee(Committee):
 
     def __init__(self, stumps: Sequence[Stump], classes: Array) -> None:
         super().__init__(stumps, [str(stump) for stump in stumps], classes)
-        opposites = [replace(each, below=each.above, above=each.below) for each in stumps[::2]]
-        self.has_complements = opposites == list(stumps[1::2])
         self.features = np.array([stump.feature for stump in stumps])
         self.thresholds = np.array([stump.threshold for stump in stumps])
         sides = np.searchsorted(classes, [[stump.below, stump.above] for stump in stumps])
         self.below, self.above = sides.T.astype(np.min_scalar_type(len(classes)))
+        own, opposite = (
+            np.array([self.features, self.thresholds, *each]) for each in (sides.T, sides.T[::-1])
+        )
+        self.has_complements = np.array_equal(own[:, 1::2], opposite[:, ::2])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_ladders"}
+
+    @cached_property
+    def _ladders(self) -> Ladders | None:
+        """None if a total for each class on each rung would be more than the ballots themselves."""
+        if len(self.classes) > _MOST_LADDER_CLASSES:
+            return None
+        return Ladders(self.features, self.thresholds, self.below, self.above, len(self.classes))
+
+    def tally(self, X: Table, weights: Array) -> Array:
+        if self._ladders is None:
+            return super().tally(X, weights)
+        return self._ladders.tally(self._ladders.cells(X), weights)
+
+    def row_bytes(self, X: Table) -> int:
+        if self._ladders is None:
+            return super().row_bytes(X)
+        return bytes_per_row(X) + 24 * len(self._ladders.columns) + 8 * len(self.classes)
+
+    def score(self, X: Table, rows: Array, labels: Array, units: Units) -> HeldOutLosses:
+        table, ladders = super().score(X, rows, labels, units), self._ladders
+        if ladders is None:
+            return table
+
+        def votes(rows: Array, labels: Array) -> LadderVotes:
+            return LadderVotes(ladders, ladders.cells(take_rows(X, rows)), labels)
+
+        return replace(table, shortcut=votes, shortcut_bytes=self.row_bytes(X))
 
     def ballots(self, X: Table) -> Array:
-        is_above = dense(X).take(self.features, axis=1) > self.thresholds
+        is_above = (
+            X[:, self.features].toarray() if issparse(X) else X.take(self.features, axis=1)
+        ) > self.thresholds
         return self.below + is_above * (self.above - self.below)  # unsigned, so it wraps back
 
 
-def _best_classes(is_above: Array, labels: Array, n_classes: int) -> tuple[int, int]:
+def _columns(X: Table) -> Iterator[Array]:
+    X = X.tocsc() if issparse(X) else X
+    for block in row_blocks(X.shape[1], 8 * X.shape[0]):
+        yield from dense(X[:, block]).T.astype(float, order="C")
+
+
+def _best_classes(
+    column: Array, threshold: float, labels: Array, n_classes: int
+) -> tuple[int, int]:
+    """The two different classes, for below and above, that get the most rows right."""
     if n_classes == 2:
         return 0, 1
-    below, above = (
-        np.bincount(labels[side], minlength=n_classes) for side in (~is_above, is_above)
-    )
-    correct = below[:, None] + above
-    np.fill_diagonal(correct, -1)
-    return divmod(int(correct.argmax()), n_classes)
+    counts = np.bincount(labels + n_classes * (column > threshold), minlength=2 * n_classes)
+    below, above = counts.reshape(2, n_classes)
+    (low, next_low), (high, next_high) = (-counts.reshape(2, -1)).argsort(kind="stable")[:, :2]
+    pairs = [(low, high)] if low != high else sorted([(low, next_high), (next_low, high)])
+    return max(pairs, key=lambda pair: below[pair[0]] + above[pair[1]])

@@ -20,6 +20,7 @@ from skpacbayes._data.units import Units
 from skpacbayes._posterior import gaussian, simplex
 from skpacbayes._statistics.losses import HeldOutLosses
 from skpacbayes._statistics.margins import MarginProblem
+from skpacbayes._statistics.pairs import RowTables
 from skpacbayes._theorems import vote_bounds
 from skpacbayes.voters import Precomputed
 
@@ -122,11 +123,16 @@ def assert_gradient(function, x):
 
 
 @pytest.mark.parametrize("name", [*OBJECTIVES, "margin"])
-def test_vote_gradients(name):
+@pytest.mark.parametrize("has_pairs", [True, False])
+def test_vote_gradients(name, has_pairs):
     units = Units.from_groups(None, N)
-    tables = HeldOutLosses(np.arange(N), LABELS, units, 3, VOTES.__getitem__, 2).tables
+    table = HeldOutLosses(np.arange(N), LABELS, units, 3, VOTES.__getitem__, 2)
+    tables = table.tables if has_pairs else RowTables(table)
+    tables = tables.pooled_with(tables)
     if name == "margin":
-        objective = partial(simplex.margin_objective, LOSSES, units.weights, N, 3.0, 9, 4)
+        objective = partial(
+            simplex.margin_objective, table.search_sample[0], units.weights, N, 3.0, 9, 4
+        )
     else:
         objective = partial(simplex.moments_objective, OBJECTIVES[name], tables, 3.0)
 

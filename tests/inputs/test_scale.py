@@ -3,6 +3,7 @@
 import os
 import sys
 import tracemalloc
+import weakref
 
 import joblib
 import numpy as np
@@ -14,7 +15,14 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
 
-from skpacbayes import BoundSearchCV, CatoniSVC, MajorityVoteClassifier, compare
+from skpacbayes import (
+    AlignedVoteClassifier,
+    BoundSearchCV,
+    CatoniSVC,
+    GibbsClassifier,
+    MajorityVoteClassifier,
+    compare,
+)
 from skpacbayes.voters import Bagged, Precomputed, Stumps
 
 from ..samples import blobs, make, vote_table
@@ -71,19 +79,40 @@ def test_sparse_features_stay_sparse_and_kernels_need_no_square():
     assert peak_megabytes(lambda: CatoniSVC(kernel="rbf", n_components=30).fit(*blobs(20_000))) < 60
 
 
+@pytest.mark.parametrize("kind", [GibbsClassifier, MajorityVoteClassifier, AlignedVoteClassifier])
+def test_many_voters_need_no_table_of_pairs(kind):
+    model = kind(Stumps(), random_state=0)
+    assert peak_megabytes(lambda: model.fit(*blobs(200, width=600))) < 40
+    assert len(model.voters_) == 12_000 and model.certificate_.verify()
+
+
+def test_a_search_keeps_only_its_best_model(monkeypatch):
+    alive, counts, fit = weakref.WeakSet(), [], CatoniSVC._fit
+
+    def counted(model, *arguments):
+        alive.add(model)
+        counts.append(len(alive))
+        return fit(model, *arguments)
+
+    monkeypatch.setattr(CatoniSVC, "_fit", counted)
+    search = BoundSearchCV(CatoniSVC(), {"random_state": range(6)}).fit(X, Y)
+    assert max(counts) == 2
+    assert search.best_estimator_.random_state == search.cv_results_["bound"].argmin()
+
+
 @pytest.mark.parametrize(
     ("voters", "width", "advice"),
     [
-        (Bagged(n_estimators=10**9), 2, "n_estimators"),
-        (Precomputed(), 5001, "columns"),
-        (Stumps(), 400, "n_thresholds"),
+        (Bagged(n_estimators=10**9), 2, "5,000 voters.*n_estimators"),
+        (Precomputed(), 10**6 + 1, "1,000,000.*columns"),
+        (Stumps(), 2**20, "1,000,000.*n_thresholds"),
     ],
 )
 def test_too_many_voters_are_refused_before_allocating(voters, width, advice):
-    X, y = blobs(200, width=width)
+    X, y = np.zeros((4, width), np.int8), [0, 1, 0, 1]
 
     def fit():
-        with pytest.raises(ValueError, match=f"limit is 5,000.*{advice}"):
+        with pytest.raises(ValueError, match=f"limit is {advice}"):
             MajorityVoteClassifier(voters).fit(X, y)
 
     assert peak_megabytes(fit) < 10
