@@ -66,3 +66,16 @@ def test_one_failure_loses_nothing_else_and_names_stay_text():
     assert display.ax_.get_yticklabels()[0].get_text() == AWKWARD
     with pytest.raises(ValueError, match="classifiers only"):
         compare({"ridge": Ridge()}, X, Y)
+
+
+def test_any_metric_can_be_compared():
+    X, y = blobs(1200)
+    y = np.where(y & (X[:, 2] > 0.5), "rare", "usual")
+    models = {"svc": make("svc-weighted"), "blind": DummyClassifier(), "gibbs": make("gibbs")}
+    result = compare(models, X, y, n_repeats=2, random_state=0, metric="recall", pos_label="rare")
+    svc, blind, _ = (result.summary[name] for name in models)
+    assert "recall for class 'rare'" in str(result)
+    assert blind["test_set_bound"] == 0 and np.isnan(blind["certificate"])
+    assert 0.5 < svc["certificate"] < 1 and 0.5 < svc["test_set_bound"] < 1
+    with pytest.raises(ValueError, match="pos_label"):
+        compare(models, X, y, metric="recall")

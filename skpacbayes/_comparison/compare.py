@@ -16,6 +16,7 @@ from .._data.labels import check_labels
 from .._data.split import PriorNeed, Split, draw_seed, generator, split_rows
 from .._data.tables import Array, Table, as_table, take_rows
 from .._data.units import Units, check_groups
+from .._limits import FITS
 from .._meta.guard import refuse_if_unsound
 from .._meta.nesting import certified_step, fit_with
 from .._meta.wrapper import is_certified
@@ -102,7 +103,8 @@ def compare(
     asked = metric_named(metric)
     quantity = asked.quantity(labelling_of([np.unique(y)], request))  # refuses before any fit
     jobs = []
-    for repeat in range(check_count("n_repeats", n_repeats)):
+    FITS.check(check_count("n_repeats", n_repeats) * len(models), "Lower n_repeats.")
+    for repeat in range(n_repeats):
         # The test rows are the bound rows of a test-set bound.
         split = split_rows(len(y), PriorNeed(), n_units - n_test, None, groups, rng)
         seed = draw_seed(rng)

@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.kernel_approximation import Nystroem
 
+from .._limits import KERNEL_FEATURES, LANDMARKS
 from .._numerics.domains import non_negative
 from .._parameters import check_count, check_flag, check_number, check_option
+from .landmarks import SparseLandmarks, nystroem
 from .standardiser import Standardiser
-from .tables import Array, Table, bytes_per_row, row_blocks
+from .tables import Array, Table, bytes_per_row, is_mostly_zero, row_blocks
 
 _TRAINING_CELLS = 2**24
 _ROWS_PER_WEIGHT = 50
+_MOST_KERNEL_CELLS = 2**26
+_FEWER_FEATURES = "Lower n_components, or use C='auto' or alpha='auto', which search on a sample."
 
 
 @dataclass(frozen=True)
@@ -32,13 +35,46 @@ class Features:
     def take(self, rows: Array) -> "Features":
         return Features(self.matrix[rows], self.shift, self.has_intercept)
 
+    @cached_property
+    def _used(self) -> Array | None:
+        """The columns of a sparse matrix that are not 0 in every row, if it has any that are."""
+        if not sparse.issparse(self.matrix):
+            return None
+        is_used = np.zeros(self.matrix.shape[1], bool) if self.shift is None else self.shift != 0
+        is_used[self.matrix.indices[self.matrix.data != 0]] = True
+        is_used[0] = True  # solvers want at least one
+        return None if is_used.all() else np.flatnonzero(is_used)
+
+    def compact(self) -> "Features":
+        """Without the columns that these rows never use, whose weights a fit would leave at 0."""
+        if (used := self._used) is None:
+            return self
+        shift = None if self.shift is None else self.shift[used]
+        return Features(self.matrix[:, used], shift, self.has_intercept)
+
+    def expanded(self, weights: Array) -> Array:
+        """Weights on all columns, from those on the `compact` ones."""
+        if (used := self._used) is None:
+            return weights
+        whole = np.zeros((self.width, weights.shape[1]))
+        whole[np.append(used, self.width - 1)[: len(weights)]] = weights
+        return whole
+
+    def in_float32(self) -> "Features":
+        """For a rough search. Values that could overflow there stay as they are."""
+        if self.norms.max() > 1e6:
+            return self
+        return Features(self.matrix.astype(np.float32), self.shift, self.has_intercept)
+
     def times(self, weights: Array) -> Array:
         if not self.has_intercept:
             return self.matrix @ weights
         slopes, intercept = weights[:-1], weights[-1]
         if self.shift is not None:
             intercept = intercept - self.shift @ slopes
-        return self.matrix @ slopes + intercept
+        scores = self.matrix @ slopes
+        scores += intercept
+        return scores
 
     def transposed_times(self, values: Array) -> Array:
         products, totals = (values.T @ self.matrix).T, values.sum(axis=0)
@@ -63,16 +99,24 @@ class FeatureMap:
     """Standardisation and a kernel's landmarks, both fixed by the prior rows."""
 
     has_intercept = True
+    is_thin = False
+    """Whether the kernel's landmarks are wide and mostly zero, and so are kept sparse."""
 
     def __init__(self, X: Table, prior: Array, settings: Any, seed: int) -> None:
         """`prior` lists the prior rows in random order, and `settings` is the estimator."""
-        self.standardiser, self.kernel, self.width = None, None, X.shape[1]
+        self.kernel: Any = None
+        self.standardiser, self.width = None, X.shape[1]
         self.is_sparse = sparse.issparse(X)
         if settings.standardize:
             self.standardiser = Standardiser().fit(X[prior[: self.row_limit]])
         if settings.kernel != "linear":
-            landmarks = self._scaled(X[prior[: settings.n_components]])
-            self.kernel = _nystroem(landmarks, settings, seed).set_output(transform="default")
+            LANDMARKS.check(min(len(prior), settings.n_components), "Lower n_components.")
+            landmarks = X[prior[: settings.n_components]]
+            self.is_thin = is_mostly_zero(landmarks)
+            if self.is_thin:
+                self.kernel = SparseLandmarks(self._linear(sparse.csr_matrix(landmarks)), settings)
+            else:
+                self.kernel = nystroem(self._scaled(landmarks), settings, seed)
             self.width, self.is_sparse = landmarks.shape[0], False
 
     @property
@@ -81,14 +125,23 @@ class FeatureMap:
 
         It is the same for sparse input, since a ColumnTransformer picks the format from all rows.
         """
-        return max(_TRAINING_CELLS // self.width, _ROWS_PER_WEIGHT * self.width)
+        enough = max(_TRAINING_CELLS // self.width, _ROWS_PER_WEIGHT * self.width)
+        if self.kernel is None:
+            return enough
+        return min(enough, max(_MOST_KERNEL_CELLS // self.width, self.width))
 
     def row_bytes(self, X: Table) -> int:
-        return bytes_per_row(X) if self.kernel is None else 8 * (X.shape[1] + 2 * self.width)
+        if self.kernel is None:
+            return bytes_per_row(X)
+        return (bytes_per_row(X) if self.is_thin else 8 * X.shape[1]) + 16 * self.width
 
     def __call__(self, X: Table) -> Features:
-        if self.kernel is not None:
-            return Features(self.kernel.transform(self._scaled(X)), None, self.has_intercept)
+        if self.kernel is None:
+            return self._linear(X)
+        rows = self._linear(sparse.csr_matrix(X)) if self.is_thin else self._scaled(X)
+        return Features(self.kernel.transform(rows), None, self.has_intercept)
+
+    def _linear(self, X: Table) -> Features:
         if sparse.issparse(X) and self.standardiser is not None:
             return Features(*self.standardiser.scale_sparse(X))
         return Features(self._scaled(X))
@@ -96,6 +149,8 @@ class FeatureMap:
     def of_rows(self, X: Table, rows: Array) -> Features:
         if self.is_sparse:
             return self(X[rows])
+        if self.kernel is not None:
+            KERNEL_FEATURES.check(len(rows) * self.width, _FEWER_FEATURES)
         matrix = np.empty((len(rows), self.width))
         for block in row_blocks(len(rows), 8 * self.row_bytes(X)):
             matrix[block] = self(X[rows[block]]).matrix
@@ -124,18 +179,3 @@ def check_feature_settings(settings: Any) -> None:
     check_count("degree", settings.degree)
     check_number("coef0", settings.coef0, non_negative)
     check_count("n_components", settings.n_components)
-
-
-def _nystroem(landmarks: Table, settings: Any, seed: int) -> Nystroem:
-    gamma = settings.gamma
-    if gamma == "scale":
-        squares = landmarks.power(2) if sparse.issparse(landmarks) else landmarks**2
-        spread = landmarks.shape[1] * (squares.mean() - landmarks.mean() ** 2)
-        gamma = 1 / spread if spread > 0 else 1.0
-    shape = (
-        {"degree": settings.degree, "coef0": settings.coef0} if settings.kernel == "poly" else {}
-    )
-    size = landmarks.shape[0]
-    return Nystroem(
-        settings.kernel, gamma=gamma, n_components=size, random_state=seed, **shape
-    ).fit(landmarks)

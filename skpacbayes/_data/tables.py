@@ -8,6 +8,8 @@ from scipy import sparse
 from sklearn import get_config
 from sklearn.utils import check_array
 
+from .._limits import DENSE_CELLS
+
 Table: TypeAlias = Any
 Array: TypeAlias = np.ndarray
 
@@ -20,6 +22,11 @@ def is_frame(X: Table) -> bool:
     return hasattr(X, "shape") and hasattr(X, "columns")
 
 
+def is_sharded(table: Table) -> bool:
+    """Whether it is a Dask collection."""
+    return hasattr(table, "to_delayed")
+
+
 def dtype_names(X: Table) -> list[str]:
     """One for each column of a pandas or polars frame, in lower case."""
     return [str(dtype).lower() for dtype in X.dtypes] if is_frame(X) else []
@@ -30,6 +37,11 @@ def as_table(X: Table, *, is_documents: bool = False) -> Table:
 
     With `is_documents`, each item of a list is one cell, even if all are lists of one length.
     """
+    if is_sharded(X):
+        raise ValueError(
+            "Only certify, certify_predictions and the reports take Dask collections. Pass "
+            "X.compute(), or that of a random sample of the rows."
+        )
     if hasattr(X, "column_names") and hasattr(X, "num_rows"):  # pyarrow's table
         return X.to_pandas()
     if is_documents and isinstance(X, list | tuple):
@@ -112,7 +124,10 @@ def stack_rows(top: Table, bottom: Table) -> Table:
 
 
 def dense(X: Table) -> Array:
-    return X.toarray() if sparse.issparse(X) else X
+    if not sparse.issparse(X):
+        return X
+    DENSE_CELLS.check(X.shape[0] * X.shape[1], "Drop the columns that are never used.")
+    return X.toarray()
 
 
 def is_mostly_zero(X: Table) -> bool:

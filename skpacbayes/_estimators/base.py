@@ -19,6 +19,7 @@ from .._data.reproduction import check_reproduced, sample_of
 from .._data.split import PriorNeed, Split, generator, split_rows
 from .._data.tables import Array, Table, as_table, column_names, row_blocks, take_rows
 from .._data.units import Units
+from .._limits import CLASSES, SCORES
 from .._parameters import DefaultParts, check_delta, check_flag
 from .._shares import Share
 from .._solvers.solution import ScoredRows, Solution
@@ -28,6 +29,7 @@ from .._warn import warn
 from .released import GROUPS_OBSTACLE, upgraded
 
 _MIN_PARALLEL_ROWS = 1000
+_FEWER_CLASSES = "Merge classes, or fit another classifier and pass it to certify()."
 _BLIND_SPLIT = "The prior rows were chosen blindly, as CertifiedPipeline chooses them."
 
 
@@ -264,7 +266,14 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
                 f"y holds only one class ({self.classes_.tolist()[0]!r}, n_samples={len(labels)}). "
                 "A classifier needs rows of at least two."
             )
+        if self._scores_every_class():
+            CLASSES.check(len(self.classes_), _FEWER_CLASSES)
+            SCORES.check(len(labels) * len(self.classes_), _FEWER_CLASSES)
         return X, encode(labels, self.classes_, "y"), *self._split(X, prior_rows, groups)
+
+    def _scores_every_class(self) -> bool:
+        """Whether a fit holds a number for each class and each row, or each node of a tree."""
+        return True
 
     def _find_classes(self, X: Table, labels: Array) -> Array:
         return np.unique(labels)

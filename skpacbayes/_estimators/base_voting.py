@@ -74,6 +74,9 @@ class VotingEstimator(CertifiedClassifier):
     def _convert(self, X: Table) -> Table:
         return self._voter_set()._convert(X)
 
+    def _scores_every_class(self) -> bool:
+        return self._voter_set()._is_out_of_bag or isinstance(self.voters, HeldOut)
+
     def _find_classes(self, X: Table, labels: Array) -> Array:
         return self._voter_set()._classes(X, labels)
 

@@ -63,6 +63,9 @@ class WrappingClassifier(CertifiedClassifier):
             return as_numbers(X, self, allow_nan=True, allow_sparse=False)
         return as_table(X)
 
+    def _scores_every_class(self) -> bool:
+        return not self._is_frozen()
+
     def _find_classes(self, X: Table, labels: Array) -> Array:
         return classes_with_fitted([self.estimator] * self._is_frozen(), X, labels)
 

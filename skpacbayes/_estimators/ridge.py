@@ -174,7 +174,9 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
             )
         if self.prior == "learned":
             is_thin = self.kernel == "linear" and is_mostly_zero(X[prior])
-            return size * validated_ridge(features, own / size, is_thin=is_thin)
+            return size * features.expanded(
+                validated_ridge(features.compact(), own / size, is_thin=is_thin)
+            )
         return np.append(np.zeros(features.width - 1), own.mean())[:, None]
 
     def _solve(
@@ -190,12 +192,16 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         if not is_auto(self.alpha):
             features = self._features_.of_rows(X, np.arange(len(targets)))
             size, self.n_iter_ = _size_of(targets), 1
-            return size * ridge(features, targets / size, float(self.alpha))
+            return size * features.expanded(
+                ridge(features.compact(), targets / size, float(self.alpha))
+            )
         rows = np.sort(rng.permutation(split.bound)[: self._features_.row_limit])
         features, units = self._features_.of_rows(X, rows), split.units.subset(rows)
         residuals = targets[rows] - features.times(centre)[:, 0]
-        shift, self.n_iter_ = best_shift(start, features, residuals, units, split.bound_units.n)
-        return centre + shift
+        shift, self.n_iter_ = best_shift(
+            start, features.compact(), residuals, units, split.bound_units.n
+        )
+        return centre + features.expanded(shift)
 
     def _publish(self, fit: Fit, *, is_split_by_user: bool) -> None:
         super()._publish(fit, is_split_by_user=is_split_by_user)

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from .._data.features import Features
 from .._data.split import Split
 from .._data.tables import Array, Table
+from .._limits import WEIGHTS
 from .._parallel import progress
 from .._parameters import check_number, check_option, is_auto
 from .._shares import SHARP
@@ -140,17 +142,18 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         with progress(self.verbose, "Prior, posterior, certificate", 3) as advance:
             centre, multiple = self._centre(X, labels, split, self._fit_features(X, split, rng))
             advance(1)
-            problem = self._problem(X, labels, split, centre, rng)
+            problem, features = self._problem(X, labels, split, centre, rng)
             posterior, solution = SVCSolver(goal, self.prior, C).solve(problem)
             advance(1)
-            self._weights_ = posterior.scale * centre + posterior.shift
+            centre *= posterior.scale
+            self._weights_ = features.expanded(posterior.shift) + centre
             is_centre = posterior.scale == SHARP
             self.log_odds_scale_ = (
                 1 / (SHARP * multiple) if is_centre else self._calibrate(X, labels, split)
             )
             self._set_coefficients(self.log_odds_scale_ * self._weights_)
             self.posterior_, self.n_iter_ = self._weights_.T, posterior.n_iter
-            self.prior_ = None if self.prior == "expectation" else posterior.scale * centre.T
+            self.prior_ = None if self.prior == "expectation" else centre.T
             fit = self._as_fit(solution, self._score_bound_rows(X, labels, split))
             advance(1)
         return fit
@@ -161,6 +164,7 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         `prior` lists the rows to fit on.
         """
         width = score_width(len(self.classes_))
+        WEIGHTS.check(self._features_.width * width, "Hash to fewer features, or use a kernel.")
         if self.prior == "learned":
             weights = self._row_weights(labels[prior])
             return learned_centre(self._features_, X, labels, split, prior, width, weights)
@@ -175,15 +179,15 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
 
     def _problem(
         self, X: Table, labels: Array, split: Split, centre: Array, rng: np.random.Generator
-    ) -> MarginProblem:
-        """The bound rows, or as many of them as a search for the posterior needs."""
+    ) -> tuple[MarginProblem, Features]:
+        """The bound rows, or as many as a search needs, on the columns that they use and on all."""
         rows, limit = split.bound, self._features_.row_limit
         if is_auto(self.C) and len(rows) > limit:
             rows = np.sort(rng.choice(rows, limit, replace=False))
         features, units = self._features_.of_rows(X, rows), split.units.subset(rows)
         scores, n = features.times(centre), split.bound_units.n
-        problem = MarginProblem(features, features.norms, labels[rows], scores, units, n)
-        return problem.weighted(self._row_weights(labels[rows]))
+        problem = MarginProblem(features.compact(), features.norms, labels[rows], scores, units, n)
+        return problem.weighted(self._row_weights(labels[rows])), features
 
     def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> GaussianRows:
         return self._bound_rows(X, labels, split)

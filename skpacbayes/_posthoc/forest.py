@@ -13,13 +13,16 @@ from .._data.labels import check_labels, encode
 from .._data.tables import Array, Table
 from .._data.units import Units
 from .._examined import unexamined
+from .._limits import OUT_OF_BAG_LOSSES, OUT_OF_BAG_VOTERS
 from .._parallel import Workers
 from .._parameters import check_delta
 from .._shares import OUT_OF_BAG_VOTE
 from .._statistics.ballots import soft_losses
-from .._statistics.losses import OutOfBagLosses, check_voter_count
+from .._statistics.losses import OutOfBagLosses
 from .._theorems import Choice, vote_claims
 from ..voters._members import Block
+
+_UNSEEN = "Use certify() on rows that the forest has not seen."
 
 
 def certify_forest(
@@ -66,6 +69,7 @@ def certify_forest(
     )
     X = Block(X).float32  # with the 32-bit indices that trees need
     n, trees = X.shape[0], forest.estimators_
+    OUT_OF_BAG_LOSSES.check(n * len(trees), _UNSEEN)
     labels = encode(check_labels(y_train, n), forest.classes_, "y_train")
     units = Units.from_groups(groups, n)
     if units.has_shared_units:
@@ -103,11 +107,7 @@ def _check_forest(forest: Any) -> None:
             "ExtraTreesClassifier, and other ensembles or subclasses may sample by label"
         )
     check_is_fitted(forest)
-    check_voter_count(
-        len(forest.estimators_),
-        "Use certify() on rows that the forest has not seen.",
-        is_out_of_bag=True,
-    )
+    OUT_OF_BAG_VOTERS.check(len(forest.estimators_), _UNSEEN)
     if names := unexamined(forest):
         _refuse(f"skpacbayes has not examined whether {names[0]} lets out-of-bag rows shape it")
     if not forest.bootstrap:

@@ -14,20 +14,8 @@ from .ballots import losses_of
 from .pairs import PairTables, RowTables, Tables
 from .votes import BallotVotes, Votes
 
-MAX_VOTERS = 1_000_000
-MAX_OUT_OF_BAG = 5000
 _MOST_PAIRED = 1000
 _SEARCH_BYTES = 2**28
-
-
-def check_voter_count(count: int, remedy: str, *, is_out_of_bag: bool = False) -> None:
-    if is_out_of_bag and count > MAX_OUT_OF_BAG:
-        raise ValueError(
-            f"{count:,} voters are too many: out of bag, each pair is scored on its own rows, and "
-            f"the limit is {MAX_OUT_OF_BAG:,} voters. {remedy}"
-        )
-    if count > MAX_VOTERS:
-        raise ValueError(f"{count:,} voters are too many: the limit is {MAX_VOTERS:,}. {remedy}")
 
 
 @dataclass(frozen=True)
@@ -133,7 +121,7 @@ class HeldOutLosses(LossTable):
 
     @property
     def _row_bytes(self) -> int:
-        return self.shortcut_bytes or 8 * self.n_voters
+        return self.shortcut_bytes or 8 * (self.n_voters + self.n_classes)
 
     def vote_blocks(self) -> Iterator[slice]:
         return row_blocks(len(self.rows), self._row_bytes)

@@ -14,6 +14,7 @@ from sklearn.model_selection import ParameterGrid
 
 from .._data.split import PriorNeed, draw_seed, generator
 from .._data.tables import Table
+from .._limits import FITS
 from .._meta.guard import refuse_if_unsound
 from .._meta.leakage import ignores_scales
 from .._meta.nesting import certified_step, fit_with, innermost, seed_of
@@ -97,8 +98,9 @@ class BoundSearchCV(Wrapper):
         return PriorNeed(purpose, lambda n: max(need.size(n) for need in needs))
 
     def _candidates(self) -> list[Any]:
-        candidates = []
-        for params in ParameterGrid(self.param_grid):
+        candidates, grid = [], ParameterGrid(self.param_grid)
+        FITS.check(len(grid), "Search a smaller grid.")
+        for params in grid:
             if any(name.rpartition("__")[2] == "delta" for name in params):
                 raise ValueError(
                     "delta cannot be searched: the largest would always win. Take it out of the "

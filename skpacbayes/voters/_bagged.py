@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.tree import DecisionTreeClassifier
 
 from .._data.tables import Array
+from .._limits import OUT_OF_BAG_LOSSES, OUT_OF_BAG_VOTERS
 from .._numerics.domains import level
 from .._parameters import check_count, check_number
-from .._statistics.losses import check_voter_count
 from ._out_of_bag import OutOfBag
 from ._subsamples import draw_subsamples
 from ._task import Task
@@ -53,7 +53,8 @@ class Bagged(OutOfBag):
 
     def _draw(self, task: Task) -> Array:
         n_voters = check_count("n_estimators", self.n_estimators)
-        check_voter_count(n_voters, "Lower n_estimators.", is_out_of_bag=True)
+        OUT_OF_BAG_VOTERS.check(n_voters, "Lower n_estimators.")
+        OUT_OF_BAG_LOSSES.check(n_voters * len(task.labels), "Lower n_estimators.")
         units = task.split.units
         if isinstance(self.max_samples, Integral):
             if check_count("max_samples", self.max_samples) > units.n:

@@ -9,9 +9,10 @@ from sklearn.utils import get_tags
 
 from .._data.split import PriorNeed, draw_seed, rows_for_a_model
 from .._data.tables import Array, Table, as_table
+from .._limits import VOTERS
 from .._meta.row_wise import refuse_batch_statistics
 from .._parameters import DefaultParts
-from .._statistics.losses import LossTable, check_voter_count
+from .._statistics.losses import LossTable
 from ._committee import Committee
 from ._members import Member, MemberCommittee
 from ._task import Context, Task
@@ -99,7 +100,7 @@ class VoterSet(DefaultParts):
             raise ValueError(
                 f"The voter set has no voters: build returned {voters!r}. Return a list."
             )
-        check_voter_count(len(voters), "Use fewer models.")
+        VOTERS.check(len(voters), "Use fewer models.")
         return (
             (list(voters.values()), list(voters))
             if isinstance(voters, Mapping)

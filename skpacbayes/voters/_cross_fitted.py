@@ -9,8 +9,8 @@ from sklearn.pipeline import make_pipeline
 
 from .._data.standardiser import Rescaler
 from .._data.tables import Array, Table, as_numbers
+from .._limits import OUT_OF_BAG_LOSSES, OUT_OF_BAG_VOTERS
 from .._parameters import check_count
-from .._statistics.losses import check_voter_count
 from ._out_of_bag import OutOfBag
 from ._task import Task
 from ._trees import is_lost_in_float32
@@ -65,7 +65,8 @@ class CrossFitted(OutOfBag):
 
     def _draw(self, task: Task) -> Array:
         n_folds, units = check_count("n_folds", self.n_folds, minimum=2), task.split.units
-        check_voter_count(n_folds, "Lower n_folds.", is_out_of_bag=True)
+        OUT_OF_BAG_VOTERS.check(n_folds, "Lower n_folds.")
+        OUT_OF_BAG_LOSSES.check(n_folds * len(task.labels), "Lower n_folds.")
         scored = np.unique(units.of_row[task.split.bound])  # prior rows train every voter
         if len(scored) < n_folds:
             raise ValueError(

@@ -12,11 +12,12 @@ from sklearn.frozen import FrozenEstimator
 from .._data.labels import encode
 from .._data.split import PriorNeed, draw_seed
 from .._data.tables import Array, Table, as_numbers, as_table, bytes_per_row, row_blocks, take_rows
+from .._limits import OUT_OF_BAG_VOTERS
 from .._meta.row_wise import refuse_batch_statistics
 from .._parallel import Workers
 from .._parameters import seeded_clone
 from .._statistics.ballots import losses_of
-from .._statistics.losses import LossTable, OutOfBagLosses, check_voter_count
+from .._statistics.losses import LossTable, OutOfBagLosses
 from ._base import Voters, VoterSet
 from ._committee import Committee
 from ._fitting import fit_voter
@@ -71,7 +72,7 @@ class OutOfBag(VoterSet):
             prefer="threads" if is_tree(self._part("estimator")) else None,
         )
         members, losses = zip(*chain.from_iterable(fitted), strict=True)
-        check_voter_count(len(members), "Use fewer voters.", is_out_of_bag=True)
+        OUT_OF_BAG_VOTERS.check(len(members), "Use fewer voters.")
         trained = (counts > 0).repeat(list(map(len, fitted)), axis=0)
         for member in members[: len(fitted[0])]:
             refuse_batch_statistics(member.model, task.X)

@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 from .._data.labels import check_same_kind, encode, is_text
 from .._data.split import PriorNeed
 from .._data.tables import Array, Table, as_table, row_blocks
-from .._statistics.losses import check_voter_count
+from .._limits import VOTERS
 from .._warn import warn
 from ._base import Voters, VoterSet
 from ._committee import Committee
@@ -31,7 +31,7 @@ class Precomputed(VoterSet):
 
     def _convert(self, X: Table) -> Table:
         table = check_array(as_table(X), dtype=None, input_name="X")
-        check_voter_count(table.shape[1], "Pass fewer columns.")
+        VOTERS.check(table.shape[1], "Pass fewer columns.")
         return table
 
     def _classes(self, X: Table, labels: Array) -> Array:

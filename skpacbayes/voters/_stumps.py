@@ -13,8 +13,9 @@ from .._data.split import PriorNeed, rows_for_summaries
 from .._data.tables import Array, Table, as_numbers, bytes_per_row, dense, row_blocks, take_rows
 from .._data.thresholds import quantile_thresholds, threshold_text
 from .._data.units import Units
+from .._limits import VOTERS
 from .._parameters import check_count
-from .._statistics.losses import HeldOutLosses, check_voter_count
+from .._statistics.losses import HeldOutLosses
 from ._base import Voters, VoterSet
 from ._committee import Committee
 from ._ladders import Ladders, LadderVotes
@@ -59,11 +60,11 @@ class Stumps(VoterSet):
     ) -> Voters:
         """The stumps at the quantiles of these rows, each followed by its complement."""
         count, width = check_count("n_thresholds", self.n_thresholds), X.shape[1]
-        check_voter_count(2 * width, _REMEDY)
+        VOTERS.check(2 * width, _REMEDY)
         context = context or Context.of_rows(y, random_state)
         X, labels = self._convert(X), encode(y, context.classes, "y")
         thresholds = [quantile_thresholds(column, count) for column in _columns(X)]
-        check_voter_count(2 * sum(map(len, thresholds)), _REMEDY)
+        VOTERS.check(2 * sum(map(len, thresholds)), _REMEDY)
         stumps, classes = [], context.classes.tolist()
         names = context.feature_names or [f"x{j}" for j in range(width)]
         for feature, (name, column) in enumerate(zip(names, _columns(X), strict=True)):

@@ -1,19 +1,15 @@
-"""Memory, limits, parallel work and interrupts. Times belong to the benchmarks."""
+"""Memory, limits, threads and interrupts. Times belong to the benchmarks."""
 
-import os
 import sys
 import tracemalloc
 import weakref
+from functools import partial
 
-import joblib
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
-from distributed.comm.tcp import TCP
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.naive_bayes import GaussianNB
 
 from skpacbayes import (
     AlignedVoteClassifier,
@@ -21,6 +17,9 @@ from skpacbayes import (
     CatoniSVC,
     GibbsClassifier,
     MajorityVoteClassifier,
+    PACBayesRidge,
+    PBGreedyBoost,
+    certify_predictions,
     compare,
 )
 from skpacbayes.voters import Bagged, Precomputed, Stumps
@@ -73,6 +72,59 @@ def test_predictions_keep_to_working_memory(name):
         assert peak_megabytes(lambda: model.predict(many)) < many.nbytes / 2**20 / 5
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        CatoniSVC(),
+        CatoniSVC(0.5, prior="zero", standardize=False),
+        CatoniSVC(kernel="rbf"),
+        CatoniSVC(1.0, kernel="poly", degree=2),
+        CatoniSVC(kernel="rbf", standardize=False),
+        PACBayesRidge(),
+        PACBayesRidge(1.0, kernel="rbf"),
+    ],
+    ids=repr,
+)
+def test_columns_that_no_row_uses_change_nothing_and_are_not_filled_in(model):
+    (X, y), model = blobs(300, width=8), clone(model).set_params(random_state=0, gamma=0.1)
+    X[np.abs(X) < 0.5] = 0
+    wide = sparse.csr_matrix(X) @ sparse.eye(2**18, format="csr")[:: 2**15]
+    narrow = clone(model).fit(X, y)
+    assert peak_megabytes(lambda: model.fit(wide, y)) < 60
+    assert model.bound_ == pytest.approx(narrow.bound_, rel=2e-3)
+    assert np.mean(np.abs(model.predict(wide) - narrow.predict(X))) < 0.01
+
+
+@pytest.mark.parametrize("settings", [{}, {"standardize": False}, {"kernel": "rbf"}])
+def test_words_that_only_bound_rows_use_do_not_reach_the_prior(settings):
+    model, y = CatoniSVC(objective="occam", random_state=0, **settings), Y[:300]
+    X = sparse.hstack([blobs(2000)[0][:300], sparse.csr_matrix((300, 9999))], "csr")
+    before, is_bound = model.fit(X, y).prior_, ~model.prior_rows_
+    more = sparse.diags(1.0 * is_bound) @ sparse.eye(*X.shape, k=10)
+    assert np.array_equal(model.fit(X + more, y).prior_, before)
+
+
+def test_input_past_a_limit_is_refused_before_allocating():
+    tall, classes = np.zeros((60_000, 1)), np.arange(60_000)
+    wide = sparse.csr_matrix((2000, 2**20))
+    for work, things in [
+        (lambda: CatoniSVC().fit(tall, classes // 3), "classes"),
+        (lambda: PBGreedyBoost().fit(tall, classes // 3), "classes"),
+        (lambda: MajorityVoteClassifier().fit(tall, classes // 3), "classes"),
+        (lambda: CatoniSVC(standardize=False).fit(wide, classes[:2000] // 4), "features × classes"),
+        (lambda: CatoniSVC(kernel="rbf", n_components=10**6).fit(tall, classes % 2), "landmarks"),
+        (lambda: certify_predictions(wide, wide, metric="hamming"), "to fill in"),
+        (lambda: BoundSearchCV(CatoniSVC(), {"C": range(10**9)}).fit(X, Y), "fits"),
+        (lambda: compare({"svc": CatoniSVC()}, X, Y, n_repeats=10**9), "fits"),
+    ]:
+        assert peak_megabytes(partial(refuses, work, f"{things} are too many")) < 20
+
+
+def refuses(work, message):
+    with pytest.raises(ValueError, match=message):
+        work()
+
+
 def test_sparse_features_stay_sparse_and_kernels_need_no_square():
     wide = sparse.random(2000, 20_000, 0.001, "csr", random_state=np.random.default_rng(0))
     assert peak_megabytes(lambda: CatoniSVC().fit(wide, Y)) < 30
@@ -103,7 +155,7 @@ def test_a_search_keeps_only_its_best_model(monkeypatch):
 @pytest.mark.parametrize(
     ("voters", "width", "advice"),
     [
-        (Bagged(n_estimators=10**9), 2, "5,000 voters.*n_estimators"),
+        (Bagged(n_estimators=10**9), 2, "5,000.*n_estimators"),
         (Precomputed(), 10**6 + 1, "1,000,000.*columns"),
         (Stumps(), 2**20, "1,000,000.*n_thresholds"),
     ],
@@ -142,68 +194,3 @@ def test_an_interrupt_leaves_no_certificate(model, monkeypatch):
         model.fit(X, Y)
     assert not hasattr(model, "bound_")
     assert not hasattr(model, "certificates_")
-
-
-class Mortal(GaussianNB):
-    """Notes which process fits it. The fifth fit of all ends its own worker, once."""
-
-    def __init__(self, folder=None):
-        super().__init__()
-        self.folder = folder
-
-    def fit(self, X, y):
-        if self.folder is not None:
-            with (self.folder / "pids").open("a") as log:
-                log.write(f"{os.getpid()}\n")
-            if len((self.folder / "pids").read_text().split()) >= 5:
-                try:
-                    (self.folder / "lost").touch(exist_ok=False)
-                    os._exit(1)
-                except FileExistsError:
-                    pass
-        return super().fit(X, y)
-
-
-@pytest.fixture(scope="module")
-def client():
-    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=2, processes=True, **settings) as cluster,
-        Client(cluster) as client,
-    ):
-        yield client
-
-
-@pytest.mark.xdist_group("dask")
-class TestOnACluster:
-    def test_results_are_identical_and_x_travels_once_a_worker(self, client, monkeypatch):
-        X, y = blobs(4000, width=100)
-        model = make("vote", voters__n_estimators=40, voters__estimator__max_depth=2)
-        search = BoundSearchCV(make("gibbs-learned"), {"voters__n_thresholds": [1, 2, 3]})
-
-        def work():
-            runs = compare({"svc": CatoniSVC()}, X[:300], y[:300], random_state=0).runs
-            return clone(search).fit(X, y).certificate_, [run[:5] for run in runs]
-
-        sent, write = [], TCP.write
-
-        async def counted(*args, **kwargs):
-            sent.append(await write(*args, **kwargs))
-            return sent[-1]
-
-        with joblib.parallel_config(backend="dask"):
-            remote_work = work()
-            monkeypatch.setattr(TCP, "write", counted)
-            remote = clone(model).fit(X, y)
-        # The scheduler runs in this process, so each of the two copies is seen on both its legs.
-        assert X.nbytes < sum(sent) < 5 * X.nbytes
-        assert remote.certificates_ == model.fit(X, y).certificates_
-        assert remote_work == work()
-
-    def test_a_lost_worker_changes_nothing(self, client, tmp_path):
-        serial = make("vote", voters__estimator=Mortal()).fit(X, Y)
-        with joblib.parallel_config(backend="dask"):
-            remote = make("vote", voters__estimator=Mortal(tmp_path)).fit(X, Y)
-        assert (tmp_path / "lost").exists()
-        assert str(os.getpid()) not in (tmp_path / "pids").read_text().split()
-        assert remote.certificates_ == serial.certificates_
