@@ -11,10 +11,21 @@ from .nesting import active_steps, is_sampler, transform_through
 
 
 def find_training_digest(model: Any, X: Table) -> tuple[Digest, Table] | None:
-    """If X holds the training rows of our model within `model`: its digest, and X as it saw it.
+    """If X holds the training rows of our model within `model`: its digest, and X as it saw it."""
+    digest, steps = _digest_within(model)
+    if digest is None or as_table(X).shape[0] != digest.n_rows:
+        return None
+    X = as_table(transform_through(steps, X))
+    return (digest, X) if digest.has_rows(X) else None
 
-    It looks through ordinary pipelines, `FrozenEstimator` and scikit-learn's searches.
-    """
+
+def training_size(model: Any) -> int | None:
+    digest = _digest_within(model)[0]
+    return None if digest is None else digest.n_rows
+
+
+def _digest_within(model: Any) -> tuple[Digest | None, list[Any]]:
+    """It looks through pipelines, whose steps it returns, `FrozenEstimator` and searches."""
     steps: list[Any] = []
     while "_digest_" not in getattr(model, "__dict__", ()):
         if type(model) is FrozenEstimator:
@@ -25,12 +36,8 @@ def find_training_digest(model: Any, X: Table) -> tuple[Digest, Table] | None:
         elif hasattr(model, "best_estimator_"):
             model = model.best_estimator_
         else:
-            return None
-    digest = model._digest_
-    if as_table(X).shape[0] != digest.n_rows:
-        return None
-    X = as_table(transform_through(steps, X))
-    return (digest, X) if digest.has_rows(X) else None
+            return None, steps
+    return model._digest_, steps
 
 
 def was_fitted_on(model: Any, X: Table) -> bool:

@@ -72,6 +72,12 @@ def pair_histogram(first: Numbers, second: Numbers) -> tuple[Numbers, Numbers, N
     return _LEVELS[bars // size], _LEVELS[bars % size], counts[bars]
 
 
+def between_levels(losses: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+    """Each loss as two entries: the position of a level, that level, and the part that it gets."""
+    positions, parts = map(np.concatenate, zip(*_split(losses), strict=True))
+    return positions, _LEVELS[positions], parts
+
+
 def _split(numbers: Numbers) -> list[tuple[Numbers, Numbers]]:
     """The level below each number and the one above, each with the part of it that goes there."""
     below = np.minimum(np.searchsorted(_LEVELS, numbers, side="right"), len(_LEVELS) - 1) - 1

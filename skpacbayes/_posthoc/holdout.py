@@ -38,7 +38,8 @@ def certify(
     X_unseen, y_unseen : array-like
         Rows that played no part in fitting or choosing the model. A model of skpacbayes may be
         given its whole training set instead, as `fit` got it: only its bound rows then count, and
-        every choice of its fit is paid for. A part of that set is not recognised.
+        every choice of its fit is paid for. A part of that set is not recognised. Dask arrays
+        and DataFrames are predicted and counted where they lie, if they are partitioned alike.
     delta : float, default=0.05
         The probability with which the certificate may fail.
     groups : array-like, default=None
@@ -134,6 +135,7 @@ def certify_predictions(
     ----------
     y_true : array-like
         The truth, on rows that played no part in fitting or choosing the model or its threshold.
+        It and the other columns may be Dask collections that are partitioned alike.
     y_pred : array-like, default=None
         The predicted labels, or a regressor's values.
     y_score : array-like, default=None

@@ -9,7 +9,7 @@ from .._certificate import Certificate
 from .._data.digest import Digest
 from .._data.labels import as_column, encode, rows_by_code
 from .._data.split import Split
-from .._data.tables import Array, Table
+from .._data.tables import Array, Table, is_sharded
 from .._data.units import Units
 from .._estimators.base import CertifiedClassifier
 from .._meta.guard import refuse_if_unsound
@@ -34,7 +34,7 @@ class OwnRows(NamedTuple):
     @classmethod
     def find(cls, model: Any, X: Table, y: Any, groups: Any) -> "OwnRows | None":
         """None if X is not the model's training set. Raises if it is, but cannot be used."""
-        if not (found := find_training_digest(model, X)):
+        if is_sharded(X) or not (found := find_training_digest(model, X)):
             return None
         if not is_certified(model):
             raise _refusal(

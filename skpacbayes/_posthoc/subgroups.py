@@ -22,7 +22,9 @@ class Subgroup(NamedTuple):
 def columns_of(by: Any) -> dict[str, Any]:
     if by is None:
         return {}
-    if isinstance(by, Mapping) or is_frame(by):
+    if hasattr(by, "rechunk"):  # the name of a Dask array is a hash
+        return {"subgroup": by}
+    if isinstance(by, Mapping) or (is_frame(by) and len(by.shape) == 2):
         return {str(name): by[name] for name in getattr(by, "columns", by)}
     if isinstance(by, str):
         raise ValueError(f"by must be a column itself, such as X[{by!r}], not its name.")

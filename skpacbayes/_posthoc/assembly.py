@@ -1,0 +1,109 @@
+"""The metrics, classes and assumptions of a `Study`, wherever its rows lie."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._certificate import sampling_assumptions
+from .._data.tables import Array
+from .._metrics.answers import Answers
+from .._metrics.base import Labelling, Metric
+from .._metrics.by_class import class_shares, shift_in_words
+from .._metrics.counted import LabelMetric
+from .._metrics.names import metric_named
+from .._warn import warn
+from .request import Request
+from .study import Rows, Study
+from .subgroups import listed_subgroups
+
+
+def asked_metrics(request: Request, y_shape: tuple[int, ...]) -> list[Metric] | None:
+    is_multi_label = len(y_shape) == 2 and y_shape[1] > 1
+    names = ["hamming"] if request.metrics is None and is_multi_label else request.metrics
+    if names is None:
+        return None
+    metrics = [metric_named(each, is_multi_label=is_multi_label) for each in names]
+    if is_multi_label and needs_classes(metrics, request):
+        raise ValueError(
+            "y has several columns. Use metric='hamming' or a BoundedLoss, with no prevalence, or "
+            "certify each column on its own."
+        )
+    if not metrics or len({metric.name for metric in metrics}) < len(metrics):
+        raise ValueError(f"metrics must be a non-empty list with distinct names; got {names!r}.")
+    return metrics
+
+
+def needs_classes(asked: list[Metric] | None, request: Request) -> bool:
+    return asked is None or request.prevalence is not None or any(m.needs_classes for m in asked)
+
+
+def reads_labels(asked: list[Metric] | None, answers: Answers) -> bool:
+    if asked is None:
+        return answers.has_predictions
+    return any(isinstance(metric, LabelMetric) for metric in asked)
+
+
+def warn_of_strangers(labels: Array, known: Array | None) -> None:
+    if known is not None and (strangers := sorted(set(labels.tolist()) - set(known.tolist()))):
+        warn(
+            f"y_unseen holds labels that the model never predicts, such as {strangers[:5]}; its "
+            f"own are like {known[:5]}. They count as errors. If they should not, relabel them."
+        )
+
+
+def usual_metrics(labelling: Labelling | None, answers: Answers) -> list[Metric]:
+    """What a report shows unless it is told."""
+    assert labelling is not None
+    labels, names = set(labelling.classes.tolist()), []
+    is_binary = len(labels) <= 2
+    has_positive = labelling.pos_label is not None or labels <= {0, 1} or labels <= {-1, 1}
+    if answers.has_predictions:
+        names += ["error", "balanced_accuracy"]
+        if labelling.average != "binary":
+            names += ["precision", "recall", "f1"]
+        elif is_binary and has_positive:
+            names += ["precision", "recall", "specificity"]
+    if not names or (answers.has_scores and is_binary):
+        names.append("roc_auc")
+    return list(map(metric_named, names))
+
+
+def assembled(
+    rows: Rows,
+    values: dict[str, list[str]],
+    labelling: Labelling | None,
+    asked: list[Metric] | None,
+    answers: Answers,
+    request: Request,
+    predictor: str,
+) -> Study:
+    """`values` are those that occur in each column of `by`."""
+    grouped, metrics = request.groups is not None, asked or usual_metrics(labelling, answers)
+    labelling = labelling or Labelling(np.zeros(0))
+    sampling, untouched = sampling_assumptions(grouped=grouped)
+    sampled, shares = [], None
+    if request.sample_weight is not None:
+        sampled.append(request.weights_in_words())
+        metrics = asked or [metric for metric in metrics if metric.name != "roc_auc"] or metrics
+    if request.prevalence is not None:
+        shares = class_shares(request.prevalence, labelling.classes)
+        sampled.append(shift_in_words(shares, labelling.classes, grouped=grouped))
+        if values and asked is None:
+            metrics = [metric for metric in metrics if metric.ignores_prevalence(labelling)]
+    return Study(
+        request=request,
+        metrics=metrics,
+        labelling=labelling,
+        rows=rows,
+        subgroups=listed_subgroups(values, request.by_values, grouped=grouped),
+        predictor=predictor,
+        assumptions=(*(sampled or [sampling]), untouched),
+        shares=shares,
+    )
+
+
+def labellings_of(study: Study) -> list[Labelling]:
+    codes = range(len(study.labelling.classes))
+    if study.request.per_class:
+        return [replace(study.labelling, only=code) for code in codes]
+    return [study.labelling]
