@@ -7,7 +7,7 @@ import pytest
 from matplotlib import pyplot
 from scipy.special import rel_entr
 
-from skpacbayes import BoundSearchCV, PACBayesRidge
+from skpacbayes import BoundSearchCV, PACBayesRidge, certify_predictions
 from skpacbayes.inspection import (
     BoundPathDisplay,
     CertificateDisplay,
@@ -52,9 +52,11 @@ def test_every_model_draws(model):
 
 def test_paths_of_a_booster_and_of_a_search():
     model = make("boost").fit(X, Y)
-    assert list(BoundPathDisplay.from_estimator(model).ax_.lines[0].get_ydata()) == list(
-        model.bound_path_
-    )
+    curve, level = BoundPathDisplay.from_estimator(model).ax_.lines
+    assert list(curve.get_ydata()) == list(model.bound_path_[:-1])  # the last has more of δ
+    assert level.get_ydata()[0] == model.bound_
+    rules = make("boost-stumps").fit(X, Y)
+    assert list(BoundPathDisplay.from_estimator(rules).bounds) == list(rules.bound_path_)
     search = BoundSearchCV(make("svc"), {"C": [10, 0.01], "prior": ["learned", "zero"]}).fit(X, Y)
     table = search.cv_results_["bound"].reshape(2, 2)
     by_C, by_prior = (BoundPathDisplay.from_estimator(search, name) for name in ("C", "prior"))
@@ -68,3 +70,10 @@ def test_without_matplotlib_the_message_has_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ImportError, match="pip install matplotlib"):
         CertificateDisplay.from_estimator(make("svc").fit(X, Y))
+
+
+def test_a_test_set_bound_is_drawn_as_a_range_of_its_own_quantity():
+    certificate = certify_predictions(Y, 1 * (X[:, 1] > 1), metric="recall")
+    ax = CertificateDisplay(certificate).plot().ax_
+    assert [line.get_xdata()[0] for line in ax.lines] == [certificate.estimate, certificate.value]
+    assert ax.get_xlabel() == "recall for class 1"

@@ -16,10 +16,10 @@ from ._display import Display, fitted_estimator
 class CertificateDisplay(Display):
     """How a certificate follows from what was observed.
 
-    Most theorems bound one mean, and the axis names it: the certified quantity itself, or for a
-    vote such a thing as the error rate of one random voter, of which the certificate is a multiple.
-    The curve is kl(observed ‖ p), and the dashed level is the one at which it gives the theorem's
-    bound. Other theorems, such as the C-bound, are drawn as the range that they leave open.
+    A test-set bound or a C-bound is drawn as the range that it leaves open. Most PAC-Bayes theorems
+    bound one mean, and the axis names it: the certified quantity itself, or for a vote such a thing
+    as the error rate of one random voter, of which the certificate is a multiple. The curve is then
+    kl(observed ‖ p), and the dashed level is the one at which it gives the theorem's bound.
 
     Parameters
     ----------
@@ -48,16 +48,17 @@ class CertificateDisplay(Display):
 
     def _draw(self, ax: Any) -> None:
         certificate = self.certificate
-        ax.set_title(
-            "\n".join(textwrap.wrap(headline(certificate), 75)), fontsize="medium", parse_math=False
-        )
+        title = headline(certificate), f"It is about {certificate.predictor}."
+        lines = (line for sentence in title for line in textwrap.wrap(sentence, 85))
+        ax.set_title("\n".join(lines), fontsize="medium", parse_math=False)
         mean = certificate._claim.record.mean(**certificate.inputs)
-        if mean is None or certificate.is_vacuous:
+        is_pac_bayes = {"kl", "prior"} & certificate.inputs.keys()
+        if mean is None or certificate.is_vacuous or not (is_pac_bayes or mean.name):
             _draw_range(ax, certificate)
         else:
             _draw_curve(ax, certificate, mean)
         if not certificate.is_vacuous:
-            ax.legend(loc="upper center")
+            ax.legend(loc="upper center", fontsize="small", framealpha=1)
 
 
 def _draw_range(ax: Any, certificate: Certificate) -> None:
@@ -80,8 +81,10 @@ def _draw_curve(ax: Any, certificate: Certificate, mean: Mean) -> None:
     other = kl_lower(mean.observed, level if np.isfinite(level) else 0)
     pad = 0.35 * max(bound - other, 1e-6)
     p = np.linspace(max(other - pad, 0), min(bound + pad, 1), 400)
-    ax.plot(shown(p), bernoulli_kl(mean.observed, p), color="C0", label="kl")
-    ax.axhline(level, color="0.4", ls="--", label=f"level {level:.3g}")
+    ax.plot(
+        shown(p), bernoulli_kl(mean.observed, p), color="C0", label="distance from the observed"
+    )
+    ax.axhline(level, color="0.4", ls="--", label="the most that chance can explain")
     # Unless the theorem is two-sided, nothing is ruled out beyond the other crossing.
     open_end = other if mean.is_two_sided else p[0]
     ax.axvspan(*sorted(shown([open_end, bound])), color="C0", alpha=0.12)
@@ -100,6 +103,7 @@ def _draw_curve(ax: Any, certificate: Certificate, mean: Mean) -> None:
     if mean.name is not None:
         label = f"bound {shown(bound):.3g}; times {mean.factor:.3g} is the {label}"
     ax.plot(shown(bound), level, "D", color="C1", label=label)
+    ax.set_xlim(sorted(shown(p[[0, -1]])))
     ax.set_ylim(0, 2.2 * level if 0 < level < np.inf else None)
     ax.set_xlabel(mean.name or certificate.quantity, parse_math=False)
     ax.set_ylabel("kl divergence from the observed value")

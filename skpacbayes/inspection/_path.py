@@ -25,6 +25,8 @@ class BoundPathDisplay(Display):
         The bound at each step, and the part of it that is empirical risk.
     name : str, default="round"
         What the steps are.
+    certified : float, default=None
+        The bound of the model that was kept, drawn as a level. None marks the smallest instead.
 
     Attributes
     ----------
@@ -32,14 +34,28 @@ class BoundPathDisplay(Display):
         Where it was drawn.
     """
 
-    def __init__(self, steps: Sequence[Any], bounds: Any, risks: Any, name: str = "round") -> None:
+    certified: float | None = None  # in displays that release 0.1 stored
+
+    def __init__(
+        self,
+        steps: Sequence[Any],
+        bounds: Any,
+        risks: Any,
+        name: str = "round",
+        *,
+        certified: float | None = None,
+    ) -> None:
         self.steps, self.bounds, self.risks, self.name = steps, bounds, risks, name
+        self.certified = certified
 
     @classmethod
     def from_estimator(
         cls, estimator: Any, param_name: str | None = None, *, ax: Any = None
     ) -> "BoundPathDisplay":
         """Plot a fitted `PBGreedyBoost`'s rounds, or a fitted `BoundSearchCV`'s candidates.
+
+        The whole booster gets most of δ, so its bound lies below its neighbours' for that reason
+        alone. It is left off the curve, where it would look like a gain from the last round.
 
         Parameters
         ----------
@@ -61,42 +77,50 @@ class BoundPathDisplay(Display):
             raise TypeError(
                 f"{type(model).__name__} has no path. Pass a PBGreedyBoost or a BoundSearchCV."
             )
-        rounds = range(1, len(model.bound_path_) + 1)
-        return cls(rounds, model.bound_path_, model.risk_path_).plot(ax)
+        shown = np.delete(np.arange(len(model.bound_path_)), _whole_booster(model))
+        path = (shown + 1).tolist(), model.bound_path_[shown], model.risk_path_[shown]
+        return cls(*path, certified=model.bound_).plot(ax)
 
     def _draw(self, ax: Any) -> None:
         bounds, risks = np.asarray(self.bounds), np.asarray(self.risks)
         is_numeric = len(bounds) > 1 and all(_is_number(step) for step in self.steps)
         x = np.array(self.steps, float) if is_numeric else np.arange(len(bounds))
         for low, high, label, color in (
-            (0, risks, "empirical risk", "C0"),
-            (risks, bounds, "complexity", "C1"),
+            (0, risks, "from observed errors", "C0"),
+            (risks, bounds, "allowance for chance", "C1"),
         ):
             if is_numeric:
                 ax.fill_between(x, low, high, color=color, alpha=0.35, lw=0, label=label)
             else:
                 ax.bar(x, high - low, bottom=low, width=0.6, color=color, alpha=0.35, label=label)
         line = ("o-" if len(x) <= 30 else "-") if is_numeric else "o"
-        ax.plot(x, bounds, line, color="0.2", ms=4, label="bound")
-        best = np.nanargmin(bounds)
-        ax.plot(
-            x[best],
-            bounds[best],
-            "*",
-            color="C3",
-            ms=14,
-            label=f"smallest: {rounded_outward(float(bounds[best]))}",
-        )
+        label = "bound" if self.certified is None else "bound, had the fit stopped here"
+        ax.plot(x, bounds, line, color="0.2", ms=4, label=label)
+        if self.certified is None:
+            best = np.nanargmin(bounds)
+            label = f"smallest: {rounded_outward(float(bounds[best]))}"
+            ax.plot(x[best], bounds[best], "*", color="C3", ms=14, label=label)
+        else:
+            label = f"the fitted model's bound: {rounded_outward(self.certified)}"
+            label += ", with no early stop to pay for" * int(self.certified < np.nanmin(bounds))
+            ax.axhline(self.certified, color="C3", ls="--", label=label)
         if not is_numeric:
             label_axis(ax.xaxis, self.steps, rotation=30, ha="right")
             ax.set_xlim(-1, len(x))
-        elif np.all(x == np.round(x)) and np.all(np.diff(x) == 1):
+        elif np.all(x == np.round(x)) and np.all(np.diff(x) <= 2):
             ax.locator_params(axis="x", integer=True)
         elif x.min() > 0 and x.max() > 20 * x.min():
             ax.set_xscale("log")
         ax.set_xlabel(self.name, parse_math=False)
         ax.set(ylabel="bound", ylim=(0, 1.08 * np.nanmax(bounds)))
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False)
+        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize="small")
+
+
+def _whole_booster(model: Any) -> list[int]:
+    """Its position on the path, if its prefixes come before it."""
+    is_stopped = any(line.reason.startswith("stopping") for line in model.certificate_.ledger)
+    has_prefixes = model._first_stage_ == 0 and model._centre_stages_ > 1
+    return [model._centre_stages_ - 1] if has_prefixes and not is_stopped else []
 
 
 def _is_number(value: object) -> bool:
