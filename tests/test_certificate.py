@@ -175,3 +175,29 @@ def test_the_estimate_is_the_error_on_the_bound_rows_or_none(name):
         assert model.certificate_.estimate == pytest.approx(1 - right.mean())
     else:
         assert model.certificate_.estimate == pytest.approx(1 - model.score(X, y))
+
+
+def test_the_printed_certificate_leads_with_the_claim_and_its_evidence():
+    X, y = blobs(400)
+    model = make("boost").fit(X, y)
+    errors, n = np.sum((model.predict(X) != y)[~model.prior_rows_]), np.sum(~model.prior_rows_)
+    text = " ".join(str(model.certificate_).split())
+    pieces = [
+        "the error rate is at most",
+        f"{errors / n:.4g} was observed, on {n} rows.",
+        "independent draws",
+        "binomial_tail",
+        "several bounds is reported, so this one gets 90% of that.",
+        "stopped boosting early, so this model gets 95% of that.",
+        f"That leaves {0.05 * 0.9 * 0.95:.3g} for the theorem.",
+    ]
+    assert sorted(pieces, key=text.index) == pieces
+    grouped = model.fit(X, y, groups=np.arange(400) // 2)
+    assert f"on {np.sum(~grouped.prior_rows_) // 2} groups." in str(grouped.certificate_)
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_every_choice_of_a_fit_has_its_own_sentence(name):
+    model = make(name, per_class=True).fit(*blobs())
+    for each in [*model.certificates_.values(), *model.class_certificates_.values()]:
+        assert "To pay for" not in str(each)

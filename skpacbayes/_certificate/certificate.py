@@ -143,6 +143,10 @@ class Certificate:
         return Claim(self.theorem, self.inputs, self.ledger)
 
     @property
+    def _has_groups(self) -> bool:
+        return any(each.startswith("The groups") for each in self.assumptions)
+
+    @property
     def _quantity(self) -> Quantity:
         return Quantity(self.quantity, max_loss=self.max_loss, side=self.side)
 

@@ -5,7 +5,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from html import escape
 from typing import TYPE_CHECKING
 
-from .._shares import Share
+from .._theorems._parts import row_counts
+from .ledger import in_sentences
 
 if TYPE_CHECKING:
     from .certificate import Certificate
@@ -38,8 +39,8 @@ def headline(certificate: "Certificate") -> str:
 
 
 def _sections(certificate: "Certificate") -> dict[str, list[str]]:
-    claim, estimate = certificate._claim, certificate.estimate
-    ledger = [_ledger_line(line) for line in claim.ledger] or ["all of it goes to the theorem"]
+    """What a decision needs comes first, and what an auditor needs comes last."""
+    claim = certificate._claim
     expected = claim.expected_inputs
     numbers = [
         f"{name} = {_number_text(value)} ({expected[name].meaning})"
@@ -47,14 +48,25 @@ def _sections(certificate: "Certificate") -> dict[str, list[str]]:
         if value != ()
     ]
     sections = {
-        "Predictor": [certificate.predictor],
-        "Observed": [] if estimate is None else [f"{estimate:.4g} on the scored rows"],
+        "Evidence": [_evidence(certificate)],
+        "Model": [certificate.predictor],
+        "Assumes": list(certificate.assumptions),
         "Theorem": [f"{claim.theorem}. {claim.record.wording}"],
         "Numbers": numbers,
-        "Ledger": [f"delta = {certificate.delta:g}", *ledger],
-        "Assumes": list(certificate.assumptions),
+        "Delta": in_sentences(certificate.delta, certificate.ledger),
     }
     return {title: entries for title, entries in sections.items() if entries}
+
+
+def _evidence(certificate: "Certificate") -> str:
+    counts = [f"{count:,}" for count in row_counts(certificate._claim)]
+    unit = "groups" if certificate._has_groups else "rows"
+    rows = f"{' + '.join(counts)} {unit}"
+    if len(counts) > _MOST_LISTED:
+        rows = f"{len(counts):,} sets of {unit}"
+    if certificate.estimate is None:
+        return f"The bound rests on {rows}."
+    return f"{certificate.estimate:.4g} was observed, on {rows}."
 
 
 def _number_text(value: object) -> str:
@@ -66,11 +78,6 @@ def _number_text(value: object) -> str:
     if len(value) > _MOST_LISTED:
         return f"{len(value)} {'bounds' if isinstance(value[0], dict) else 'numbers'}"
     return ", ".join(map(_number_text, value))
-
-
-def _ledger_line(line: Share) -> str:
-    factor = f"{line.fraction:.3g}" if line.nats < 20 else f"exp(-{line.nats:.1f})"
-    return f"times {factor}, for {line.reason}"
 
 
 def as_text(certificate: "Certificate") -> str:

@@ -98,5 +98,5 @@ def sampling_assumptions(*, grouped: bool) -> tuple[str, ...]:
     return (
         sampling,
         "Nothing else was fitted or chosen by looking at these rows: no preprocessing, setting "
-        "or seed, unless the ledger pays for it.",
+        "or seed, beyond the choices that the bound pays for.",
     )

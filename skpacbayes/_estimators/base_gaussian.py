@@ -80,4 +80,4 @@ class GaussianClassifier(CertifiedClassifier):
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "gibbs":
             return "the Gibbs classifier, which draws new weights from the posterior for each row"
-        return f"the fitted {type(self).__name__}, which predicts with the posterior's mean"
+        return f"the fitted {type(self).__name__}"

@@ -213,7 +213,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "gibbs":
             return "the Gibbs regressor, which draws new weights from the posterior for each row"
-        return "the fitted PACBayesRidge, which predicts with the posterior's mean"
+        return "the fitted PACBayesRidge"
 
 
 def _size_of(targets: Array) -> float:

@@ -93,7 +93,7 @@ class RiskMonitor:
     ) -> None:
         self._needs_groups = False
         if isinstance(level, Certificate):
-            self._needs_groups = any(each.startswith("The groups") for each in level.assumptions)
+            self._needs_groups = level._has_groups
             level, label = _level_and_label(level, label, grouped=self._needs_groups)
         self.level, self.delta = check_number("level", level, rate), check_delta(delta)
         if self.level in (0, 1):

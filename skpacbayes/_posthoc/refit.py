@@ -77,7 +77,7 @@ def certify_refit(
             "X_unlabeled holds a model's own training rows, on which two models agree more than "
             "elsewhere. Pass rows that neither has seen."
         )
-    if given.assumptions[0].startswith("The groups") != (groups is not None):
+    if given._has_groups != (groups is not None):
         raise ValueError("Pass groups if the reference was certified with groups, and only then.")
     answers = []
     for each in (model, reference):

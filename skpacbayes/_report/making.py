@@ -17,7 +17,7 @@ from .._posthoc.studies import study_of_model, study_of_predictions
 from .._posthoc.study import Study
 from .._posthoc.subgroups import Subgroup
 from .._shares import REPORT, Share, one_of
-from .._theorems._parts import rows_behind
+from .._theorems._parts import row_counts
 from .report import Line, Report
 
 
@@ -178,7 +178,7 @@ def _line(
     return Line(
         metric.name,
         None if subgroup is None else str(subgroup),
-        min(rows_behind(claim), study.rows.evidence(TRUTH, subgroup).n_units),
+        min(sum(row_counts(claim)), study.rows.evidence(TRUTH, subgroup).n_units),
         study.baseline(metric, subgroup),
         study.statement(metric, delta, subgroup).issue(claim),
     )

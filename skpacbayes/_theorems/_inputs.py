@@ -27,12 +27,12 @@ class Input(NamedTuple):
         return tuple(map(int, value)) if self.is_list else int(value)
 
 
-N = Input("n", size, "rows, or groups, that it was scored on", counts_rows=True)
+N = Input("n", size, "rows, or groups, that were scored", counts_rows=True)
 N_NEW = Input("n_new", size, "rows in the batch")
 N_DISAGREEMENT = Input(
     "n_disagreement", size, "rows that the disagreement was measured on", counts_rows=True
 )
-ERRORS = Input("errors", count, "scored rows that it got wrong")
+ERRORS = Input("errors", count, "how many of the scored rows count against it")
 RISK = Input("risk", rate, "mean loss on the scored rows, as the theorem defines it")
 JOINT_ERROR = Input("joint_error", rate, "how often two random voters both erred")
 DISAGREEMENT = Input("disagreement", rate, "how often just one of two random voters erred")

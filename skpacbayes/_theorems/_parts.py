@@ -26,10 +26,11 @@ def part_bounds(parts: Sequence[Mapping[str, Any]], nats: float) -> list[float]:
     return [from_part(part).value_at((nats + part["nats"]) * (1 + 1e-14)) for part in parts]
 
 
-def rows_behind(claim: Claim) -> int:
-    """Its n, or the sum of those of its parts. Parts can share rows."""
+def row_counts(claim: Claim) -> list[int]:
+    """Its n, or those of its parts. Parts can share rows."""
     parts = claim.inputs.get("parts", ())
-    return int(claim.inputs.get("n", sum(rows_behind(from_part(part)) for part in parts)))
+    own = [count for part in parts for count in row_counts(from_part(part))]
+    return own or [int(claim.inputs.get("n", 0))]
 
 
 def lacks_rows(claim: Claim) -> bool:

@@ -29,7 +29,7 @@ class CountsErrors(Theorem):
 
 class BinomialTail(CountsErrors):
     name = "binomial_tail"
-    wording = "The exact binomial tail (Clopper-Pearson) for a predictor fixed without these rows."
+    wording = "A test-set bound: the exact binomial tail, for a model fixed without these rows."
     inputs = (ERRORS, N)
 
     def bound(self, nats: Numbers, errors: Numbers, n: Numbers) -> Numbers:
