@@ -2,7 +2,7 @@
 
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -13,33 +13,44 @@ from skpacbayes import (
     GibbsClassifier,
     MajorityVoteClassifier,
     PBGreedyBoost,
+    certification_report,
     compare,
 )
 from skpacbayes.metrics import bound_scorer
 from skpacbayes.model_selection import NoSplit
+from skpacbayes.voters import CrossFitted, Portfolio
 
 X, y = load_breast_cancer(return_X_y=True)
-X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
+best_vote = MajorityVoteClassifier(Portfolio(), prior="learned", voting="soft", random_state=0)
+models = {
+    "MajorityVoteClassifier": best_vote,
+    "CatoniSVC": CatoniSVC(),
+    "PBGreedyBoost": PBGreedyBoost(),
+    "GibbsClassifier": GibbsClassifier(CrossFitted()),
+    "AlignedVoteClassifier": AlignedVoteClassifier(),
+    "random forest": RandomForestClassifier(),
+    "histogram boosting": HistGradientBoostingClassifier(),
+}
 
 print("1. The five certified classifiers and two standard ones, on the breast cancer data\n")
-certified = GibbsClassifier, MajorityVoteClassifier, AlignedVoteClassifier, CatoniSVC, PBGreedyBoost
-kinds = *certified, RandomForestClassifier, HistGradientBoostingClassifier
-print(compare({kind.__name__: kind() for kind in kinds}, X, y, random_state=0))
+print(compare(models, X, y, random_state=0))
 
-print("\n2. One split: the certificates of a posterior over 100 trees\n")
-names = "gibbs", "factor2", "c_bound"
-print(f"{'model':<24}", *(f"{name:>10}" for name in ("test error", "bound_", *names)))
-for kind in GibbsClassifier, MajorityVoteClassifier, RandomForestClassifier:
-    model = kind(random_state=0).fit(X_train, y_train)
-    figures = [1 - model.score(X_test, y_test)]
-    if kind in certified:
-        figures += [model.bound_, *(model.certificates_[name].value for name in names)]
-    print(f"{kind.__name__:<24}", *(f"{figure:10.4f}" for figure in figures))
+print("\n2. One posterior over 100 trees, and three certificates that follow from it\n")
+forest = MajorityVoteClassifier(random_state=0).fit(X, y)
+for name, about in [
+    ("gibbs", "one tree, drawn from the posterior"),
+    ("factor2", "their vote, as twice that"),
+    ("c_bound", "their vote, from how the trees disagree"),
+]:
+    print(f"{about:<42}{forest.certificates_[name]!r}")
 
 print("\n3. A pipeline, searched with the bound as the score and no folds\n")
-pipeline = make_pipeline(StandardScaler(), MajorityVoteClassifier(random_state=0))
-grid = {"majorityvoteclassifier__voters__max_samples": [0.1, 0.3, 0.5]}
-ranked = GridSearchCV(pipeline, grid, scoring=bound_scorer, cv=NoSplit()).fit(X_train, y_train)
-print(f"GridSearchCV picks {ranked.best_params_}.")
-print(f"Its score, {ranked.best_score_:.4f}, does not pay for the search. BoundSearchCV does:\n")
-print(BoundSearchCV(pipeline, grid).fit(X_train, y_train).certificate_)
+pipeline = make_pipeline(StandardScaler(), CatoniSVC(random_state=0))
+grid = {"catonisvc__kernel": ["linear", "rbf", "poly"]}
+ranked = GridSearchCV(pipeline, grid, scoring=bound_scorer, cv=NoSplit()).fit(X, y)
+print(f"GridSearchCV picks {ranked.best_params_}, with a bound of {-ranked.best_score_:.4f}.")
+print("That does not pay for having tried three. BoundSearchCV does:\n")
+print(BoundSearchCV(pipeline, grid).fit(X, y).certificate_)
+
+print("\n4. A report on the first model, from its own training rows. Class 0 is malignant.\n")
+print(certification_report(best_vote.fit(X, y), X, y, pos_label=0))

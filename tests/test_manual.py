@@ -19,6 +19,9 @@ class Checker(doctest.OutputChecker):
     or newer scikit-learn than the manual's, which grows other trees."""
 
     def check_output(self, want, got, flags):
+        if want.endswith("\n...\n"):  # only the first lines are shown
+            want = want.removesuffix("...\n")
+            got = "".join(got.splitlines(keepends=True)[: want.count("\n")])
         if not super().check_output(NUMBER.sub("#", want), NUMBER.sub("#", got), flags):
             return False
         shown, printed = (list(map(float, NUMBER.findall(text))) for text in (want, got))

@@ -18,12 +18,15 @@ from skpacbayes import (
     compare,
 )
 from skpacbayes.inspection import ComparisonDisplay
+from skpacbayes.voters import CrossFitted, Portfolio
 
 models = {
+    "MajorityVoteClassifier, portfolio": MajorityVoteClassifier(
+        Portfolio(), prior="learned", voting="soft", random_state=0
+    ),
     "CatoniSVC": CatoniSVC(),
     "PBGreedyBoost": PBGreedyBoost(),
-    "GibbsClassifier": GibbsClassifier(),
-    "MajorityVoteClassifier": MajorityVoteClassifier(),
+    "GibbsClassifier, cross-fitted": GibbsClassifier(CrossFitted()),
     "AlignedVoteClassifier": AlignedVoteClassifier(),
     "random forest": RandomForestClassifier(),
     "histogram boosting": HistGradientBoostingClassifier(),
@@ -32,6 +35,6 @@ result = compare(models, *load_breast_cancer(return_X_y=True), random_state=0)
 print(result)
 
 # %%
-# The two votes score each tree on the rows that it did not see. That sets no row aside, and gives
-# a much looser certificate.
+# The aligned vote scores each tree on the rows that it did not see. That sets no row aside, and
+# gives a much looser certificate.
 display = ComparisonDisplay(result).plot()
