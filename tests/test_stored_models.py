@@ -70,6 +70,7 @@ def test_released_results_open(path):
     assert "bayes" in str(results["comparison"])
     assert results["grid search"].score(*data("plain", 9, 0)) == results["grid search"].best_score_
     assert results["losses"].certificate.verify()
+    assert "report" not in results or (results["report"].verify() and results["monitor"].alarm_)
     assert all(0 < line.fraction < 1 for line in results["ledger"])
     assert all(display.plot().ax_.has_data() for display in results["displays"])
     for function in results["functions"]:

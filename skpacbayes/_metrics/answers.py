@@ -60,8 +60,9 @@ class Answers:
             is_scores = found.dtype.kind == "f" and np.any(found % 1 > 0)
             if found.size != len(found) or is_scores:
                 raise ValueError(
-                    "This metric needs a classifier that predicts one label a row. Pass scores as "
-                    "y_score, or use 'hamming' for several labels and BoundedLoss for a regressor."
+                    "This metric needs a classifier that predicts one label a row. If predict "
+                    "gives scores, use certify_predictions(y, scores >= threshold, y_score=scores)"
+                    ". Use 'hamming' for several labels, and BoundedLoss for a regressor."
                 )
             if len(found) != len(y):
                 raise ValueError(

@@ -63,6 +63,11 @@ def usual_metrics(labelling: Labelling | None, answers: Answers) -> list[Metric]
             names += ["precision", "recall", "f1"]
         elif is_binary and has_positive:
             names += ["precision", "recall", "specificity"]
+        elif is_binary:
+            warn(
+                "The report leaves out precision, recall and specificity. For those, pass "
+                f"pos_label, to say which of {labelling.classes.tolist()} is positive."
+            )
     if not names or (answers.has_scores and is_binary):
         names.append("roc_auc")
     return list(map(metric_named, names))

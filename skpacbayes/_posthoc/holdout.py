@@ -50,7 +50,8 @@ def certify(
         "error", "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv", "f1",
         "roc_auc", "brier" or "hamming"; or an object from `skpacbayes.metrics`.
     pos_label : label, default=None
-        The positive class. None means 1, where the labels are 0 and 1 or −1 and 1.
+        The positive class. None means that of a `CertifiedThresholdClassifier`, or else 1, where
+        the labels are 0 and 1 or −1 and 1.
     average : {"binary", "macro", "micro"}, default="binary"
         As in scikit-learn's ``precision_score``.
     side : {"upper", "lower"}, default=None

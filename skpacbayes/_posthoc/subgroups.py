@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data.tables import Array, is_frame
+from .._data.tables import Array, is_frame, is_sharded
 
 MISSING = "(missing)"
 _MOST_VALUES = 1000
@@ -22,7 +22,7 @@ class Subgroup(NamedTuple):
 def columns_of(by: Any) -> dict[str, Any]:
     if by is None:
         return {}
-    if hasattr(by, "rechunk"):  # the name of a Dask array is a hash
+    if is_sharded(by) and hasattr(by, "rechunk"):  # the name of a Dask array is a hash
         return {"subgroup": by}
     if isinstance(by, Mapping) or (is_frame(by) and len(by.shape) == 2):
         return {str(name): by[name] for name in getattr(by, "columns", by)}

@@ -10,12 +10,13 @@ import polars as pl
 import pytest
 from scipy.stats import beta
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 
-from skpacbayes import Report, certification_report, prediction_report
+from skpacbayes import CertifiedThresholdClassifier, Report, certification_report, prediction_report
 from skpacbayes.inspection import ReportDisplay
 from skpacbayes.metrics import Cost
 
-from ..samples import blobs
+from ..samples import blobs, make
 
 X, Y = blobs(900, spread=1.5)
 MODEL = LogisticRegression().fit(*blobs(seed=1))
@@ -55,7 +56,8 @@ def test_the_usual_metrics_suit_the_labels():
         "specificity",
         "roc_auc",
     ]
-    assert list(prediction_report(Y.astype(str), PREDICTED.astype(str))) == usual
+    with pytest.warns(UserWarning, match="pos_label"):
+        assert list(prediction_report(Y.astype(str), PREDICTED.astype(str))) == usual
     assert list(prediction_report(Y, y_score=X[:, 1])) == ["roc_auc"]
     assert list(prediction_report(X > 0, X > 1)) == ["hamming"]
 
@@ -137,3 +139,12 @@ def test_bad_input(options, message):
 def test_a_column_of_identifiers_is_refused():
     with pytest.raises(ValueError, match="limit is 1,000"):
         prediction_report(np.tile(Y, 2), np.tile(Y, 2), by=np.arange(1800))
+
+
+def test_text_labels_get_recall_from_a_screens_own_label_or_else_a_hint():
+    X, y = blobs(600)
+    y = np.where(y, "fraud", "ok")
+    screen = CertifiedThresholdClassifier(GaussianNB(), pos_label="fraud").fit(X, y)
+    assert certification_report(screen, X, y)["recall"].quantity == "recall for class 'fraud'"
+    with pytest.warns(UserWarning, match="pass pos_label"):
+        assert "recall" not in certification_report(make("svc").fit(X, y), X, y)

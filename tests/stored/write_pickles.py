@@ -13,6 +13,7 @@ import joblib
 import numpy as np
 import polars as pl
 import sklearn
+from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -23,7 +24,7 @@ import skpacbayes as pb
 from skpacbayes import inspection, voters
 from skpacbayes.pipeline import make_certified_pipeline
 
-METHODS = ("predict", "predict_proba", "decision_function", "label_distribution")
+METHODS = ("predict", "predict_proba", "decision_function", "label_distribution", "accepts")
 
 
 def data(kind, n, seed):
@@ -37,6 +38,8 @@ def data(kind, n, seed):
         return pl.DataFrame({"size": X[:, 0], "town": np.where(X[:, 1] > 10, "Ayr", "Ely")}), y
     if kind == "product":  # no stump helps, and a tree does
         return X, (X[:, 2] > 0) ^ (X[:, 0] > 10)
+    if kind == "wide":
+        return sparse.hstack([X, sparse.csr_matrix((n, 2**17))], "csr"), y
     if kind == "rare":  # the intercept is the best first voter
         return X, rng.rand(n) < 0.05
     return (X + 1e12 if kind == "offset" else X), y
@@ -48,7 +51,31 @@ def models():
     members = voters.HeldOut([("linear", LogisticRegression()), ("bayes", GaussianNB())])
     prefit = voters.Prefit([GaussianNB().fit(*data("plain", 50, 7))])
     stump_list = pb.PBGreedyBoost(prior="zero", max_depth=1, objective="factor2")
+    folds = voters.CrossFitted(GaussianNB())
+    portfolio = voters.Portfolio().set_params(boosting__max_iter=2, extra_trees__n_estimators=2)
     return {
+        "gibbs, folds": (pb.GibbsClassifier(folds), "plain"),
+        "vote, folds": (pb.MajorityVoteClassifier(folds), "three classes"),
+        "boosted portfolio": (
+            pb.MajorityVoteClassifier(portfolio, prior="learned", voting="soft"),
+            "frame",
+        ),
+        "boost, textbook": (
+            pb.PBGreedyBoost(prior="zero", max_depth=1, C=0.1, max_rounds=3),
+            "plain",
+        ),
+        "svc, sparse kernel": (pb.CatoniSVC(kernel="rbf", n_components=9), "wide"),
+        "machine": (pb.SetCoveringMachine(), "plain"),
+        "threshold": (
+            pb.CertifiedThresholdClassifier(GaussianNB(), require={"recall": 0.8}),
+            "plain",
+        ),
+        "threshold, cost": (
+            pb.CertifiedThresholdClassifier(GaussianNB(), cost=[[0, 1], [5, 0]]),
+            "plain",
+        ),
+        "selective": (pb.SelectiveClassifier(GaussianNB(), max_error=0.2), "three classes"),
+        "adapted": (pb.DomainAdaptedSVC(kernel="rbf", n_components=8), "plain"),
         "gibbs": (pb.GibbsClassifier(trees, per_class=True), "plain"),
         "gibbs, stumps": (pb.GibbsClassifier(voters.Stumps(2), inequality="catoni"), "plain"),
         "gibbs, boltzmann": (pb.GibbsClassifier(voters.Stumps(2), prior="boltzmann"), "plain"),
@@ -94,14 +121,20 @@ def results():
     scorer, splitter = pb.metrics.bound_scorer, pb.model_selection.NoSplit()
     grid = GridSearchCV(pb.CatoniSVC(random_state=0), {"C": [1, 2]}, scoring=scorer, cv=splitter)
     losses = pb.certify_losses(X > 10)
+    report = pb.prediction_report(y, 1 * (X[:, 1] > 10), by=X[:, 2] > 0)
+    monitor = pb.RiskMonitor(0.1).update(y, 1 * (X[:, 2] > 10))
     return {
         "comparison": comparison,
         "grid search": grid.fit(X, y),
         "losses": losses,
+        "report": report,
+        "monitor": monitor,
         "ledger": losses.certificate.ledger + grid.best_estimator_.certificate_.ledger,
         "displays": [
             inspection.CertificateDisplay(losses.certificate),
             inspection.ComparisonDisplay(comparison),
+            inspection.ReportDisplay(report),
+            inspection.MonitorDisplay(monitor),
             inspection.PosteriorDisplay([0.4, 0.6], [0.5, 0.5], ["a", "b"]),
             inspection.BoundPathDisplay([1, 2], [0.3, 0.2], [0.2, 0.1]),
         ],
