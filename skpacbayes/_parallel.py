@@ -29,7 +29,7 @@ class Workers:
         items: Sequence[Any],
         label: str,
         prefer: str | None = None,
-        prune: Prune = lambda results: results,
+        prune: Prune = list,
     ) -> list[Any]:
         """`job` of each item, in order. `job` carries the data, which travels once a batch."""
         n_workers = effective_n_jobs(self.n_jobs)

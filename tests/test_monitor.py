@@ -43,6 +43,7 @@ def test_the_alarm_is_that_of_the_plain_recurrence(seed):
     ones = np.flatnonzero(y)
     by_class = RiskMonitor(0.08, label=1).update(y, predicted)
     assert by_class.alarm_at_ == 1 + ones[first_alarm(1 - predicted[ones], 0.08, 0.05) - 1]
+    assert f"({len(ones):,} of 1)" in repr(by_class)
     grouped = RiskMonitor(0.08).update(y, predicted, groups=np.arange(2500) // 2)
     means = (y != predicted).reshape(-1, 2).mean(axis=1)
     assert grouped.alarm_at_ == 2 * first_alarm(means, 0.08, 0.05)

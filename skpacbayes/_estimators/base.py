@@ -122,13 +122,17 @@ class CertifiedEstimator(DefaultParts):
             check_reproduced(lambda rows: self.predict(take_rows(X, rows)), bound, fit.counted)
             self._publish(fit, is_split_by_user=prior_rows is not None)
             if is_classifier(self):
-                self._profile_ = score_profile(self, take_rows(X, bound[sample_of(len(bound))]))
+                self._profile_ = score_profile(self, take_rows(X, self._typical_rows(bound, fit)))
             units = Units.from_groups(groups, n_rows)
             self._digest_ = Digest.of(X, as_column(y, "y", n_rows, quiet=True), units)
         return self
 
     def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
         raise NotImplementedError
+
+    def _typical_rows(self, bound: Array, fit: Fit) -> Array:
+        """Some of the `bound` rows, which are like those that the certificate is about."""
+        return bound[sample_of(len(bound))]
 
     def _publish(self, fit: Fit, *, is_split_by_user: bool) -> None:
         """Turn the solution's claims into the public certificates."""
@@ -312,13 +316,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
             raise ValueError(
                 "The fit used these rows without their labels. Pass rows that are new."
             )
-        if self._looks_shifted(X_new):
-            warn(
-                "The model's scores on this batch are unlike those on its bound rows. The "
-                "certificate needs both to come from one distribution, and is likely false. Check "
-                "the batch's units and preprocessing, or label a random part of it and use "
-                "certify()."
-            )
+        self._warn_if_shifted(X_new)
         return Batch(X.shape[0])
 
     def _has_used_unlabelled(self, X: Table) -> bool:
@@ -331,9 +329,14 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         wrong = self._wrong_weight(X, np.zeros(batch.size, np.intp))
         return batch._replace(disagreement=float(np.sum(2 * wrong * (1 - wrong))))
 
-    def _looks_shifted(self, X: Table) -> bool:
+    def _warn_if_shifted(self, X: Table) -> None:
         if not hasattr(self, "_profile_"):
-            return False
+            return
         X = as_table(X, is_documents=not hasattr(self, "n_features_in_"))
         rows = take_rows(X, sample_of(X.shape[0], 2000))
-        return are_unlike(self._profile_, score_profile(self, rows))
+        if are_unlike(self._profile_, score_profile(self, rows)):
+            warn(
+                "The model's scores on these rows are unlike those that it was certified for. The "
+                "certificate needs one distribution for both, and is likely false. Check the rows' "
+                "units and preprocessing, or label a random part of them and use certify()."
+            )

@@ -135,8 +135,9 @@ class VotingEstimator(CertifiedClassifier):
         committee, bound = self._committee_, task.split.bound
         sample = sample_of(len(bound))
         if isinstance(table, HeldOutLosses):
-            blocks = row_blocks(len(sample), committee.row_bytes(task.X))
-            return np.concatenate([table.votes(sample[block]).tally(weights) for block in blocks])
+            # From plain ballots, so that a committee's shortcuts are checked too.
+            rows = (table.rows[sample[b]] for b in row_blocks(len(sample), 8 * table.n_voters))
+            return np.vstack([tally(table.ballots(b), weights, table.n_classes) for b in rows])
 
         assert isinstance(table, OutOfBagLosses)
 

@@ -115,7 +115,7 @@ class DomainAdaptedSVC(KernelEstimator, GaussianClassifier):
         if "target" not in self.certificates_:
             raise AttributeError(
                 "Without max_ratio, nothing is claimed about the target. Give max_ratio if you "
-                "know it, or label some target rows and use certify()."
+                "know it, or label further target rows and use certify()."
             )
         return self.certificates_["target"]
 

@@ -101,6 +101,9 @@ class SelectiveClassifier(WrappingClassifier):
     def _codes(self, model: Any, X: Table) -> Array:
         return encode(np.ravel(lend(model.predict, X)), self.classes_, "The estimator")
 
+    def _certified_loss(self) -> tuple[Any, ...]:
+        return (self.max_error,)
+
     def _confidence(self, model: Any, X: Table) -> Array:
         (table, _), are_probabilities = self._scores_of(model, X)
         if are_probabilities or table.shape[1] == 1:

@@ -8,7 +8,7 @@ import numpy as np
 from .._certificate import Quantity
 from .._certificate.display import rounded_outward
 from .._certificate.quantity import ERROR_RATE
-from .._data.labels import check_costs
+from .._data.labels import check_costs, rows_by_code
 from .._data.reproduction import sample_of
 from .._data.split import PriorNeed, Split, draw_seed
 from .._data.tables import Array, Table
@@ -164,7 +164,7 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         )
 
     def _certified_loss(self) -> tuple[Any, ...]:
-        return repr(self.cost), repr(self.prevalence)
+        return repr(self.cost), repr(self.prevalence), repr(self.require)
 
     def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
         required, self._has_groups_ = self._required(), groups is not None
@@ -234,6 +234,22 @@ class CertifiedThresholdClassifier(WrappingClassifier):
             more[other.name] = quantity(other), claim
         tested = rows.subset(np.delete(np.arange(len(rows.labels)), self._threshold_row_))
         return Fit(solution, tested, counted, self._assumptions(), guarantees, more)
+
+    def _typical_rows(self, bound: Array, fit: Fit) -> Array:
+        if self.prevalence is None:
+            return super()._typical_rows(bound, fit)
+        bound, shares = (
+            np.delete(bound, self._threshold_row_),
+            class_shares(self.prevalence, self.classes_),
+        )
+        kinds = [bound[rows] for rows in rows_by_code(fit.rows.labels, 2)]
+        size = min(
+            256, *(len(rows) / share for rows, share in zip(kinds, shares, strict=True) if share)
+        )
+        counts = np.round(size * shares).astype(int).clip(1)
+        return np.concatenate(
+            [rows[sample_of(len(rows), n)] for rows, n in zip(kinds, counts, strict=True)]
+        )
 
     def _labelling(self) -> Labelling:
         if len(self.classes_) > 2:

@@ -7,7 +7,7 @@ from sklearn.pipeline import Pipeline
 
 from .._data.digest import Digest
 from .._data.tables import Table, as_table
-from .nesting import active_steps, is_sampler, transform_through
+from .nesting import active_steps, innermost, is_sampler, transform_through, unwrap
 
 
 def find_training_digest(model: Any, X: Table) -> tuple[Digest, Table] | None:
@@ -42,3 +42,13 @@ def _digest_within(model: Any) -> tuple[Digest | None, list[Any]]:
 
 def was_fitted_on(model: Any, X: Table) -> bool:
     return find_training_digest(model, X) is not None
+
+
+def has_seen(model: Any, X: Table) -> bool:
+    """With or without their labels, as far as it is one of ours and can tell."""
+    if was_fitted_on(model, X):
+        return True
+    if not hasattr(innermost(model), "_unlabelled_hash_"):
+        return False
+    estimator, rows = unwrap(model, X)
+    return estimator._has_used_unlabelled(rows)

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 
 from .._data.labels import check_labels, check_same_kind
 from .._data.read_only import lend
@@ -134,7 +135,8 @@ def answers_of(model: Any, X: Table) -> ModelAnswers:
             f"{type(model).__name__} has no predict. For stored predictions, use "
             "certify_predictions or prediction_report."
         )
-    inner = innermost(getattr(model, "best_estimator_", model))
+    inner = model.estimator if type(model) is FrozenEstimator else model
+    inner = innermost(getattr(inner, "best_estimator_", inner))
     return ModelAnswers(model, X, flags_first=getattr(inner, "_positive_", None) == 0)
 
 

@@ -32,7 +32,10 @@ class Labelling:
 
     @property
     def positive(self) -> int:
-        return self.classes.tolist().index(positive_label(self.pos_label, self.classes))
+        labels, label = self.classes.tolist(), positive_label(self.pos_label, self.classes)
+        if label not in labels:
+            raise ValueError(f"pos_label={label!r} is not of the same kind as the labels {labels}.")
+        return labels.index(label)
 
     def targets(self, metric: str, *, is_symmetric: bool = False) -> list[int]:
         """The positions of the classes that are each set against the rest, and averaged."""

@@ -10,7 +10,7 @@ import numpy as np
 from .._certificate import Certificate, Quantity, Statement
 from .._certificate.storage import damaged, read_document, typed_fields
 from .._data.labels import check_same_kind
-from .._data.tables import Array
+from .._data.tables import Array, is_sharded
 from .._data.units import Units
 from .._metrics.answers import Answers
 from .._numerics.domains import count, finite, non_negative, rate
@@ -135,6 +135,8 @@ class RiskMonitor:
         -------
         self : object
         """
+        if is_sharded(y_true) or is_sharded(y_pred):
+            raise ValueError("A monitor takes rows in order, from memory. Pass them computed.")
         if np.shape(y_true) == np.shape(y_pred) == (0,):
             return self
         losses, last_rows = self._losses(y_true, y_pred, groups)
@@ -196,7 +198,8 @@ class RiskMonitor:
 
     def __repr__(self) -> str:
         status = f"alarm at row {self.alarm_at_:,}" if self.alarm_at_ else "no alarm"
-        return f"<RiskMonitor at level {self.level:.4g}: {self.n_rows_:,} rows, {status}>"
+        watched = "" if self.label is None else f" ({self._stream.steps:,} of {self.label!r})"
+        return f"<RiskMonitor at level {self.level:.4g}: {self.n_rows_:,} rows{watched}, {status}>"
 
 
 def _level_and_label(certificate: Certificate, label: Any, *, grouped: bool) -> tuple[float, Any]:

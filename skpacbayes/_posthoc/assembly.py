@@ -86,6 +86,9 @@ def assembled(
     grouped, metrics = request.groups is not None, asked or usual_metrics(labelling, answers)
     labelling = labelling or Labelling(np.zeros(0))
     sampling, untouched = sampling_assumptions(grouped=grouped)
+    is_averaged = request.average == "macro" or "balanced_accuracy" in (m.name for m in metrics)
+    if is_averaged and len(labelling.classes) == 1:
+        warn("Only one class occurs, so an average over classes covers it alone. Add the others.")
     sampled, shares = [], None
     if request.sample_weight is not None:
         sampled.append(request.weights_in_words())

@@ -30,8 +30,8 @@ def certify_batch(model: Any, X_new: Table, delta: float = 0.05) -> Certificate:
     quantile at its own bound, or for a batch about as large as its bound rows the transductive
     PAC-Bayes bound if that is smaller.
 
-    This is not monitoring. It assumes that the batch is like the training rows, and cannot tell you
-    when it is not. For that, use `RiskMonitor`.
+    This is not monitoring. It assumes that the batch is like the rows certified for, and cannot
+    tell you when it is not. For that, use `RiskMonitor`.
 
     Parameters
     ----------

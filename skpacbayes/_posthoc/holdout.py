@@ -57,7 +57,8 @@ def certify(
     side : {"upper", "lower"}, default=None
         None means the unfavourable one: recall at least, cost at most.
     prevalence : dict, default=None
-        Each label's share in use, where the rows have another balance, as case-control data do.
+        Each label's share in use, where the rows have another balance, as case-control data do. On
+        a model's own training rows, None means the model's `prevalence`.
     sample_weight : array-like, default=None
         Weights that are known by design, such as a survey's. Estimated ones give no guarantee.
     max_weight : float, default=None

@@ -14,7 +14,7 @@ from .._data.units import Units
 from .._estimators.base import CertifiedClassifier
 from .._meta.guard import refuse_if_unsound
 from .._meta.nesting import certified_step, innermost, unwrap
-from .._meta.training_rows import find_training_digest
+from .._meta.training_rows import find_training_digest, has_seen
 from .._meta.wrapper import is_certified
 from .._metrics.by_class import ByClass, NotCoveredError
 from .._metrics.evidence import Evidence
@@ -34,7 +34,11 @@ class OwnRows(NamedTuple):
     @classmethod
     def find(cls, model: Any, X: Table, y: Any, groups: Any) -> "OwnRows | None":
         """None if X is not the model's training set. Raises if it is, but cannot be used."""
-        if is_sharded(X) or not (found := find_training_digest(model, X)):
+        if is_sharded(X):
+            return None
+        if not (found := find_training_digest(model, X)):
+            if has_seen(model, X):
+                raise _refusal("which it used without their labels. Pass rows that are new to it.")
             return None
         if not is_certified(model):
             raise _refusal(

@@ -6,14 +6,15 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from .._certificate import Certificate, Statement
+from .._certificate import Certificate, Quantity, Statement
 from .._data.labels import check_same_kind
 from .._data.tables import Table
 from .._data.units import Units
+from .._estimators.base import CertifiedClassifier
 from .._meta.guard import refuse_if_unsound
 from .._meta.nesting import innermost, unwrap
 from .._meta.row_wise import refuse_batch_statistics
-from .._meta.training_rows import was_fitted_on
+from .._meta.training_rows import has_seen
 from .._meta.wrapper import is_certified
 from .._metrics.answers import answers_of
 from .._parameters import check_delta
@@ -72,13 +73,16 @@ def certify_refit(
     True
     """
     delta, given = check_delta(delta), _reference_certificate(reference, certificate, X_unlabeled)
-    if _has_seen(reference, X_unlabeled) or _has_seen(model, X_unlabeled):
+    if any(has_seen(each, X_unlabeled) for each in (reference, model)):
         raise ValueError(
             "X_unlabeled holds a model's own training rows, on which two models agree more than "
             "elsewhere. Pass rows that neither has seen."
         )
     if given._has_groups != (groups is not None):
         raise ValueError("Pass groups if the reference was certified with groups, and only then.")
+    if isinstance(innermost(reference), CertifiedClassifier) and certificate is None:
+        estimator, rows = unwrap(reference, X_unlabeled)
+        estimator._warn_if_shifted(rows)
     answers = []
     for each in (model, reference):
         refuse_batch_statistics(each, X_unlabeled)
@@ -89,19 +93,12 @@ def certify_refit(
     disagreement = fixed_predictor_claim(differs, Units.from_groups(groups, len(differs)))
     claim = Refit.of("sum", [given._claim, disagreement], [1.0, 1.0, 0.0])
     statement = Statement(
-        f"the given {type(model).__name__}", delta, (*given.assumptions, _ASSUMPTION)
+        f"the given {type(model).__name__}",
+        delta,
+        (*given.assumptions, _ASSUMPTION),
+        Quantity(rows="in use" * given.quantity.endswith("in use")),
     )
     return statement.report(claim, "A model that agrees more with the reference would help.")
-
-
-def _has_seen(model: Any, X: Table) -> bool:
-    """With or without their labels, as far as it is one of ours and can tell."""
-    if was_fitted_on(model, X):
-        return True
-    if not hasattr(innermost(model), "_unlabelled_hash_"):
-        return False
-    estimator, rows = unwrap(model, X)
-    return estimator._has_used_unlabelled(rows)
 
 
 def _reference_certificate(reference: Any, given: Any, X: Table) -> Certificate:
@@ -124,10 +121,8 @@ def _reference_certificate(reference: Any, given: Any, X: Table) -> Certificate:
             f"accuracy, by a theorem of skpacbayes; got {given!r}."
         )
     own = innermost(reference)
-    if (
-        given in getattr(own, "certificates_", {}).values()
-        and given.predictor != own.certificate_.predictor
-    ):
+    about = {each.predictor for each in getattr(own, "certificates_", {}).values()}
+    if given.predictor in about and given.predictor != own.certificate_.predictor:
         raise ValueError(
             f"That certificate is about {given.predictor}, not the reference's predict. Leave "
             "certificate out."

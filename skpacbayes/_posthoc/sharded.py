@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.digest import fingerprint
+from .._data.labels import check_same_kind
 from .._data.tables import Array, Table
 from .._data.units import Units
 from .._meta.row_wise import refuse_batch_statistics
@@ -39,6 +40,8 @@ class _Seen(NamedTuple):
     def total(cls, parts: Sequence["_Seen"]) -> "_Seen":
         def union(arrays: Sequence[tuple[Array, ...]]) -> tuple[Array, ...]:
             found = sum(arrays, ())
+            for labels in found[1:]:
+                check_same_kind(labels, found[0], "One partition")
             return (np.unique(np.concatenate(found)),) if found else ()
 
         n_rows, true, predicted, subgroups = zip(*parts, strict=True)
@@ -70,6 +73,8 @@ def sharded_study(model: Any, tables: dict[str, Table], request: Request, predic
             "groups and sample_weight need their rows in memory. Pass the computed labels and "
             "predictions to certify_predictions."
         )
+    if tables["y"] is None:
+        raise ValueError("The true values y are missing. Pass one for each row.")
     by = {f"by {name}": column for name, column in columns_of(request.by).items()}
     shards, answers = Shards(tables | by), _answers(model, tables)
     asked = assembly.asked_metrics(request, tables["y"].shape)

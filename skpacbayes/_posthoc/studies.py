@@ -44,6 +44,8 @@ def study_of_model(model: Any, X: Table, y: Any, request: Request, own: OwnRows 
     """`own` is what `OwnRows.find` gave."""
     if request.pos_label is None and isinstance(inner := innermost(model), CertifiedEstimator):
         request = replace(request, pos_label=getattr(inner, "pos_label", None))
+    if own and request.prevalence is None:  # the fit was told that these rows are not as in use
+        request = replace(request, prevalence=getattr(own.estimator, "prevalence", None))
     predictor = f"the given {type(model).__name__}"
     if is_sharded(X) or is_sharded(y):
         return sharded_study(model, {"X": X, "y": y}, request, predictor)

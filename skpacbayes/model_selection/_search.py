@@ -144,6 +144,12 @@ class BoundSearchCV(Wrapper):
         innermost(self.best_estimator_)._pay_for_search(delta, one_of(len(trials), "candidates"))
         self.best_score_ = -self.bound_
         self._copy_input_shape(self.best_estimator_)
+        if any(each.is_vacuous for each in getattr(self, "guarantees_", {}).values()):
+            warn(
+                "The winner has the least overall error, but certifies no threshold at its part of "
+                "δ. More rows, fewer candidates or a larger max_error would help.",
+                VacuousBoundWarning,
+            )
         if self.certificate_.is_vacuous:
             warn(
                 "Every candidate's bound is vacuous, so the one with the least empirical risk won. "
@@ -183,8 +189,9 @@ def _column(grid: list[dict[str, Any]], name: str) -> np.ma.MaskedArray:
 def _check_same_loss(losses: list[Any]) -> None:
     if len(set(losses)) > 1:
         raise ValueError(
-            "The candidates certify different losses. Keep loss and clip out of the grid, and if "
-            "the prior rows differ between candidates, give clip a number."
+            "The candidates certify different losses. Keep loss, clip, cost, prevalence, require "
+            "and max_error out of the grid, and if the prior rows differ between candidates, give "
+            "clip a number."
         )
 
 

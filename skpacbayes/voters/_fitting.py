@@ -33,7 +33,7 @@ def fit_voter(model: Any, X: Table, codes: Array, classes: Array) -> Any:
 
     try:
         return fitted_on(classes[present])
-    except ValueError:
+    except (ValueError, AttributeError):  # the second is how XGBoost meets text under numpy 1.24
         if np.array_equal(classes[present], range(len(present))):
             raise
     # XGBoost wants the labels 0, 1, 2... with no gap, as scikit-learn's own ensembles give them.

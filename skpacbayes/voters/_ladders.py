@@ -40,7 +40,7 @@ class Ladders:
         rungs = np.zeros(values.shape, np.min_scalar_type(self.shape[0]))
         for thresholds in self.thresholds:
             rungs += values > thresholds
-        return rungs * np.intp(self.shape[1]) + np.arange(self.shape[1])
+        return rungs.astype(np.intp) * self.shape[1] + np.arange(self.shape[1])
 
     def totals(self, weights: Array) -> Array:
         """The weight that each class gets in each cell, shape (n_cells, n_classes)."""

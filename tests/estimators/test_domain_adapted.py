@@ -9,7 +9,14 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
-from skpacbayes import BoundSearchCV, DomainAdaptedSVC, LeakageWarning, bounds, certify_batch
+from skpacbayes import (
+    BoundSearchCV,
+    DomainAdaptedSVC,
+    LeakageWarning,
+    bounds,
+    certify,
+    certify_batch,
+)
 from skpacbayes._data.split import Split
 from skpacbayes.pipeline import make_certified_pipeline
 
@@ -102,6 +109,8 @@ def test_pipelines_and_searches_carry_the_target():
     assert search.target_certificate_.verify()
     with pytest.raises(ValueError, match="without their labels"):
         certify_batch(search, TARGET)
+    with pytest.raises(ValueError, match="without their labels"):
+        certify(search, TARGET, Y[:300])
     plain = make_pipeline(Normalizer(), DomainAdaptedSVC())
     with pytest.raises((ValueError, LeakageWarning), match="not applied to X_target"):
         certify_batch(plain.fit(X, Y, domainadaptedsvc__X_target=TARGET), blobs(seed=2)[0])

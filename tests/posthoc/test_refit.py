@@ -59,7 +59,7 @@ def test_it_refuses_a_certificate_about_something_else():
         (SHIPPED, None, "no certificate"),
         (PACBayesRidge().fit(X, Y), None, "no certificate"),
         (svc, certify(svc, X, Y, metric="recall"), "overall error rate"),
-        (svc, svc.certificates_["gibbs"], "not the reference's predict"),
+        (svc, svc.certificates_["gibbs"].at(0.01), "not the reference's predict"),
         (grouped, None, "Pass groups"),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -1,5 +1,7 @@
 """Another class balance, and weights that are known by design."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.stats import beta
@@ -10,7 +12,9 @@ from skpacbayes import (
     CertifiedThresholdClassifier,
     certification_report,
     certify,
+    certify_batch,
     certify_predictions,
+    certify_refit,
     prediction_report,
 )
 from skpacbayes.metrics import Cost
@@ -109,3 +113,24 @@ def test_a_heavy_row_that_has_not_been_seen_is_paid_for():
 def test_bad_shares_and_weights_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         certify_predictions(Y, PREDICTED, **options)
+
+
+def at_prevalence(share, seed):
+    X, y = blobs(8000, seed=seed)
+    keep = np.random.default_rng(seed).random(8000) < np.where(y, share / (1 - share), 1)
+    return X[keep], y[keep]
+
+
+def test_a_models_own_prevalence_reaches_all_that_is_said_of_it(recwarn):
+    (X, y), X_in_use = at_prevalence(0.5, 0), at_prevalence(0.02, 1)[0]
+    options = {"require": {"recall": 0.9}, "prevalence": IN_USE, "random_state": 0}
+    screen = CertifiedThresholdClassifier(LogisticRegression(), **options).fit(X, y)
+    for metric in ("error", "precision"):
+        expected = certify(screen, X, y, metric=metric, prevalence=IN_USE)
+        assert certify(screen, X, y, metric=metric) == expected
+    refit = partial(certify_refit, LogisticRegression().fit(X, y), reference=screen)
+    assert refit(X_in_use).quantity == "error rate in use"
+    assert certify_batch(screen, X_in_use).verify() and not recwarn
+    for work in refit, partial(certify_batch, screen):
+        with pytest.warns(UserWarning, match="unlike"):
+            work(at_prevalence(0.5, 2)[0])

@@ -11,6 +11,7 @@ from skpacbayes import AlignedVoteClassifier, GibbsClassifier, MajorityVoteClass
 from skpacbayes._data.units import Units
 from skpacbayes._statistics.pairs import RowTables
 from skpacbayes.voters import Stumps
+from skpacbayes.voters._ladders import Ladders
 
 from ..samples import blobs
 
@@ -36,6 +37,21 @@ def test_running_sums_give_what_each_stump_says(n_classes, form):
             assert tables.at(weights) == pytest.approx(table.pair_tables().at(weights))
         assert np.all(upper >= np.minimum(wrong, 1)) and upper == pytest.approx(wrong, abs=1e-4)
         assert np.array_equal(errs, totals.round(12).argmax(axis=1) != y)
+
+
+@pytest.mark.parametrize("width", [26, 100, 300])
+def test_cells_do_not_overflow_a_byte(width):
+    X, y = blobs(400, width=width)
+    model = GibbsClassifier(Stumps(), random_state=0).fit(X, y)
+    expected = model.posterior_ @ [voter.predict(X[:9]) for voter in model.voters_]
+    assert model.label_distribution(X[:9])[:, 1] == pytest.approx(expected)
+
+
+def test_fit_notices_a_wrong_shortcut(monkeypatch):
+    cells = Ladders.cells
+    monkeypatch.setattr(Ladders, "cells", lambda ladders, X: cells(ladders, X + 1))
+    with pytest.raises(ValueError, match="does not reproduce"):
+        GibbsClassifier(Stumps(), random_state=0).fit(*blobs())
 
 
 @pytest.mark.parametrize(
