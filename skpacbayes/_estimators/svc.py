@@ -81,7 +81,8 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
     log_odds_scale_ : float
         `decision_function` is the score of the posterior's mean times this.
     kl_ : float
-        The KL term that was charged.
+        The KL term that ``certificates_["gibbs"]`` was charged. With an expectation prior it is a
+        bound, and is larger for a certificate that gets less of δ.
 
     Examples
     --------

@@ -112,7 +112,7 @@ def remedy_for(table: LossTable) -> str:
 def batch_obstacle_of(table: LossTable) -> str | None:
     if isinstance(table, HeldOutLosses):
         return None
-    return "its voters were trained on the bound rows; use HeldOut, Stumps or prior='learned'"
+    return "its voters were trained on the bound rows"
 
 
 def _budget(table: LossTable, goal: Goal) -> Budget:
