@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.audit.cases import CASES
 from benchmarks.audit.cells import is_naive, pairings, run
 
 
@@ -10,5 +11,6 @@ from benchmarks.audit.cells import is_naive, pairings, run
     [pairing for pairing in pairings() if is_naive(pairing[0]) or pairing[1] != "pure noise"],
 )
 def test_only_the_naive_workflows_fail_more_often_than_delta(method, population):
-    cells = run(method, population, n=100, trials=20)
+    is_cheap_control = is_naive(method) and method in CASES
+    cells = run(method, population, n=100, trials=100 if is_cheap_control else 20)
     assert any(cell.exceeds_delta(0.001) for cell in cells) == is_naive(method)
