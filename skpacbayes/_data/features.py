@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import get_blas_funcs
 
 from .._limits import KERNEL_FEATURES, LANDMARKS
 from .._numerics.domains import non_negative
@@ -72,12 +73,12 @@ class Features:
         slopes, intercept = weights[:-1], weights[-1]
         if self.shift is not None:
             intercept = intercept - self.shift @ slopes
-        scores = self.matrix @ slopes
+        scores = _product(self.matrix, slopes)
         scores += intercept
         return scores
 
     def transposed_times(self, values: Array) -> Array:
-        products, totals = (values.T @ self.matrix).T, values.sum(axis=0)
+        products, totals = _transposed_product(self.matrix, values), values.sum(axis=0)
         if self.shift is not None:
             products = products - np.outer(self.shift, totals)
         return np.vstack([products, totals]) if self.has_intercept else products
@@ -93,6 +94,25 @@ class Features:
             squares = (squares + self.shift @ self.shift) * (1 + 1e-13)
             squares -= 2 * (self.matrix @ self.shift)
         return np.sqrt(np.maximum(squares, 0) + constant)
+
+
+def _suits_gemm(matrix: Table, other: Array) -> bool:
+    """These products alternate with the steps of scipy's L-BFGS. With numpy's own BLAS, the two
+    libraries' threads would wait on each other, at ten times the cost of the work."""
+    is_dense = isinstance(matrix, np.ndarray) and matrix.flags.c_contiguous and matrix.size > 0
+    return is_dense and other.shape[1] > 1
+
+
+def _product(matrix: Table, weights: Array) -> Array:
+    if not _suits_gemm(matrix, weights):
+        return matrix @ weights
+    return get_blas_funcs("gemm", (matrix, weights))(1.0, weights.T, matrix.T).T
+
+
+def _transposed_product(matrix: Table, values: Array) -> Array:
+    if not _suits_gemm(matrix, values):
+        return (values.T @ matrix).T
+    return get_blas_funcs("gemm", (matrix, values))(1.0, values.T, matrix.T, trans_b=True).T
 
 
 class FeatureMap:
