@@ -166,7 +166,8 @@ def test_the_default_takes_a_raw_frame_and_its_settings_can_be_searched():
         {"x": np.where(X[:, 0] < -2, np.nan, X[:, 0]), "town": np.where(y, "a", "b")}
     )
     model = screen(None, require={"precision": 0.9}).set_params(estimator__max_iter=5).fit(frame, y)
-    assert pickle.loads(pickle.dumps(model)).score(frame, y) == 1
+    flagged = pickle.loads(pickle.dumps(model)).predict(frame) == 1
+    assert flagged[y == 1].all() and y[flagged].mean() >= 0.9  # it spends precision on recall
 
 
 def test_in_a_pipeline_and_a_search():
