@@ -15,6 +15,10 @@ Prune: TypeAlias = Callable[[list[Any]], list[Any]]
 """The results so far, less the parts that are no longer needed. One still to come is None."""
 
 
+def _keep_all(results: list[Any]) -> list[Any]:
+    return results
+
+
 class Workers:
     def __init__(self, n_jobs: int | None = None, verbose: int = 0) -> None:
         if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
@@ -29,7 +33,7 @@ class Workers:
         items: Sequence[Any],
         label: str,
         prefer: str | None = None,
-        prune: Prune = list,
+        prune: Prune = _keep_all,
     ) -> list[Any]:
         """`job` of each item, in order. `job` carries the data, which travels once a batch."""
         n_workers = effective_n_jobs(self.n_jobs)

@@ -98,7 +98,7 @@ class Features:
 
 def _suits_gemm(matrix: Table, other: Array) -> bool:
     """These products alternate with the steps of scipy's L-BFGS. With numpy's own BLAS, the two
-    libraries' threads would wait on each other, at ten times the cost of the work."""
+    libraries' threads would wait on each other, at several times the cost of the work."""
     is_dense = isinstance(matrix, np.ndarray) and matrix.flags.c_contiguous and matrix.size > 0
     return is_dense and other.shape[1] > 1
 

@@ -59,7 +59,7 @@ class KernelEstimator(CertifiedEstimator):
         names = (is_linear and self._feature_names()) or numbered
         return names + ["intercept"] * self._features_.has_intercept
 
-    def _bound_rows(self, X: Table, labels: Array, split: Split) -> GaussianRows:
+    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> GaussianRows:
         """Their scores, without copying them out of X first."""
         scores, norms = self._scores_and_norms(X, split.bound)
         return GaussianRows(scores, norms, labels[split.bound], split.bound_units)

@@ -215,6 +215,3 @@ class DomainAdaptedSVC(KernelEstimator, GaussianClassifier):
             "times the source's everywhere.",
             *usual[1:],
         )
-
-    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> GaussianRows:
-        return self._bound_rows(X, labels, split)

@@ -155,7 +155,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
             if self.kernel == "linear":
                 self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
             self.posterior_, self.prior_ = weights[:, 0], centre[:, 0]
-            rows = self._bound_rows(X, targets, split)
+            rows = self._score_bound_rows(X, targets, split)
             advance(1)
         return Fit(
             start.moved_by(weights - centre), rows, rows.scores[sample_of(len(rows.labels)), 0]

@@ -11,7 +11,7 @@ from .._limits import WEIGHTS
 from .._parallel import progress
 from .._parameters import check_number, check_option, is_auto
 from .._shares import SHARP
-from .._solvers.gaussian import GaussianGoal, GaussianRows
+from .._solvers.gaussian import GaussianGoal
 from .._solvers.svc import SVCSolver, estimated_centre, learned_centre
 from .._statistics.margins import MarginProblem, score_width
 from .._theorems import VoteBound
@@ -189,6 +189,3 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         scores, n = features.times(centre), split.bound_units.n
         problem = MarginProblem(features.compact(), features.norms, labels[rows], scores, units, n)
         return problem.weighted(self._row_weights(labels[rows])), features
-
-    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> GaussianRows:
-        return self._bound_rows(X, labels, split)

@@ -46,8 +46,10 @@ def was_fitted_on(model: Any, X: Table) -> bool:
 
 def has_seen(model: Any, X: Table) -> bool:
     """With or without their labels, as far as it is one of ours and can tell."""
-    if was_fitted_on(model, X):
-        return True
+    return was_fitted_on(model, X) or used_without_labels(model, X)
+
+
+def used_without_labels(model: Any, X: Table) -> bool:
     if not hasattr(innermost(model), "_unlabelled_hash_"):
         return False
     estimator, rows = unwrap(model, X)

@@ -14,7 +14,7 @@ from .._data.units import Units
 from .._estimators.base import CertifiedClassifier
 from .._meta.guard import refuse_if_unsound
 from .._meta.nesting import certified_step, innermost, unwrap
-from .._meta.training_rows import find_training_digest, has_seen
+from .._meta.training_rows import find_training_digest, used_without_labels
 from .._meta.wrapper import is_certified
 from .._metrics.by_class import ByClass, NotCoveredError
 from .._metrics.evidence import Evidence
@@ -37,7 +37,7 @@ class OwnRows(NamedTuple):
         if is_sharded(X):
             return None
         if not (found := find_training_digest(model, X)):
-            if has_seen(model, X):
+            if used_without_labels(model, X):
                 raise _refusal("which it used without their labels. Pass rows that are new to it.")
             return None
         if not is_certified(model):
