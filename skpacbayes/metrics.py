@@ -17,8 +17,7 @@ from ._data.labels import check_labels, check_same_kind
 from ._data.tables import Array, Table
 from ._estimators.base import CertifiedClassifier
 from ._meta.guard import warn_if_unsound
-from ._meta.nesting import certified_step, unwrap
-from ._meta.wrapper import is_certified
+from ._meta.nesting import unwrap
 from ._metrics.counted import Cost
 from ._metrics.graded import BoundedLoss
 
@@ -41,12 +40,12 @@ class _CertificateScorer:
     name: str | None
 
     def __call__(self, estimator: Any, X: Table = None, y: Any = None, **ignored: Any) -> float:
-        if not is_certified(estimator):
+        if not unwrap(estimator).is_certified:
             raise TypeError(
-                f"{type(certified_step(estimator)).__name__} has no certificate to score. Use an "
+                f"{type(unwrap(estimator).last_step).__name__} has no certificate to score. Use an "
                 "estimator of skpacbayes, a pipeline that ends in one, or BoundSearchCV."
             )
-        model = certified_step(estimator)
+        model = unwrap(estimator).last_step
         check_is_fitted(model)
         warn_if_unsound(estimator, X)
         if self.name is None:
@@ -102,7 +101,8 @@ def empirical_c_bound(estimator: Any, X: Table, y: Any) -> float:
 
 
 def _wrong_weight(model: Any, X: Table, y: Any) -> Array:
-    estimator, X = unwrap(model, X)
+    inside = unwrap(model)
+    estimator, X = inside.estimator, inside.rows(X)
     if not isinstance(estimator, CertifiedClassifier):
         raise TypeError(f"{type(estimator).__name__} is not a classifier of skpacbayes.")
     X, classes = estimator._check_X(X), estimator.classes_

@@ -17,14 +17,13 @@ from ._meta.leakage import Learns, ignores_scales, learns
 from ._meta.nesting import (
     active_steps,
     fit_with,
-    innermost,
     is_sampler,
-    seed_of,
     transform_through,
+    unwrap,
 )
 from ._meta.prior_steps import fit_steps
 from ._meta.row_wise import refuse_batch_statistics
-from ._meta.wrapper import Wrapper, is_certified
+from ._meta.wrapper import Wrapper
 from ._parameters import is_named_list, named_params, replace_named, seeded_clone
 
 __all__ = ["CertifiedPipeline", "make_certified_pipeline"]
@@ -78,7 +77,7 @@ class CertifiedPipeline(Wrapper):
     def prior_rows_(self) -> Array:
         """The rows of X that were set aside for the transformers and the prior."""
         check_is_fitted(self)
-        return getattr(self, "_prior_rows_", innermost(self).prior_rows_)
+        return getattr(self, "_prior_rows_", unwrap(self).estimator.prior_rows_)
 
     def __getitem__(self, key: int | str | slice) -> Any:
         return self._inner()[key]
@@ -116,12 +115,12 @@ class CertifiedPipeline(Wrapper):
         if len(X.shape) == 2:
             validate_data(self, X, skip_check_array=True)
         y = as_column(y, "y", X.shape[0])
-        seed = seed_of(self)
+        seed = unwrap(self).seed
         rng = generator(seed)
         split = split_rows(len(y), self._prior_need(), self.prior_size, prior_rows, groups, rng)
         if seed is not None:
             transformers = [(each, _seeded(step, rng)) for each, step in transformers]
-            if seed_of(last) is None:
+            if unwrap(last).seed is None:
                 last = _seeded(last, rng)
         steps = [step for _, step in active_steps(transformers)]
         if any(map(is_sampler, steps)):
@@ -144,7 +143,7 @@ class CertifiedPipeline(Wrapper):
                 f"distinct and contain no '__'; got {self.steps!r}."
             )
         *transformers, (name, last) = [(name, clone(step, safe=False)) for name, step in self.steps]
-        if not is_certified(last):
+        if not unwrap(last).is_certified:
             raise ValueError(
                 f"The last step must be an estimator of skpacbayes; got {last!r}. For another "
                 "classifier, use MajorityVoteClassifier(HeldOut([(name, classifier)]))."
@@ -160,7 +159,7 @@ class CertifiedPipeline(Wrapper):
     def _prior_need(self) -> PriorNeed:
         *transformers, (_, last) = self._cloned_steps()
         need = last._prior_need()
-        own_size = getattr(last, "prior_size", innermost(last).prior_size)
+        own_size = getattr(last, "prior_size", unwrap(last).estimator.prior_size)
         purpose, size = need
         if any(learns(step) > Learns.NOTHING for _, step in transformers):
             purpose, size = "to fit the transformers", lambda n: max(need.size(n), -(-n // 4))

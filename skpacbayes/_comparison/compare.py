@@ -18,8 +18,7 @@ from .._data.tables import Array, Table, as_table, take_rows
 from .._data.units import Units, check_groups
 from .._limits import FITS
 from .._meta.guard import refuse_if_unsound
-from .._meta.nesting import certified_step, fit_with
-from .._meta.wrapper import is_certified
+from .._meta.nesting import fit_with, unwrap
 from .._metrics.by_class import NotCoveredError
 from .._metrics.names import metric_named
 from .._parallel import Workers
@@ -131,9 +130,9 @@ def _check_models(models: Any) -> None:
             raise ValueError(
                 f"compare takes scikit-learn classifiers only, and {name!r} is not one."
             )
-        if is_certified(model):
+        if unwrap(model).is_certified:
             refuse_if_unsound(model)
-        if isinstance(search := certified_step(model), BoundSearchCV):
+        if isinstance(search := unwrap(model).last_step, BoundSearchCV):
             _check_models({f"{name} {i}": each for i, each in enumerate(search._candidates())})
 
 
@@ -151,10 +150,12 @@ def _run(
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", VacuousBoundWarning)  # the table shows it
             start = time.perf_counter()
-            fit_with(model, X_train, y_train, groups=own.groups if is_certified(model) else None)
+            fit_with(
+                model, X_train, y_train, groups=own.groups if unwrap(model).is_certified else None
+            )
             fit_time = time.perf_counter() - start
             certificate = (
-                _own_bound(model, X_train, y_train, own) if is_certified(model) else np.nan
+                _own_bound(model, X_train, y_train, own) if unwrap(model).is_certified else np.nan
             )
             tested: Any = certify_request(model, *side_of(split.bound), delta)
     except Exception as failure:  # one model must not lose the others' results
@@ -167,7 +168,9 @@ def _own_bound(model: Any, X: Table, y: Array, request: Request) -> float:
     """From the training rows, or NaN if they cannot give it."""
     refuse_if_unsound(model, X)
     try:
-        found: Any = certify_request(model, X, y, request, certified_step(model).certificate_.delta)
+        found: Any = certify_request(
+            model, X, y, request, unwrap(model).last_step.certificate_.delta
+        )
     except NotCoveredError:
         return np.nan
     return found.value

@@ -20,6 +20,7 @@ from .._data.split import PriorNeed, Split, generator, split_rows
 from .._data.tables import Array, Table, as_table, column_names, row_blocks, take_rows
 from .._data.units import Units
 from .._limits import CLASSES, SCORES
+from .._meta.nesting import Certified
 from .._parameters import DefaultParts, check_delta, check_flag
 from .._shares import Share
 from .._solvers.solution import ScoredRows, Solution
@@ -75,7 +76,7 @@ class Batch(NamedTuple):
     """If it predicts at random: the most rows that share one draw."""
 
 
-class CertifiedEstimator(DefaultParts):
+class CertifiedEstimator(Certified, DefaultParts):
     """A subclass's `_fit` checks the input and calls a solver. This class certifies the result.
 
     All fitted state has a name that ends in an underscore, private state too.

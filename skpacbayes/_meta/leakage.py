@@ -15,7 +15,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from .._examined import unexamined
-from .nesting import active_steps, certified_step, innermost
+from .nesting import active_steps, unwrap
 
 
 class Learns(IntEnum):
@@ -140,7 +140,7 @@ def find_leak(model: Any, *, unlabelled: str | None = None) -> str | None:
     remedy = "Use CertifiedPipeline, which fits the transformers on the prior rows only."
     steps: list[tuple[str, Any]] = []
     for name, flag in (("X_unlabeled", "_has_unlabelled_"), ("X_target", "_has_target_")):
-        unlabelled = name if getattr(innermost(model), flag, False) else unlabelled
+        unlabelled = name if getattr(unwrap(model).estimator, flag, False) else unlabelled
     last = model
     while isinstance(last, Pipeline):
         if type(last) is not Pipeline:
@@ -151,7 +151,7 @@ def find_leak(model: Any, *, unlabelled: str | None = None) -> str | None:
         if own and unlabelled and unlabelled not in (last.transform_input or ()):
             return f"The pipeline step {own[0][0]!r} is not applied to {unlabelled}. {remedy}"
         steps, last = steps + own, last.steps[-1][1]
-    if leak := _first_leak(steps, ignores_scales=certified_step(model)._is_scale_invariant()):
+    if leak := _first_leak(steps, ignores_scales=unwrap(model).last_step._is_scale_invariant()):
         return (
             f"The pipeline step {leak[0]!r} ({type(leak[1]).__name__}) learns from the rows "
             f"that the bound is computed on, so the certificate does not stand. {remedy}"

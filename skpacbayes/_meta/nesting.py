@@ -1,32 +1,162 @@
-"""Reaching the estimator at the end of nested pipelines and searches."""
+"""Looking inside pipelines, searches and any other wrapper."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
 
 from sklearn import get_config
+from sklearn.feature_selection import SelectorMixin
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from .._data.read_only import lend
-from .._data.tables import Table
+from .._data.tables import Array, Table, as_table, take_columns
 
 
-def certified_step(model: Any) -> Any:
-    """What carries the certificate: the last step of ordinary pipelines, which forward none."""
-    while isinstance(model, Pipeline):
-        model = model.steps[-1][1]
-    return model
+class Certified:
+    """The base of every model of ours that has a certificate."""
+
+    def _inner(self) -> Any:
+        """Our pipeline or search returns the model inside: after `fit`, the fitted one."""
+        return None
 
 
-def innermost(model: Any) -> Any:
-    model = certified_step(model)
-    return innermost(model._inner()) if hasattr(model, "_inner") else model
+class Layer(NamedTuple):
+    """A model within a wrapper."""
+
+    model: Any
+    steps: tuple[Any, ...] = ()
+    """The transformers that rows pass on their way to it."""
+    met_other_rows: bool = False
+    """Whether the wrapper's `fit` may have given it other values than those steps give."""
+
+    def rows(self, X: Table) -> Table:
+        """X as it reaches this model."""
+        return transform_through(self.steps, X)
 
 
-def seed_of(model: Any) -> Any:
-    """The outermost `random_state` that is set, on the way to the innermost estimator."""
-    model = certified_step(model)
-    seed = getattr(model, "random_state", None)
-    return seed_of(model._inner()) if seed is None and hasattr(model, "_inner") else seed
+@dataclass(frozen=True)
+class Unwrapped:
+    """What `unwrap` finds."""
+
+    layers: tuple[Layer, ...]
+    """From the given model inward, for as long as each passes on the next one's predictions."""
+
+    @property
+    def estimator(self) -> Any:
+        """The last layer's model, which makes the predictions."""
+        return self.layers[-1].model
+
+    @property
+    def steps(self) -> tuple[Any, ...]:
+        return self.layers[-1].steps
+
+    def rows(self, X: Table) -> Table:
+        """X as it reaches `estimator`."""
+        return self.layers[-1].rows(X)
+
+    @property
+    def last_step(self) -> Any:
+        """The first layer that is not an ordinary pipeline, since those forward no attribute."""
+        return next(each.model for each in self.layers if not isinstance(each.model, Pipeline))
+
+    @property
+    def is_certified(self) -> bool:
+        """Whether `last_step` has a certificate. Another library's search or wrapper has none."""
+        return isinstance(self.last_step, Certified)
+
+    @property
+    def seed(self) -> Any:
+        """The outermost `random_state` that is set."""
+        seeds = (getattr(each.model, "random_state", None) for each in self.layers)
+        return next((seed for seed in seeds if seed is not None), None)
+
+    def parts(self) -> Iterator[Layer]:
+        """Every model within, at any depth: the layers, their steps, members and voters."""
+        waiting, visited = [self.layers[0]], set()
+        while waiting:
+            if id((layer := waiting.pop()).model) not in visited:
+                visited.add(id(layer.model))
+                yield layer
+                waiting.extend(_parts_of(layer))
+
+
+def unwrap(model: Any) -> Unwrapped:
+    """Look inside any model, fitted or not."""
+    layers = [Layer(model)]
+    while inner := _next_layer(layers[-1]):
+        layers.append(inner)
+    return Unwrapped(tuple(layers))
+
+
+def _next_layer(layer: Layer) -> Layer | None:
+    model = layer.model
+    if isinstance(model, Pipeline):
+        return layer._replace(model=model.steps[-1][1], steps=layer.steps + _applied(model.steps))
+    if isinstance(model, Certified):
+        inner = model._inner()
+    elif type(model) is FrozenEstimator:
+        inner = model.estimator
+    else:
+        inner = getattr(model, "best_estimator_", None)
+    return None if inner is None else layer._replace(model=inner)
+
+
+def _applied(steps: Any) -> tuple[Any, ...]:
+    """Of a pipeline's steps but the last, those that `predict` applies."""
+    return tuple(step for _, step in active_steps(steps[:-1]) if not is_sampler(step))
+
+
+def _parts_of(layer: Layer) -> Iterator[Layer]:
+    model = layer.model
+    if isinstance(model, Pipeline):
+        for i, (_, step) in enumerate(model.steps):
+            yield layer._replace(model=step, steps=layer.steps + _applied(model.steps[: i + 1]))
+    elif inner := _next_layer(layer):
+        yield inner
+    elif hasattr(model, "estimators_features_"):  # bagging gives each member its own columns
+        for member, columns in zip(model.estimators_, model.estimators_features_, strict=True):
+            picker = FunctionTransformer(_picked, kw_args={"columns": columns})
+            yield layer._replace(model=member, steps=(*layer.steps, picker))
+    else:
+        is_unknown = not type(model).__module__.startswith(("sklearn.", "skpacbayes."))
+        for name, part in _held_by(model):
+            is_stacked = name == "final_estimator_"  # it was fitted on out-of-fold predictions
+            is_selected = isinstance(model, SelectorMixin) and hasattr(model, "predict")
+            steps = layer.steps + (model,) * (is_stacked or is_selected)
+            yield Layer(part, steps, layer.met_other_rows or is_stacked or is_unknown)
+
+
+def _held_by(model: Any) -> list[tuple[str, Any]]:
+    """The models among its attributes. Once it has fitted clones, its parameters play no part."""
+    attributes = getattr(model, "__dict__", {}).items()
+    held = [(name, part) for name, value in attributes for part in _models_among(value)]
+    return [(name, part) for name, part in held if name.endswith("_")] or held
+
+
+def _models_among(value: Any) -> list[Any]:
+    entries = list(value.values()) if isinstance(value, Mapping) else value
+    if not isinstance(entries, list | tuple):
+        kind: type = type(value)
+        return [value] * _may_hold_ours(kind)
+    if not any(map(_may_hold_ours, set(map(type, entries)))):  # a vote can have a million stumps
+        return []
+    return [model for entry in entries for model in _models_among(entry)]
+
+
+@cache
+def _may_hold_ours(kind: type) -> bool:
+    if kind.__module__.startswith(("sklearn.tree.", "skpacbayes.voters._stumps")):
+        return False
+    methods = ("predict", "predict_proba", "transform")
+    is_model = any(name in dir(kind) for name in methods) and not hasattr(kind, "__array__")
+    return is_model or issubclass(kind, list | tuple | FrozenEstimator)
+
+
+def _picked(X: Table, columns: Array) -> Table:
+    return take_columns(as_table(X), columns.tolist())
 
 
 def active_steps(steps: Any) -> list[tuple[str, Any]]:
@@ -38,16 +168,6 @@ def is_sampler(step: Any) -> bool:
     return hasattr(step, "fit_resample") and not hasattr(step, "transform")
 
 
-def transformers_of(model: Any) -> list[Any]:
-    """The steps that new rows pass on their way to the innermost estimator, in order."""
-    if hasattr(model, "_inner"):
-        return transformers_of(model._inner())
-    if not isinstance(model, Pipeline):
-        return []
-    own = [step for _, step in active_steps(model.steps[:-1]) if not is_sampler(step)]
-    return own + transformers_of(model.steps[-1][1])
-
-
 def transform_through(steps: Iterable[Any], X: Table) -> Table:
     for step in steps:
         if isinstance(step, Pipeline):  # its own transform wants its last step to look fitted
@@ -55,11 +175,6 @@ def transform_through(steps: Iterable[Any], X: Table) -> Table:
         else:
             X = lend(step.transform, X)
     return X
-
-
-def unwrap(model: Any, X: Table) -> tuple[Any, Table]:
-    """The innermost fitted estimator, and X as it reaches it."""
-    return innermost(model), transform_through(transformers_of(model), X)
 
 
 def fit_with(model: Any, X: Table, y: Any, **metadata: Any) -> Any:

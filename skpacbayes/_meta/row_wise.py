@@ -9,15 +9,14 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import FunctionTransformer
 
 from .._data.tables import Array, Table, as_table, take_rows
-from .nesting import transform_through, transformers_of
+from .nesting import transform_through, unwrap
 
 _FEW, _MANY = 5, 200
 
 
 def find_batch_statistics(model: Any, X: Table) -> str | None:
     """The objection to a fitted pipeline that reads its batch, as ``X - X.mean(0)`` does."""
-    model = getattr(model, "best_estimator_", model)
-    steps = transformers_of(model.estimator if type(model) is FrozenEstimator else model)
+    steps = unwrap(model).steps
     if not any(map(_runs_users_code, steps)):
         return None
     # A list stays a list: the first step may need one.

@@ -7,7 +7,7 @@ from sklearn.pipeline import Pipeline
 
 from .._data.digest import Digest
 from .._data.tables import Table, as_table
-from .nesting import active_steps, innermost, is_sampler, transform_through, unwrap
+from .nesting import active_steps, is_sampler, transform_through, unwrap
 
 
 def find_training_digest(model: Any, X: Table) -> tuple[Digest, Table] | None:
@@ -50,7 +50,7 @@ def has_seen(model: Any, X: Table) -> bool:
 
 
 def used_without_labels(model: Any, X: Table) -> bool:
-    if not hasattr(innermost(model), "_unlabelled_hash_"):
+    if not hasattr(unwrap(model).estimator, "_unlabelled_hash_"):
         return False
-    estimator, rows = unwrap(model, X)
-    return estimator._has_used_unlabelled(rows)
+    inside = unwrap(model)
+    return inside.estimator._has_used_unlabelled(inside.rows(X))

@@ -13,24 +13,24 @@ from .._data.digest import Digest
 from .._data.labels import as_column
 from .._data.tables import Array, Table, as_table
 from .._data.units import Units
-from .._estimators.base import CertifiedEstimator, all_or_nothing
+from .._estimators.base import all_or_nothing
 from .._parameters import Upgradable
-from .nesting import certified_step, innermost, transformers_of, unwrap
+from .nesting import Certified, unwrap
 
 
 def _forwarded(name: str) -> property:
     def get(self: "Wrapper") -> Any:
         check_is_fitted(self)
-        return getattr(certified_step(self._inner()), name)
+        return getattr(unwrap(self._inner()).last_step, name)
 
     return property(get, doc=f"``{name}`` of the fitted estimator inside.")
 
 
 def _inner_has(name: str) -> Callable[["Wrapper"], bool]:
-    return lambda self: hasattr(certified_step(self._inner()), name)
+    return lambda self: hasattr(unwrap(self._inner()).last_step, name)
 
 
-class Wrapper(MetaEstimatorMixin, Upgradable):
+class Wrapper(Certified, MetaEstimatorMixin, Upgradable):
     __metadata_request__fit: ClassVar = {
         "prior_rows": True,
         "groups": True,
@@ -117,14 +117,10 @@ class Wrapper(MetaEstimatorMixin, Upgradable):
     ) -> None:
         raise NotImplementedError
 
-    def _inner(self) -> Any:
-        """The fitted model inside, or before `fit` the unfitted one."""
-        raise NotImplementedError
-
     def _call(self, method: str, X: Table, *args: Any, **kwargs: Any) -> Any:
         check_is_fitted(self)
-        estimator, X = unwrap(self, X)
-        return getattr(estimator, method)(X, *args, **kwargs)
+        inside = unwrap(self)
+        return getattr(inside.estimator, method)(inside.rows(X), *args, **kwargs)
 
     def _copy_input_shape(self, source: Any) -> None:
         for name in ("n_features_in_", "feature_names_in_"):
@@ -134,13 +130,10 @@ class Wrapper(MetaEstimatorMixin, Upgradable):
 
 def _allows_nan(model: Wrapper) -> bool:
     """Each step must take NaN, up to the first imputer or the estimator."""
-    for step in [*transformers_of(model), innermost(model)]:
+    inside = unwrap(model)
+    for step in (*inside.steps, inside.estimator):
         if not (hasattr(step, "__sklearn_tags__") and get_tags(step).input_tags.allow_nan):
             return False
         if hasattr(step, "missing_values"):
             break
     return True
-
-
-def is_certified(model: Any) -> bool:
-    return isinstance(certified_step(model), CertifiedEstimator | Wrapper)

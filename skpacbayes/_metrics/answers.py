@@ -4,12 +4,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 
 from .._data.labels import check_labels, check_same_kind
 from .._data.read_only import lend
 from .._data.tables import Array, Table, dense
-from .._meta.nesting import innermost
+from .._meta.nesting import unwrap
 
 
 class Scores(NamedTuple):
@@ -135,8 +134,7 @@ def answers_of(model: Any, X: Table) -> ModelAnswers:
             f"{type(model).__name__} has no predict. For stored predictions, use "
             "certify_predictions or prediction_report."
         )
-    inner = model.estimator if type(model) is FrozenEstimator else model
-    inner = innermost(getattr(inner, "best_estimator_", inner))
+    inner = unwrap(model).estimator
     return ModelAnswers(model, X, flags_first=getattr(inner, "_positive_", None) == 0)
 
 

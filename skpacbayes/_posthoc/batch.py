@@ -6,7 +6,7 @@ from .._certificate import Certificate, Quantity, Statement
 from .._data.tables import Table
 from .._estimators.base import Batch, CertifiedClassifier
 from .._meta.guard import refuse_if_unsound
-from .._meta.nesting import innermost, unwrap
+from .._meta.nesting import unwrap
 from .._meta.training_rows import was_fitted_on
 from .._parameters import check_delta
 from .._shares import BATCH, FIXED_OR_MOVED, GAUSSIAN_BATCH, SMALLEST_THEOREM, Budget
@@ -58,16 +58,17 @@ def certify_batch(model: Any, X_new: Table, delta: float = 0.05) -> Certificate:
     True
     """
     delta = check_delta(delta)
-    if not isinstance(innermost(model), CertifiedClassifier):
+    inside = unwrap(model)
+    if not (inside.is_certified and isinstance(inside.estimator, CertifiedClassifier)):
         raise ValueError(
-            f"{type(innermost(model)).__name__} is not a classifier of skpacbayes. "
+            f"{type(inside.last_step).__name__} is not a classifier of skpacbayes. "
             "Search with BoundSearchCV, and wrap another classifier as "
             "MajorityVoteClassifier(Prefit([classifier]))."
         )
     refuse_if_unsound(model, X_new)
     if was_fitted_on(model, X_new):
         raise ValueError("X_new holds the model's own training rows. Pass rows that are new to it.")
-    estimator, X = unwrap(model, X_new)
+    estimator, X = inside.estimator, inside.rows(X_new)
     batch, overall = estimator._read_batch(X), error_certificate(estimator)
     quantity = Quantity(rows="within this batch")
     statement = Statement(overall.predictor, delta, (_ASSUMPTION, *overall.assumptions), quantity)

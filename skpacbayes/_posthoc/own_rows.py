@@ -13,9 +13,8 @@ from .._data.tables import Array, Table, is_sharded
 from .._data.units import Units
 from .._estimators.base import CertifiedClassifier
 from .._meta.guard import refuse_if_unsound
-from .._meta.nesting import certified_step, innermost, unwrap
+from .._meta.nesting import unwrap
 from .._meta.training_rows import find_training_digest, used_without_labels
-from .._meta.wrapper import is_certified
 from .._metrics.by_class import ByClass, NotCoveredError
 from .._metrics.evidence import Evidence
 from .._shares import Share, outcome_share
@@ -40,7 +39,7 @@ class OwnRows(NamedTuple):
             if used_without_labels(model, X):
                 raise _refusal("which it used without their labels. Pass rows that are new to it.")
             return None
-        if not is_certified(model):
+        if not unwrap(model).is_certified:
             raise _refusal(
                 f"and the {type(model).__name__} around it may have chosen it by them. Pass rows "
                 "that it has not seen, or the model itself, and search with BoundSearchCV."
@@ -55,8 +54,13 @@ class OwnRows(NamedTuple):
             )
         refuse_if_unsound(model, X)
         # Groups of one row each have the same digest as none, so the fit's own record decides.
-        units = replace(units, has_groups=innermost(model)._has_groups_)
-        return cls(*unwrap(model, X), y, Split(certified_step(model).prior_rows_, units))
+        units = replace(units, has_groups=unwrap(model).estimator._has_groups_)
+        return cls(
+            unwrap(model).estimator,
+            unwrap(model).rows(X),
+            y,
+            Split(unwrap(model).last_step.prior_rows_, units),
+        )
 
     @property
     def is_fixed(self) -> bool:

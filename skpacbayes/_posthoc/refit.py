@@ -12,10 +12,9 @@ from .._data.tables import Table
 from .._data.units import Units
 from .._estimators.base import CertifiedClassifier
 from .._meta.guard import refuse_if_unsound
-from .._meta.nesting import innermost, unwrap
+from .._meta.nesting import unwrap
 from .._meta.row_wise import refuse_batch_statistics
 from .._meta.training_rows import has_seen
-from .._meta.wrapper import is_certified
 from .._metrics.answers import answers_of
 from .._parameters import check_delta
 from .._theorems import fixed_predictor_claim
@@ -80,9 +79,9 @@ def certify_refit(
         )
     if given._has_groups != (groups is not None):
         raise ValueError("Pass groups if the reference was certified with groups, and only then.")
-    if isinstance(innermost(reference), CertifiedClassifier) and certificate is None:
-        estimator, rows = unwrap(reference, X_unlabeled)
-        estimator._warn_if_shifted(rows)
+    if isinstance(unwrap(reference).estimator, CertifiedClassifier) and certificate is None:
+        inside = unwrap(reference)
+        inside.estimator._warn_if_shifted(inside.rows(X_unlabeled))
     answers = []
     for each in (model, reference):
         refuse_batch_statistics(each, X_unlabeled)
@@ -103,14 +102,14 @@ def certify_refit(
 
 def _reference_certificate(reference: Any, given: Any, X: Table) -> Certificate:
     if given is None:
-        if not (is_certified(reference) and is_classifier(reference)):
+        if not (unwrap(reference).is_certified and is_classifier(reference)):
             raise ValueError(
                 f"{type(reference).__name__} has no certificate of its error rate. Pass "
                 "certificate=certify(reference, X_test, y_test)."
             )
-        check_is_fitted(innermost(reference))
+        check_is_fitted(unwrap(reference).estimator)
         refuse_if_unsound(reference, X)
-        return error_certificate(innermost(reference))
+        return error_certificate(unwrap(reference).estimator)
     is_error_rate = isinstance(given, Certificate) and (
         (given.quantity.removesuffix(" in use"), given.side)
         in (("error rate", "upper"), ("accuracy", "lower"))
@@ -120,7 +119,7 @@ def _reference_certificate(reference: Any, given: Any, X: Table) -> Certificate:
             "certificate must be an unedited bound on the reference's overall error rate or "
             f"accuracy, by a theorem of skpacbayes; got {given!r}."
         )
-    own = innermost(reference)
+    own = unwrap(reference).estimator
     about = {each.predictor for each in getattr(own, "certificates_", {}).values()}
     if given.predictor in about and given.predictor != own.certificate_.predictor:
         raise ValueError(

@@ -9,7 +9,7 @@ import numpy as np
 from .._data.digest import fingerprint
 from .._data.tables import Table, is_sharded, take_rows
 from .._estimators.base import CertifiedEstimator
-from .._meta.nesting import innermost
+from .._meta.nesting import unwrap
 from .._meta.row_wise import refuse_batch_statistics
 from .._metrics.answers import Answers, answers_of
 from .._metrics.by_class import NotCoveredError
@@ -42,7 +42,9 @@ def study_of_predictions(y_true: Any, y_pred: Any, y_score: Any, request: Reques
 
 def study_of_model(model: Any, X: Table, y: Any, request: Request, own: OwnRows | None) -> Study:
     """`own` is what `OwnRows.find` gave."""
-    if request.pos_label is None and isinstance(inner := innermost(model), CertifiedEstimator):
+    if request.pos_label is None and isinstance(
+        inner := unwrap(model).estimator, CertifiedEstimator
+    ):
         request = replace(request, pos_label=getattr(inner, "pos_label", None))
     if own and request.prevalence is None:  # the fit was told that these rows are not as in use
         request = replace(request, prevalence=getattr(own.estimator, "prevalence", None))

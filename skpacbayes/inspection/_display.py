@@ -5,8 +5,7 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from .._meta.nesting import innermost
-from .._meta.wrapper import is_certified
+from .._meta.nesting import unwrap
 
 _LONGEST_LABEL = 48
 
@@ -34,12 +33,12 @@ class Display:
 
 
 def fitted_estimator(model: Any) -> Any:
-    if not is_certified(model):
+    if not unwrap(model).is_certified:
         raise TypeError(
             f"{type(model).__name__} has no certificate. Pass a fitted estimator of skpacbayes."
         )
-    check_is_fitted(innermost(model))
-    return innermost(model)
+    check_is_fitted(unwrap(model).estimator)
+    return unwrap(model).estimator
 
 
 def label_axis(axis: Any, names: Iterable[object], **style: Any) -> None:

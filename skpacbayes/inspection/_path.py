@@ -8,7 +8,7 @@ import numpy as np
 
 from .._certificate.display import rounded_outward
 from .._meta.guard import warn_if_unsound
-from .._meta.nesting import certified_step
+from .._meta.nesting import unwrap
 from ..model_selection import BoundSearchCV
 from ..pipeline import CertifiedPipeline
 from ._display import Display, fitted_estimator, label_axis
@@ -67,7 +67,7 @@ class BoundPathDisplay(Display):
         ax : matplotlib.axes.Axes, default=None
             Where to draw.
         """
-        model, outer = fitted_estimator(estimator), certified_step(estimator)
+        model, outer = fitted_estimator(estimator), unwrap(estimator).last_step
         warn_if_unsound(estimator)
         while isinstance(outer, CertifiedPipeline):
             outer = outer[-1]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._data.tables import Array
-from .._meta.nesting import transformers_of
+from .._meta.nesting import unwrap
 from ._display import Display, fitted_estimator, label_axis
 
 _MOST_NAMED = 30
@@ -55,7 +55,7 @@ class PosteriorDisplay(Display):
             )
         names = model.voter_names_ if hasattr(model, "voter_names_") else model._weight_names()
         if not hasattr(model, "feature_names_in_"):
-            names = _renamed(names, transformers_of(estimator))
+            names = _renamed(names, unwrap(estimator).steps)
         if model.posterior_.size > len(names):
             names = [f"{name} (class {label})" for label in model.classes_ for name in names]
         prior = None if model.prior_ is None else model.prior_.ravel()
@@ -93,7 +93,7 @@ class PosteriorDisplay(Display):
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
 
 
-def _renamed(names: list[str], transformers: list[Any]) -> list[str]:
+def _renamed(names: list[str], transformers: Sequence[Any]) -> list[str]:
     """Behind a selector, the estimator's x0 is not the user's first column."""
     columns: Any = None
     for step in transformers:

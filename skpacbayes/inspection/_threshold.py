@@ -7,7 +7,7 @@ import numpy as np
 from .._certificate.display import confidence
 from .._data.labels import check_labels
 from .._data.tables import Array, Table, take_rows
-from .._meta.nesting import innermost, unwrap
+from .._meta.nesting import unwrap
 from .._meta.row_wise import refuse_batch_statistics
 from .._metrics.answers import Answers, answers_of
 from .._metrics.base import Labelling
@@ -89,7 +89,7 @@ class ThresholdDisplay(Display):
         The arguments are those of `skpacbayes.certify`. For a `CertifiedThresholdClassifier` it
         shows the scores of the estimator inside, and marks ``threshold_``.
         """
-        y, ledger, inner = check_labels(y, len(y)), tuple[Share, ...](), innermost(estimator)
+        y, ledger, inner = check_labels(y, len(y)), tuple[Share, ...](), unwrap(estimator).estimator
         chosen = getattr(inner, "threshold_", None) if hasattr(inner, "_positive_") else None
         if own := OwnRows.find(estimator, X, y, None):
             if not own.is_fixed or own.split.units.has_groups:
@@ -99,7 +99,7 @@ class ThresholdDisplay(Display):
             ledger = own.ledger if chosen is None else own.estimator._solution_.searches
         refuse_batch_statistics(estimator, X)
         if chosen is not None:
-            estimator, X = inner.estimator_, inner._check_X(unwrap(estimator, X)[1])
+            estimator, X = inner.estimator_, inner._check_X(unwrap(estimator).rows(X))
             pos_label = inner.classes_.tolist()[inner._positive_]
             prevalence = inner.prevalence if prevalence is None else prevalence
         labelling, answers = _two_classes(y, pos_label), answers_of(estimator, X)

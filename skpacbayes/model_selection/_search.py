@@ -17,8 +17,8 @@ from .._data.tables import Table
 from .._limits import FITS
 from .._meta.guard import refuse_if_unsound
 from .._meta.leakage import ignores_scales
-from .._meta.nesting import certified_step, fit_with, innermost, seed_of
-from .._meta.wrapper import Wrapper, is_certified
+from .._meta.nesting import fit_with, unwrap
+from .._meta.wrapper import Wrapper
 from .._parallel import Workers
 from .._parameters import check_delta
 from .._shares import one_of
@@ -107,7 +107,7 @@ class BoundSearchCV(Wrapper):
                     "grid and pass it to BoundSearchCV."
                 )
             candidates.append(clone(self.estimator).set_params(**clone(params, safe=False)))
-            if not is_certified(candidates[-1]):
+            if not unwrap(candidates[-1]).is_certified:
                 raise ValueError(
                     "BoundSearchCV needs an estimator of skpacbayes, or a pipeline that ends in "
                     f"one; got {candidates[-1]!r}."
@@ -121,14 +121,16 @@ class BoundSearchCV(Wrapper):
     ) -> None:
         candidates = self._candidates()
         delta = check_delta(_own_delta(candidates) if self.delta is None else self.delta)
-        _check_same_loss([innermost(candidate)._certified_loss() for candidate in candidates])
+        _check_same_loss(
+            [unwrap(candidate).estimator._certified_loss() for candidate in candidates]
+        )
         seed = draw_seed(generator(None))
         for candidate in candidates:
             refuse_if_unsound(candidate, unlabelled=next(iter(unlabelled), None))
             _delta_holder(candidate).set_params(delta=delta / len(candidates))
-            if seed_of(candidate) is None:  # compare settings, not splits
-                innermost(candidate).set_params(random_state=seed)
-        sizes = {repr(getattr(innermost(each), "prior_size", None)) for each in candidates}
+            if unwrap(candidate).seed is None:  # compare settings, not splits
+                unwrap(candidate).estimator.set_params(random_state=seed)
+        sizes = {repr(getattr(unwrap(each).estimator, "prior_size", None)) for each in candidates}
         if prior_rows is not None and len(sizes) > 1:
             raise ValueError(
                 "prior_size cannot be searched where the prior rows are given, as a "
@@ -141,7 +143,9 @@ class BoundSearchCV(Wrapper):
         self._tabulate(trials)
         _check_same_loss([trial.max_loss for trial in trials if trial.error is None])
         self.best_estimator_ = trials[self.best_index_].model
-        innermost(self.best_estimator_)._pay_for_search(delta, one_of(len(trials), "candidates"))
+        unwrap(self.best_estimator_).estimator._pay_for_search(
+            delta, one_of(len(trials), "candidates")
+        )
         self.best_score_ = -self.bound_
         self._copy_input_shape(self.best_estimator_)
         if any(each.is_vacuous for each in getattr(self, "guarantees_", {}).values()):
@@ -197,7 +201,7 @@ def _check_same_loss(losses: list[Any]) -> None:
 
 def _delta_holder(model: Any) -> Any:
     """The estimator, or the nested search, whose `delta` governs this model."""
-    model = certified_step(model)
+    model = unwrap(model).last_step
     return _delta_holder(model._inner()) if isinstance(model, CertifiedPipeline) else model
 
 
@@ -214,7 +218,7 @@ def _try(X: Table, y: Any, metadata: dict[str, Any], model: Any) -> _Trial:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", VacuousBoundWarning)
-            certificate = certified_step(fit_with(model, X, y, **metadata)).certificate_
+            certificate = unwrap(fit_with(model, X, y, **metadata)).last_step.certificate_
         refuse_if_unsound(model, X)
     except Exception as error:  # one bad setting must not lose the rest
         traceback.clear_frames(error.__traceback__)  # they hold what the fit had made
