@@ -1,0 +1,79 @@
+"""One column of numpy, pandas, polars or Arrow, and the index that it may carry."""
+
+from itertools import islice, product
+from typing import Any
+
+import numpy as np
+
+from .._warn import warn
+from .tables import Array
+
+
+def read_column(column: Any) -> tuple[Array, Array]:
+    """Its values as an array, and the mask of the null ones, which are None, NaN or NaT there.
+
+    `np.asarray` alone will not do. Where there are nulls, it turns integers and the ends of
+    intervals into floats, and Arrow's null categories into the last category.
+    """
+    is_null, present = _without_nulls(column)
+    if is_null is not None:
+        values = np.full(len(is_null), None)
+        values[~is_null] = np.fromiter(read_column(present)[0], object)
+    elif isinstance(column, list | tuple):
+        values = np.fromiter(column, object)
+    else:
+        values = np.asarray(column)
+    if values.dtype != object:
+        return values, values != values if values.dtype.kind in "fmM" else np.zeros(
+            values.shape, bool
+        )
+    if all(issubclass(kind, str) for kind in set(map(type, values.flat))):
+        return values, np.zeros(values.shape, bool)
+    is_null = np.frompyfunc(is_missing, 1, 1)(values.ravel()).astype(bool).reshape(values.shape)
+    return np.where(is_null, np.array(None), values), is_null
+
+
+def _without_nulls(column: Any) -> tuple[Array | None, Any]:
+    """The mask of the nulls that its library keeps apart from the values, and the other cells."""
+    if hasattr(column, "drop_null") and hasattr(column, "null_count") and column.null_count:
+        return np.asarray(column.is_null()), column.drop_null()
+    if hasattr(column, "drop_nulls") and len(column.shape) == 1 and column.null_count():
+        return np.asarray(column.is_null()), column.drop_nulls()
+    if hasattr(column, "isna") and not isinstance(
+        getattr(column, "dtype", np.dtype(int)), np.dtype
+    ):
+        is_null = np.asarray(column.isna())
+        return (is_null, column[~is_null]) if is_null.any() else (None, column)
+    if np.ma.is_masked(column) and column.ndim == 1:
+        return column.mask, column.compressed()
+    return None, column
+
+
+def is_missing(cell: Any) -> bool:
+    if cell is None or type(cell).__name__ == "NAType":  # pandas' NA cannot be compared
+        return True
+    return not isinstance(cell, np.ndarray) and bool(cell != cell)
+
+
+def declared_values(column: Any) -> list[Any]:
+    """The values that a categorical type lists, which need not occur."""
+    dtype = getattr(column, "dtype", None)
+    is_listed = type(dtype).__name__ in ("CategoricalDtype", "Enum")  # of pandas, and of polars
+    return list(np.asarray(dtype.categories)) if is_listed and dtype is not None else []
+
+
+def warn_if_misaligned(**tables: Any) -> None:
+    """Rows are paired by position. Warn where pandas' index would pair them otherwise."""
+    indexes = {
+        name: table.index
+        for name, table in tables.items()
+        if hasattr(table, "iloc") and not hasattr(table, "to_delayed")
+    }
+    for (first, reference), (name, index) in product(islice(indexes.items(), 1), indexes.items()):
+        is_other = len(index) == len(reference) and not index.equals(reference)
+        if is_other and index.isin(reference).all():
+            warn(
+                f"{name} has the index of {first} in another order, and rows are paired by "
+                f"position. Reorder it with .loc[{first}.index], or if the positions are right, "
+                "pass its .to_numpy()."
+            )
