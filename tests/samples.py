@@ -10,9 +10,12 @@ from sklearn.tree import DecisionTreeClassifier
 from skpacbayes import (
     AlignedVoteClassifier,
     CatoniSVC,
+    CertifiedThresholdClassifier,
+    DomainAdaptedSVC,
     GibbsClassifier,
     MajorityVoteClassifier,
     PBGreedyBoost,
+    SelectiveClassifier,
     SetCoveringMachine,
 )
 from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Portfolio, Stumps
@@ -51,13 +54,21 @@ CLASSIFIERS = {
     "boost-stumps": PBGreedyBoost(prior="zero", max_depth=1, objective="factor2"),
     "boost-trees": PBGreedyBoost("exponential", prior="zero", estimator=BOOSTER),
 }
+OTHERS = {
+    "threshold": CertifiedThresholdClassifier(),
+    "selective": SelectiveClassifier(max_error=0.3),
+    "adapted": DomainAdaptedSVC(standardize=True),
+}
+"""Classifiers whose guarantees have tests of their own."""
+for wrapper in ("threshold", "selective"):
+    OTHERS[wrapper].set_params(estimator__max_iter=8, estimator__learning_rate=0.3)
 TWO_CLASS_ONLY = ("aligned", "aligned-stumps", "svc-expectation", "machine")
 WITH_GROUPS = [name for name in CLASSIFIERS if name != "machine"]
 WITHOUT_PRIOR_ROWS = ("gibbs", "vote", "aligned", "vote-folds", "gibbs-folds", "machine")
 
 
 def make(name, **params):
-    return clone(CLASSIFIERS[name]).set_params(**{"random_state": 0, **params})
+    return clone((CLASSIFIERS | OTHERS)[name]).set_params(**{"random_state": 0, **params})
 
 
 def blobs(n=300, n_classes=2, seed=0, width=4, spread=1.0):

@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 import pytest
-import sklearn
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -15,8 +14,7 @@ NUMBER = re.compile(r"\d[\d.]*\d|\d")
 
 
 class Checker(doctest.OutputChecker):
-    """The words must agree. Figures may move a little with the processor, and freely on an older
-    or newer scikit-learn than the manual's, which grows other trees."""
+    """The words must agree. Figures may move a little with the processor and with scikit-learn."""
 
     def check_output(self, want, got, flags):
         if want.endswith("\n...\n"):  # only the first lines are shown
@@ -25,7 +23,7 @@ class Checker(doctest.OutputChecker):
         if not super().check_output(NUMBER.sub("#", want), NUMBER.sub("#", got), flags):
             return False
         shown, printed = (list(map(float, NUMBER.findall(text))) for text in (want, got))
-        return not sklearn.__version__.startswith("1.9.") or shown == pytest.approx(printed, 0.15)
+        return shown == pytest.approx(printed, 0.15)
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import pickle
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn.base import clone
+from sklearn.exceptions import InconsistentVersionWarning
 from skops import io
 
 import skpacbayes
@@ -19,10 +21,23 @@ from skpacbayes import CatoniSVC, Certificate, certify, certify_batch
 from .stored.write_pickles import answers, data, models
 
 STORED = Path(__file__).parent / "stored"
-FIXTURES = sorted(STORED.glob(f"*_sklearn_{sklearn.__version__}.joblib"))
-FIRST = STORED / f"estimators_sklearn_{sklearn.__version__}.joblib"
+SERIES = ".".join(sklearn.__version__.split(".")[:2])
+FIXTURES = sorted(STORED.glob(f"*_sklearn_{SERIES}.*.joblib"))
+FIRST = STORED / f"estimators_sklearn_{SERIES}.0.joblib"
 RELEASES = [path for path in FIXTURES if path != FIRST]
-load = cache(joblib.load)
+
+
+@cache
+def load(path):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InconsistentVersionWarning)  # another patch version
+        return joblib.load(path)
+
+
+def test_every_release_has_pickles_for_this_scikit_learn():
+    """If this fails, check out each missing release and run its tests/stored/write_pickles.py."""
+    every = {path.stem.partition("_")[0] for path in STORED.glob("*.joblib")} - {"estimators"}
+    assert {path.stem.partition("_")[0] for path in RELEASES} == every
 
 
 def certificates_of(model):
@@ -60,6 +75,10 @@ def test_a_released_model_answers_as_it_did_and_can_be_fitted_again(path, name):
     if hasattr(model, "classes_"):
         assert certify(model, *data(kind, 200, seed=2)).verify()
     training = data(kind, 300, seed=0)
+    if hasattr(model, "_digest_"):
+        assert certify(model, *training) == model.certificate_ or "cost" in name
+        with pytest.raises(ValueError, match="own training rows"):
+            certify(model, training[0][::-1], training[1][::-1])
     refitted = pickle.loads(pickle.dumps(model)).fit(*training)
     assert refitted.certificate_ == clone(model).fit(*training).certificate_
 

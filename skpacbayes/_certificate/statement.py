@@ -1,6 +1,6 @@
 """Turning a claim into a certificate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -42,6 +42,8 @@ class Statement(NamedTuple):
     def report(self, claim: Claim, remedy: str) -> Certificate:
         """Issue the certificate that the user asked for, and say so if it is of no use."""
         certificate = self.issue(claim)
+        if certificate._has_groups:
+            remedy += " Only rows of further groups count."
         if certificate.is_vacuous:
             warn(
                 f"The bound on the {certificate.quantity} is vacuous ({certificate.value:g}): "
@@ -63,20 +65,38 @@ class Statement(NamedTuple):
         claim_on: Callable[[Array, Share], Claim],
         *,
         grouped: bool,
+        only: Sequence[int] | None = None,
     ) -> dict[Any, Certificate]:
-        """A certificate for each label of `classes`. They hold together.
+        """Certificates that hold together, for the labels of `classes` or `only` some positions.
 
         `codes` is each scored row's position in `classes`. `claim_on` takes the positions of some
         rows and a share of δ, and returns the claim about them that pays the share.
         """
-        share, certificates = one_of(len(classes), "classes"), {}
+        only = range(len(classes)) if only is None else only
+        share, certificates = one_of(len(only), "classes"), {}
+        labels, positions = classes.tolist(), rows_by_code(codes, len(classes))
         # Not the rate over all rows of the class: a group with one such row weighs as much as any.
         averaging = " (averaged over the groups that have that class)" if grouped else ""
-        for label, rows in zip(classes.tolist(), rows_by_code(codes, len(classes)), strict=True):
+        for label, rows in ((labels[code], positions[code]) for code in only):
             own = self._replace(quantity=self.quantity.over(f"on class {label!r}{averaging}"))
             claim = claim_on(rows, share)
             certificates[label] = own.report(claim, "More rows of that class would help.")
         return certificates
+
+
+def warn_if_pooled_breaks(certificate: Certificate, loss: float | None) -> None:
+    """With groups: `loss` is the bounded number in [0, 1] if every row weighs the same."""
+    figure = None if loss is None else certificate._quantity.in_own_units(loss)
+    sign = 1 if certificate.side == "upper" else -1
+    if figure is not None and sign * (figure - certificate.value) > 1e-9 * certificate.max_loss:
+        warn(
+            f"The {certificate.quantity} is certified to be at {'most' if sign > 0 else 'least'} "
+            f"{certificate.value:.3g}, but scikit-learn would give {figure:.3g} on these rows. The "
+            "certificate weighs every group the same, so each row by 1 over its group's size, "
+            "where scikit-learn weighs every row the same. For that figure, pass each row's group "
+            "size as sample_weight to certify(), with max_weight.",
+            topic="weighing of groups",
+        )
 
 
 def _cause(claim: Claim) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.exceptions import FitFailedWarning
 
+from .._data.columns import warn_if_misaligned
 from .._data.labels import check_labels
 from .._data.split import PriorNeed, Split, draw_seed, generator, split_rows
 from .._data.tables import Array, Table, as_table, take_rows
@@ -26,7 +27,7 @@ from .._parameters import check_count, check_delta, check_number, seeded_clone
 from .._posthoc.holdout import certify_request
 from .._posthoc.request import Request
 from .._posthoc.scored import labelling_of
-from .._warn import warn
+from .._warn import each_warning_once, warn
 from ..exceptions import VacuousBoundWarning
 from ..model_selection import BoundSearchCV
 from .result import Comparison, Run
@@ -90,6 +91,7 @@ def compare(
     True
     """
     _check_models(models)
+    warn_if_misaligned(y=y, X=X, groups=groups)
     delta, X, rng = check_delta(delta), as_table(X), generator(random_state)
     y = check_labels(y, X.shape[0])
     groups = None if groups is None else check_groups(groups, len(y))
@@ -98,7 +100,9 @@ def compare(
     n_test = int(np.ceil(size if isinstance(test_size, Integral) else size * n_units))
     if n_test >= n_units:
         raise ValueError(f"test_size={test_size} leaves nothing to train on. Lower it.")
-    request = Request(metrics=[metric], pos_label=pos_label, average=average)
+    # A split can lack a rare class, and an average must be over the same classes in each.
+    labels = None if metric == "error" else np.unique(y)
+    request = Request(metrics=[metric], pos_label=pos_label, average=average, labels=labels)
     asked = metric_named(metric)
     quantity = asked.quantity(labelling_of([np.unique(y)], request))  # refuses before any fit
     jobs = []
@@ -112,7 +116,8 @@ def compare(
             for name, m in models.items()
         ]
     run = partial(_run, X, y, replace(request, groups=groups), delta)
-    runs = Workers(n_jobs, verbose).map(run, jobs, "Comparing")
+    with each_warning_once():
+        runs = Workers(n_jobs, verbose).map(run, jobs, "Comparing")
     for name, error in {run.model: run.error for run in runs if run.error}.items():
         warn(f"{name!r} failed: {error}", FitFailedWarning)
     unit = "rows" if groups is None else "groups"

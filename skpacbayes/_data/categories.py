@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._warn import warn
-from .tables import Array, Table, as_numbers, dtype_names, is_frame, take_columns
+from .columns import read_column
+from .tables import Array, Table, as_numbers, dtype_names, is_frame, take_column, take_columns
 
 _TEXT = ("object", "str", "large_string")
 _CATEGORICAL = ("categor", "enum", "dictionary")
@@ -46,9 +47,8 @@ class CategoryCodes:
 
     def __call__(self, X: Table, estimator: object) -> Array:
         """X as an array of floats, with codes in the categorical columns."""
-        if not is_frame(X) and any(
-            isinstance(c, str) for own in self.categories.values() for c in own
-        ):
+        has_text = any(isinstance(c, str) for own in self.categories.values() for c in own)
+        if has_text and not is_frame(X) and X.dtype != object:
             raise ValueError("The model was fitted on categorical columns; pass a DataFrame.")
         special = {*self.categories, *self.loose}
         if not special:
@@ -89,7 +89,9 @@ def _usable(counts: Counter[Any], limit: int, name: object) -> list[Any]:
     if len(counts) > max(_NEARLY_ALL * counts.total(), _ROWS_TO_JUDGE):
         warn(
             f"Column {name!r} is read as categories, but its values hardly repeat, so the model "
-            "cannot use it. Convert it to numbers, vectorise it in a CertifiedPipeline, or drop it."
+            "cannot use it. Convert it to numbers, vectorise it in a CertifiedPipeline, or drop "
+            "it.",
+            topic=("categories", name),
         )
         return []  # such values tend to be names or addresses, which a stored model must not hold
     kept = dict(counts.most_common(limit))
@@ -97,7 +99,8 @@ def _usable(counts: Counter[Any], limit: int, name: object) -> list[Any]:
         warn(
             f"Column {name!r} has {len(counts):,} categories, and the model can tell only {limit} "
             f"apart, so {lost:.0%} of its values count as missing. To use them all, encode it with "
-            "TargetEncoder in a CertifiedPipeline."
+            "TargetEncoder in a CertifiedPipeline.",
+            topic=("categories", name),
         )
     return list(kept)
 
@@ -108,7 +111,8 @@ def _floats(X: Table, j: int) -> list[float]:
     if None in numbers:
         warn(
             f"Column {_name(X, j)!r} holds numbers, and {cells[numbers.index(None)]!r}, which "
-            "counts as missing. Convert it with pandas.to_numeric(column, errors='coerce')."
+            "counts as missing. Convert it with pandas.to_numeric(column, errors='coerce').",
+            topic=("stray text", _name(X, j)),
         )
     return [np.nan if number is None else number for number in numbers]
 
@@ -140,8 +144,5 @@ def _counts(X: Table, j: int) -> Counter[Any]:
 
 def _cells(frame: Table, j: int) -> list[Any]:
     """A column's values, with None for every kind of missing one."""
-    if not hasattr(frame, "iloc"):
-        cells = frame[:, j].to_list() if is_frame(frame) else frame[:, j].tolist()
-        return [None if cell != cell else cell for cell in cells]
-    column = frame.iloc[:, j]
-    return [None if null else cell for cell, null in zip(column, column.isna(), strict=True)]
+    values, is_null = read_column(take_column(frame, j))
+    return np.where(is_null, np.array(None), values).tolist()

@@ -1,6 +1,6 @@
 """Labels, and their codes: positions in the sorted array of classes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from itertools import repeat
 from numbers import Real
@@ -11,7 +11,9 @@ from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from .._numerics.domains import non_negative
-from .tables import Array
+from .._warn import warn
+from .columns import read_column
+from .tables import Array, as_table, is_frame, take_column
 
 _FEW_CLASSES = 12
 
@@ -20,7 +22,8 @@ def as_column(y: Any, name: str, n_rows: int, *, quiet: bool = False) -> Array:
     """One value a row, none missing, in the plain type that the values have."""
     if y is None:
         raise ValueError(f"This requires {name} to be passed, but the target {name} is None.")
-    values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    y = take_column(as_table(y), 0) if _is_narrow_table(y) else y
+    values = np.asarray(y, object) if isinstance(y, list | tuple) else read_column(y)[0]
     values = column_or_1d(values, warn=not quiet)
     if values.shape[0] != n_rows:
         raise ValueError(
@@ -38,6 +41,11 @@ def as_column(y: Any, name: str, n_rows: int, *, quiet: bool = False) -> Array:
     return values
 
 
+def _is_narrow_table(y: Any) -> bool:
+    """Whether it is an Arrow table of one column, whose nulls `np.asarray` could lose."""
+    return getattr(y, "num_columns", None) == 1
+
+
 def _is_text_or_intervals(values: Array) -> bool:
     """`pandas.cut` gives intervals."""
     kinds = set(map(type, values))
@@ -49,6 +57,16 @@ def check_labels(y: Any, n_rows: int, name: str = "y") -> Array:
     if labels.dtype != object:
         check_classification_targets(labels)
     return labels
+
+
+def warn_of_unlabelled_rows(labels: Array) -> None:
+    """scikit-learn's semi-supervised models mark them with −1."""
+    is_mostly_marked = labels.dtype.kind in "if" and np.mean(labels == -1) > 0.5
+    if is_mostly_marked and labels.min() == -1 and len(np.unique(labels)) > 2:
+        warn(
+            "Most of y is -1, which counts as a class like any other. If it marks unlabelled rows, "
+            "drop them, or pass them as X_unlabeled where fit takes that."
+        )
 
 
 def is_text(labels: Array) -> bool:
@@ -136,15 +154,56 @@ def positive_label(pos_label: Any, classes: Array) -> Any:
     return pos_label
 
 
-def check_costs(matrix: Any, n_classes: int) -> Array:
-    """A table of costs, whose rows are true classes and columns predicted ones, both sorted."""
-    costs = non_negative("Each cost", matrix)
-    if costs.shape != (n_classes, n_classes) or not 0 < costs.max() < np.inf:
+def check_costs(matrix: Any, classes: Array, labels: Any = None) -> Array:
+    """A table of costs, with a row for each true class and a column for each predicted one.
+
+    Both come back in the order of `classes`. They are given in that order too, or in that of
+    `labels`, unless the matrix is a DataFrame that has its own.
+    """
+    costs, size = non_negative("Each cost", matrix), len(classes)
+    if costs.shape != (size, size) or not 0 < costs.max() < np.inf:
         raise ValueError(
-            f"The cost matrix must be {n_classes} × {n_classes}, finite and not all zero, with a "
+            f"The cost matrix must be {size} × {size}, finite and not all zero, with a "
             f"row for each true class and a column for each predicted one; got shape {costs.shape}."
         )
-    return costs
+    rows, columns = axis_labels(matrix)
+    given = classes.tolist() if labels is None else list(labels)
+    orders = [positions_of(classes, axis or given) for axis in (rows, columns)]
+    if orders[0] is None or orders[1] is None:
+        raise ValueError(
+            f"The cost matrix's labels must be {classes.tolist()}, in any order; got rows "
+            f"{rows or given} and columns {columns or given}."
+        )
+    is_numbered = hasattr(matrix, "iloc") and given == list(range(size))  # 0, 1, … are labels then
+    if (rows is None) != (columns is None) and orders[0] != orders[1] and not is_numbered:
+        raise ValueError(
+            "The cost matrix labels only its rows or only its columns, so their order is unclear. "
+            "Label both, or sort them."
+        )
+    return costs[np.ix_(orders[0], orders[1])]
+
+
+def axis_labels(table: Any) -> tuple[list[Any] | None, list[Any] | None]:
+    """A DataFrame's index and column names. Either is None if it is only the default numbering."""
+    if not is_frame(table):
+        return None, None
+    axes = [getattr(table, "index", ()), getattr(table, "column_names", table.columns)]
+    rows, columns = (list(axis) for axis in axes)
+    return (
+        None if rows == list(range(len(rows))) else rows,
+        None
+        if columns in ([*range(len(columns))], [f"column_{j}" for j in range(len(columns))])
+        else columns,
+    )
+
+
+def positions_of(classes: Array, names: Sequence[Any]) -> list[int] | None:
+    """Each class's position in `names`, which may be text. None unless they are the classes."""
+    position = {str(name): j for j, name in enumerate(names)} | {
+        name: j for j, name in enumerate(names)
+    }
+    found = [position.get(label, position.get(str(label), -1)) for label in classes.tolist()]
+    return None if -1 in found or len(names) != len(classes) else found
 
 
 def rows_by_code(codes: Array, count: int) -> list[Array]:

@@ -86,6 +86,13 @@ def as_numbers(X: Table, estimator: object, *, allow_nan: bool, allow_sparse: bo
         raise
 
 
+def as_frame_or_numbers(X: Table, estimator: object) -> Table:
+    """For a model that reads categories. An array of objects can hold a DataFrame's text."""
+    if is_frame(X) or (X.dtype == object and X.ndim == 2 and str in set(map(type, X.flat))):
+        return X
+    return as_numbers(X, estimator, allow_nan=True, allow_sparse=False)
+
+
 def _frame_as_numbers(frame: Table) -> Table:
     try:
         # A date would pass as a count of its own unit, which the next frame need not share.
@@ -109,8 +116,21 @@ def take_columns(frame: Table, columns: list[int]) -> Table:
     return frame.iloc[:, columns] if hasattr(frame, "iloc") else frame[:, columns]
 
 
+def take_column(table: Table, j: int) -> Any:
+    return table.iloc[:, j] if hasattr(table, "iloc") else table[:, j]
+
+
 def take_rows(X: Table, rows: Array | slice) -> Table:
     return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+
+
+def n_rows_of(X: Table) -> int:
+    return len(X) if isinstance(X, list) else as_table(X).shape[0]
+
+
+def take_given_rows(X: Table, rows: Array) -> Table:
+    """Rows of an unchecked X. A list stays a list, since a pipeline's first step may need one."""
+    return [X[i] for i in rows] if isinstance(X, list) else take_rows(as_table(X), rows)
 
 
 def stack_rows(top: Table, bottom: Table) -> Table:

@@ -19,5 +19,5 @@ def quantile_thresholds(column: Array, count: int) -> Array:
 
 
 def threshold_text(value: float) -> str:
-    """Short, but a date or a timestamp keeps all of its digits."""
-    return f"{round(value, 2):.15g}" if abs(value) >= 1e4 else f"{value:.6g}"
+    """The fewest digits that give this very number, so that a printed rule decides as it does."""
+    return repr(float(value)).removesuffix(".0")

@@ -7,20 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from .columns import read_column
 from .labels import as_column
 from .tables import Array
 
 
 def check_groups(groups: Any, n_rows: int) -> Array:
     """Names such as dates, periods, tuples and UUIDs become numbers."""
-    values = np.fromiter(groups, object) if isinstance(groups, list) else np.asarray(groups)
+    values, is_null = read_column(groups)
     if values.ndim == 0 or values.size != len(values):
         raise ValueError(
             "groups must hold one value for each row: a column itself, not its name or a table."
         )
     kinds = set(map(type, values.flat)) if values.dtype == object else set()
-    is_named = len(kinds) == 1 and not issubclass(kinds.pop(), str | Real | list | type(None))
-    if (is_named or values.dtype.kind in "mM") and np.any(values != values):
+    is_named = len(kinds) == 1 and not issubclass(kinds.pop(), str | Real | list)
+    if is_null.any() and values.dtype.kind != "f":
         raise ValueError("groups has missing values. Drop those rows, or give each a group.")
     if is_named:
         numbers: dict[Any, int] = {}

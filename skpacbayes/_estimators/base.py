@@ -1,6 +1,6 @@
 """What every certified estimator does around its own mathematics."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
@@ -13,20 +13,23 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._certificate import Certificate, Quantity, Statement, sampling_assumptions
 from .._certificate.quantity import ERROR_RATE, limit_assumption
-from .._data.digest import Digest, fingerprint
-from .._data.labels import as_column, check_labels, check_same_kind, encode
-from .._data.reproduction import check_reproduced, sample_of
+from .._certificate.statement import warn_if_pooled_breaks
+from .._data.columns import warn_if_misaligned
+from .._data.digest import Digest
+from .._data.labels import as_column, check_labels, check_same_kind, encode, warn_of_unlabelled_rows
+from .._data.reproduction import Counted, check_reproduced, sample_of, settings_hash
 from .._data.split import PriorNeed, Split, generator, split_rows
 from .._data.tables import Array, Table, as_table, column_names, row_blocks, take_rows
 from .._data.units import Units
 from .._limits import CLASSES, SCORES
 from .._meta.nesting import Certified
+from .._meta.training_rows import check_apart, check_unseen, warn_if_groups_are_missing
 from .._parameters import DefaultParts, check_delta, check_flag
 from .._shares import Share
 from .._solvers.solution import ScoredRows, Solution
 from .._statistics.score_profile import are_unlike, score_profile
 from .._theorems import Claim
-from .._warn import warn
+from .._warn import each_warning_once, warn
 from .released import GROUPS_OBSTACLE, upgraded
 
 _MIN_PARALLEL_ROWS = 1000
@@ -44,7 +47,8 @@ def all_or_nothing(estimator: Any) -> Iterator[None]:
 
     forget()
     try:
-        yield
+        with each_warning_once():
+            yield
     except BaseException:
         forget()
         raise
@@ -117,11 +121,13 @@ class CertifiedEstimator(Certified, DefaultParts):
     def _fit_and_check(self, X: Table, y: Any, prior_rows: Any, groups: Any, **more: Any) -> Any:
         with all_or_nothing(self):
             check_delta(self.delta)
+            warn_if_misaligned(X=X, y=y, prior_rows=prior_rows, groups=groups)
             X = as_table(X)
             fit = self._fit(X, y, prior_rows, groups, **more)
             bound, n_rows = np.flatnonzero(~self.prior_rows_), X.shape[0]
             check_reproduced(lambda rows: self.predict(take_rows(X, rows)), bound, fit.counted)
             self._publish(fit, is_split_by_user=prior_rows is not None)
+            self._counted_ = Counted(fit.counted, settings_hash(self))
             if is_classifier(self):
                 self._profile_ = score_profile(self, take_rows(X, self._typical_rows(bound, fit)))
             units = Units.from_groups(groups, n_rows)
@@ -265,7 +271,14 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         check_flag("per_class", self.per_class)
         X = self._check_X(X, reset=True)
         labels = check_labels(y, X.shape[0])
+        warn_of_unlabelled_rows(labels)
         self.classes_ = self._find_classes(X, labels)
+        for model in self._fitted_elsewhere():
+            refusal = f"The {type(model).__name__} was fitted on these very rows."
+            check_unseen(
+                model, X, labels, refusal=refusal, remedy="Pass other rows, or an unfitted model."
+            )
+            warn_if_groups_are_missing(model, groups)
         if len(self.classes_) < 2:
             raise ValueError(
                 f"y holds only one class ({self.classes_.tolist()[0]!r}, n_samples={len(labels)}). "
@@ -276,6 +289,10 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
             SCORES.check(len(labels) * len(self.classes_), _FEWER_CLASSES)
         return X, encode(labels, self.classes_, "y"), *self._split(X, prior_rows, groups)
 
+    def _fitted_elsewhere(self) -> Sequence[Any]:
+        """The models among its parameters that it uses as they are."""
+        return ()
+
     def _scores_every_class(self) -> bool:
         """Whether a fit holds a number for each class and each row, or each node of a tree."""
         return True
@@ -285,8 +302,24 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
 
     def _publish(self, fit: Fit, *, is_split_by_user: bool) -> None:
         super()._publish(fit, is_split_by_user=is_split_by_user)
+        self._usual_error_ = None if fit.rows.units.has_groups else self._mean_wrong_weight()
+        if fit.rows.units.has_shared_units and self.certificate_.quantity == ERROR_RATE.text:
+            self._compare_with_pooled(fit)
         if self.per_class:
             self.class_certificates_ = self._certify_classes(fit.rows, self.certificate_.delta)
+
+    def _compare_with_pooled(self, fit: Fit) -> None:
+        """With groups, warn if the counted sample of rows clearly errs more than `bound_`."""
+        errs = fit.counted != self.classes_[fit.rows.labels[sample_of(len(fit.rows.labels))]]
+        if errs.mean() - 3 * errs.std() / np.sqrt(len(errs)) > self.bound_:
+            warn_if_pooled_breaks(self.certificate_, float(errs.mean()))
+
+    def _mean_wrong_weight(self) -> float | None:
+        """The mean of `_wrong_weight` on the bound rows, where a certificate holds it."""
+        if "gibbs" in self.certificates_:
+            return self.certificates_["gibbs"].inputs.get("risk")
+        error = self.certificates_.get("error", self.certificate_)
+        return error.estimate if getattr(self, "prevalence", None) is None else None
 
     def _certify_classes(self, rows: ScoredRows, delta: float) -> dict[Any, Certificate]:
         """A certificate for each class, from the bound rows. They hold together at δ."""
@@ -313,16 +346,12 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         X = self._check_X(X_new)
         if self._solution_.batch_obstacle == GROUPS_OBSTACLE:
             raise ValueError(f"No theorem covers a batch for this model: {GROUPS_OBSTACLE}.")
-        if self._has_used_unlabelled(X_new):
-            raise ValueError(
-                "The fit used these rows without their labels. Pass rows that are new."
-            )
         self._warn_if_shifted(X_new)
         return Batch(X.shape[0])
 
-    def _has_used_unlabelled(self, X: Table) -> bool:
-        seen = getattr(self, "_unlabelled_hash_", None)
-        return seen is not None and fingerprint(self._check_X(X)) == seen
+    def _use_unlabelled(self, X: Table, unlabelled: Table, name: str, remedy: str) -> None:
+        check_apart(X, unlabelled, name, remedy)
+        self._unlabelled_ = Digest.of(unlabelled)
 
     def _describe_batch(self, X: Table, batch: Batch) -> Batch:
         if len(self.classes_) > 2:

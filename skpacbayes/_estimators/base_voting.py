@@ -77,6 +77,9 @@ class VotingEstimator(CertifiedClassifier):
     def _scores_every_class(self) -> bool:
         return self._voter_set()._is_out_of_bag or isinstance(self.voters, HeldOut)
 
+    def _fitted_elsewhere(self) -> Sequence[Any]:
+        return self._voter_set()._fitted_elsewhere()
+
     def _find_classes(self, X: Table, labels: Array) -> Array:
         return self._voter_set()._classes(X, labels)
 

@@ -9,8 +9,15 @@ from sklearn.utils import get_tags
 
 from .._boosting.settings import default_booster
 from .._data.labels import encode
+from .._data.reproduction import sample_of
 from .._data.split import PriorNeed, Split, draw_seed, rows_for_a_model
-from .._data.tables import Array, Table, as_numbers, as_table, is_frame, take_rows
+from .._data.tables import (
+    Array,
+    Table,
+    as_frame_or_numbers,
+    as_table,
+    take_rows,
+)
 from .._meta.row_wise import refuse_batch_statistics
 from .._metrics.answers import Scores, answers_of
 from .._parameters import is_auto, seeded_clone
@@ -59,15 +66,16 @@ class WrappingClassifier(CertifiedClassifier):
         return is_made_of_trees(self._part("estimator"))
 
     def _convert(self, X: Table) -> Table:
-        if self._is_our_booster() and not is_frame(X):
-            return as_numbers(X, self, allow_nan=True, allow_sparse=False)
-        return as_table(X)
+        return as_frame_or_numbers(X, self) if self._is_our_booster() else as_table(X)
 
     def _scores_every_class(self) -> bool:
         return not self._is_frozen()
 
     def _find_classes(self, X: Table, labels: Array) -> Array:
-        return classes_with_fitted([self.estimator] * self._is_frozen(), X, labels)
+        return classes_with_fitted(self._fitted_elsewhere(), labels)
+
+    def _fitted_elsewhere(self) -> list[Any]:
+        return [self.estimator] * self._is_frozen()
 
     def _fit_estimator(self, X: Table, labels: Array, split: Split, seed: int) -> None:
         model = self._part("estimator")
@@ -87,9 +95,24 @@ class WrappingClassifier(CertifiedClassifier):
             model = prepared(model, "codes", X, len(self.classes_))
         return fit_voter(seeded_clone(model, seed, override=False), X, labels[rows], self.classes_)
 
-    def _sample(self, model: Any, X: Table, labels: Array) -> tuple[Array, Array]:
-        """The score that gets a threshold, and whether each row is one that should pass it."""
+    def _score(self, model: Any, X: Table) -> Array:
+        """The score that gets a threshold."""
         raise NotImplementedError
+
+    def _should_pass(self, model: Any, X: Table, labels: Array) -> Array:
+        """Whether each row is one that should reach the threshold."""
+        raise NotImplementedError
+
+    def _sample(self, model: Any, X: Table, labels: Array) -> tuple[Array, Array]:
+        return self._score(model, X), self._should_pass(model, X, labels)
+
+    def _wobble(self, X: Table, scores: Array, rows: Array) -> float:
+        """How far the `scores` of these rows of X move with the batch, as float32 products do."""
+        batches = [rows[:1], *(np.resize(rows, size) for size in (7, 67))]
+        found = (
+            self._score(self.estimator_, take_rows(X, each)) - scores[each] for each in batches
+        )
+        return float(max(np.abs(each).max() for each in found))
 
     def _bound_sample(self, X: Table, labels: Array, split: Split) -> ScoredSample:
         rows = take_rows(X, split.bound), labels[split.bound]
@@ -101,9 +124,11 @@ class WrappingClassifier(CertifiedClassifier):
         """The prior rows, each scored by a model that did not see it."""
         prior, seen, found = split.prior, [], []
         folds = split.folds_within_prior(_FOLDS, rng)
+        few = take_rows(X, prior[sample_of(len(prior))])
+        wobble = self._wobble(few, self._score(self.estimator_, few), sample_of(few.shape[0], 67))
         if self._is_frozen() or len(folds) < 2:
             scored = self._sample(self.estimator_, take_rows(X, prior), labels[prior])
-            return ScoredSample(*scored, split.units.subset(prior))
+            return ScoredSample(*scored, split.units.subset(prior), wobble)
         for fold in folds:
             model = self._fitted_on(X, labels, prior[fold.prior], draw_seed(rng))
             seen.append(prior[fold.bound])
@@ -111,15 +136,14 @@ class WrappingClassifier(CertifiedClassifier):
             scores, is_positive = map(np.concatenate, zip(*found, strict=True))
             if np.bincount(is_positive, minlength=2).min() >= _ENOUGH_OF_EACH_KIND:
                 break
-        return ScoredSample(scores, is_positive, split.units.subset(np.concatenate(seen)))
+        return ScoredSample(scores, is_positive, split.units.subset(np.concatenate(seen)), wobble)
 
     def _scores_of(self, model: Any, X: Table) -> tuple[Scores, bool]:
         """Its probabilities if it has them, and whether it has."""
         answers, are_probabilities = answers_of(model, X), hasattr(model, "predict_proba")
         scores = answers.probabilities if are_probabilities else answers.scores
-        return scores._replace(
-            table=scores.table.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
-        ), are_probabilities
+        table = scores.table.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+        return scores._replace(table=table), are_probabilities
 
     def _assumptions(self) -> tuple[str, ...]:
         return (

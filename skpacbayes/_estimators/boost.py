@@ -19,7 +19,7 @@ from .._boosting.settings import check_booster, default_booster
 from .._boosting.solver import Boosted, BoostSolver
 from .._data.categories import warn_of_numbers_as_text
 from .._data.split import PriorNeed, draw_seed, rows_for_a_model, rows_for_summaries
-from .._data.tables import Array, Table, as_numbers, is_frame, take_rows
+from .._data.tables import Array, Table, as_frame_or_numbers, take_rows
 from .._parallel import progress
 from .._parameters import check_count, check_number, check_option, is_auto
 from .._shares import SHARP
@@ -177,9 +177,7 @@ class PBGreedyBoost(GaussianClassifier):
         return PriorNeed("to build the pool of voters", size)
 
     def _convert(self, X: Table) -> Table:
-        if is_frame(X):  # the prior rows decide which columns are categorical
-            return X
-        return as_numbers(X, self, allow_nan=True, allow_sparse=False)
+        return as_frame_or_numbers(X, self)  # the prior rows decide which columns are categorical
 
     def _scores_and_norms(self, X: Table) -> tuple[Array, Array]:
         def scores(rows: Table) -> Array:

@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate import Certificate, Quantity
-from .._data.digest import fingerprint, have_same_rows
 from .._data.features import FeatureMap, check_feature_settings
 from .._data.split import Split, draw_seed
 from .._data.tables import Array, Table, stack_rows
@@ -184,9 +183,8 @@ class DomainAdaptedSVC(KernelEstimator, GaussianClassifier):
         self._has_target_ = X_target is not None
         if X_target is None:
             return X[:0]
-        if have_same_rows(X, target := self._check_X(X_target)):
-            raise ValueError("X_target holds the rows of X. Pass rows from the target domain.")
-        self._unlabelled_hash_ = fingerprint(target)
+        target = self._check_X(X_target)
+        self._use_unlabelled(X, target, "X_target", "Pass rows from the target domain.")
         return target
 
     def _problem(self, X: Table, labels: Array, units: Units | None = None) -> MarginProblem:

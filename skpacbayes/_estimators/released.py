@@ -1,8 +1,13 @@
 """Fitted state that earlier releases pickled, in today's form."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
+from .._covering.machine import Rules
+from .._data.reproduction import Counted, settings_hash
 from .._shares import Budget
 from .._solvers.solution import Solution
 from .._theorems import Choice
@@ -11,8 +16,22 @@ GROUPS_OBSTACLE = "it was fitted with groups, and the theorem draws rows"
 
 
 def upgraded(state: dict[str, Any]) -> dict[str, Any]:
+    if "certificate_" not in state or "_counted_" in state:
+        return state
+    state = dict(_with_solution(state))
+    state["_counted_"] = Counted(None, settings_hash(SimpleNamespace(**state)))
+    if state.get("_positive_") == 0:  # its decision_function had the other sign
+        leaders, leads = state["_profile_"]
+        state["_profile_"] = np.array([np.sort(1 - leaders), leads])
+    if "_machine_" in state:  # its rules were printed to six digits
+        names = list(state.get("feature_names_in_", ()))
+        state["rules_"] = Rules.of(state["_machine_"], names, state["classes_"])
+    return state
+
+
+def _with_solution(state: dict[str, Any]) -> dict[str, Any]:
     """Release 0.1 kept what `certify_batch` needs in loose attributes, and had no `Solution`."""
-    if "certificate_" not in state or "_solution_" in state:
+    if "_solution_" in state:
         return state
     state, obstacle = dict(state), None
     if state.pop("_grouped_"):

@@ -12,6 +12,8 @@ from .._data.read_only import lend
 from .._data.reproduction import check_reproduced, sample_of
 from .._data.split import draw_seed
 from .._data.tables import Array, Table, take_rows
+from .._data.thresholds import threshold_text
+from .._data.units import Units
 from .._metrics.base import Labelling
 from .._metrics.counted import ERROR, PRECISION
 from .._numerics.domains import rate
@@ -93,7 +95,7 @@ class SelectiveClassifier(WrappingClassifier):
     def accepts(self, X: Table) -> Array:
         """The mask of the rows of X on which the error rate of `predict` is certified."""
         X = self._check_X(X)
-        return self._confidence(self.estimator_, X) >= self.threshold_
+        return self._score(self.estimator_, X) >= self.threshold_
 
     def _predict(self, X: Table) -> Array:
         return self.classes_[self._codes(self.estimator_, X)]
@@ -104,14 +106,14 @@ class SelectiveClassifier(WrappingClassifier):
     def _certified_loss(self) -> tuple[Any, ...]:
         return (self.max_error,)
 
-    def _confidence(self, model: Any, X: Table) -> Array:
-        (table, _), are_probabilities = self._scores_of(model, X)
+    def _score(self, model: Any, X: Table) -> Array:
+        (table, *_), are_probabilities = self._scores_of(model, X)
         if are_probabilities or table.shape[1] == 1:
             return np.abs(table).max(axis=1)
         return np.diff(np.partition(table, -2, axis=1)[:, -2:])[:, 0]
 
-    def _sample(self, model: Any, X: Table, labels: Array) -> tuple[Array, Array]:
-        return self._confidence(model, X), self._codes(model, X) == labels
+    def _should_pass(self, model: Any, X: Table, labels: Array) -> Array:
+        return self._codes(model, X) == labels
 
     def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
         if not 0 < check_number("max_error", self.max_error, rate) < 1:
@@ -120,7 +122,7 @@ class SelectiveClassifier(WrappingClassifier):
         self._fit_estimator(X, labels, split, draw_seed(rng))
         sample = self._bound_sample(X, labels, split)
         error, coverage = self._choose(
-            self._prior_sample(X, labels, split, rng), sample, len(labels)
+            self._prior_sample(X, labels, split, rng), sample, split.units
         )
         accepted = (sample.scores >= self.threshold_)[sample_of(len(split.bound))]
         check_reproduced(lambda rows: self.accepts(take_rows(X, rows)), split.bound, accepted)
@@ -139,7 +141,7 @@ class SelectiveClassifier(WrappingClassifier):
         return Fit(solution, rows, counted, self._assumptions(), guarantees)
 
     def _choose(
-        self, prior: ScoredSample, sample: ScoredSample, n_rows: int
+        self, prior: ScoredSample, sample: ScoredSample, units: Units
     ) -> tuple[Claim, Claim]:
         """Sets `threshold_`. The accuracy among accepted rows is the precision of accepting."""
         share = SELECTIVE.share("error", "the error rather than the coverage")
@@ -149,7 +151,7 @@ class SelectiveClassifier(WrappingClassifier):
             warn(
                 f"No row is accepted: max_error={self.max_error:g} cannot be certified. The least "
                 f"within reach of these rows is {rounded_outward(1 - found.reachable)}. "
-                f"{found.rows_in_words(n_rows)}.",
+                f"{found.size_in_words(units)}.",
                 VacuousBoundWarning,
             )
             self.threshold_ = math.inf
@@ -161,6 +163,5 @@ class SelectiveClassifier(WrappingClassifier):
         return error, coverage.paying(rest, found.price)
 
     def _predictor(self, claim_name: str) -> str:
-        return (
-            f"the fitted estimator, accepted where its confidence is at least {self.threshold_:.6g}"
-        )
+        least = threshold_text(self.threshold_)
+        return f"the fitted estimator, accepted where its confidence is at least {least}"

@@ -1,6 +1,7 @@
 """One threshold on a classifier's score, chosen so that a requirement holds."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,16 @@ import numpy as np
 from .._certificate import Quantity
 from .._certificate.display import rounded_outward
 from .._certificate.quantity import ERROR_RATE
+from .._certificate.statement import warn_if_pooled_breaks
 from .._data.labels import check_costs, rows_by_code
 from .._data.reproduction import sample_of
 from .._data.split import PriorNeed, Split, draw_seed
-from .._data.tables import Array, Table
+from .._data.tables import Array, Table, take_rows
+from .._data.thresholds import threshold_text
 from .._metrics.base import Labelling
 from .._metrics.by_class import class_shares, shift_in_words
 from .._metrics.counted import ERROR, RECALL, SPECIFICITY, Cost, Rate
+from .._metrics.evidence import Evidence
 from .._numerics.domains import rate
 from .._parameters import check_number
 from .._shares import Budget, total_nats
@@ -46,8 +50,8 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         The least "recall", "specificity", "precision", "npv" or "f1", as in ``{"recall": 0.9}``.
         Several hold together.
     cost : array-like of shape (2, 2), default=None
-        In place of `require`: rows are true classes and columns predicted ones, both sorted. The
-        prior rows choose the threshold of least cost. With neither, they minimise errors.
+        In place of `require`: rows are true classes and columns predicted ones, both sorted or
+        labelled. The prior rows choose the threshold of least cost, or with neither, fewest errors.
     pos_label : label, default=None
         The class to flag. None means 1; without `require` it means the second class.
     prevalence : dict, default=None
@@ -111,9 +115,9 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         return tags
 
     def decision_function(self, X: Table) -> Array:
-        """Each row's score minus `threshold_`. It is positive exactly where the row is flagged."""
+        """How far each row's score is from `threshold_`. Positive means ``classes_[1]``."""
         lead = self._positive_scores(self._check_X(X)) - self.threshold_
-        return np.where(lead == 0, np.finfo(float).tiny, lead)
+        return np.where(lead == 0, np.finfo(float).tiny, lead) * (1 if self._positive_ else -1)
 
     def predict(self, X: Table) -> Array:
         """`pos_label` where a row is flagged, and the other label elsewhere."""
@@ -130,8 +134,11 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         label = self.classes_.tolist()[self._positive_]
         return scores.of(label, are_probabilities=are_probabilities)
 
-    def _sample(self, model: Any, X: Table, labels: Array) -> tuple[Array, Array]:
-        return self._positive_scores(X, model), labels == self._positive_
+    def _score(self, model: Any, X: Table) -> Array:
+        return self._positive_scores(X, model)
+
+    def _should_pass(self, model: Any, X: Table, labels: Array) -> Array:
+        return labels == self._positive_
 
     def _required(self) -> dict[Rate, float]:
         if self.require is None:
@@ -172,13 +179,14 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         labelling, costs = self._labelling(), 1 - np.eye(2)
         self._positive_ = labelling.positive
         if self.cost is not None:
-            costs = check_costs(self.cost, 2)
+            costs = check_costs(self.cost, self.classes_)
         shares = None if self.prevalence is None else class_shares(self.prevalence, self.classes_)
         self._fit_estimator(X, labels, split, draw_seed(rng))
         sample, order = self._bound_sample(X, labels, split), [1 - self._positive_, self._positive_]
         own_shares, nats = None if shares is None else shares[order], total_nats(self.delta)
         if self._has_order_statistic():
-            found = rules.by_order_statistic(sample, *next(iter(required.items())), nats)
+            wobble = partial(self._wobble, take_rows(X, split.bound), sample.scores)
+            found = rules.by_order_statistic(sample, *next(iter(required.items())), nats, wobble)
         elif required:
             prior = self._prior_sample(X, labels, split, rng)
             found = rules.by_fixed_sequence(prior, sample, required, nats, own_shares)
@@ -190,7 +198,7 @@ class CertifiedThresholdClassifier(WrappingClassifier):
                 f"No threshold can be certified for {dict(self.require or {})}. The best "
                 f"{found.metric.name} within reach of these rows is "
                 f"{rounded_outward(found.reachable, 'lower')}. "
-                f"{found.rows_in_words(len(labels))}. Lower the requirement, or improve the model."
+                f"{found.size_in_words(split.units)}. Lower the requirement, or improve the model."
             )
         metrics = (ERROR,) if self.cost is None else (Cost(costs), ERROR)
         solution = ThresholdSolution(
@@ -235,6 +243,13 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         tested = rows.subset(np.delete(np.arange(len(rows.labels)), self._threshold_row_))
         return Fit(solution, tested, counted, self._assumptions(), guarantees, more)
 
+    def _compare_with_pooled(self, fit: Fit) -> None:
+        super()._compare_with_pooled(fit)
+        rows: Any = Evidence(fit.rows.labels, fit.rows.predicted)  # type: ignore[attr-defined]
+        for metric in self._required():
+            claim = metric.claim(lambda _: rows, self._labelling(), is_upper=False)
+            warn_if_pooled_breaks(self.guarantees_[metric.name], claim.estimate)
+
     def _typical_rows(self, bound: Array, fit: Fit) -> Array:
         if self.prevalence is None:
             return super()._typical_rows(bound, fit)
@@ -275,4 +290,5 @@ class CertifiedThresholdClassifier(WrappingClassifier):
 
     def _predictor(self, claim_name: str) -> str:
         label = self.classes_.tolist()[self._positive_]
-        return f"the rule that predicts {label!r} where the score is at least {self.threshold_:.6g}"
+        least = threshold_text(self.threshold_)
+        return f"the rule that predicts {label!r} where the score is at least {least}"

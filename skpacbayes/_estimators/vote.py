@@ -2,7 +2,6 @@
 
 from typing import Any, ClassVar
 
-from .._data.digest import fingerprint, have_same_rows
 from .._data.reproduction import sample_of
 from .._data.tables import Array, Table, take_rows
 from .._parameters import check_option
@@ -208,7 +207,7 @@ class MajorityVoteClassifier(VotingEstimator):
                 "on labels, or the rows are not independent. Leave it out."
             )
         unlabelled = self._check_X(X_unlabeled)
-        if have_same_rows(task.X, unlabelled):
-            raise ValueError("X_unlabeled holds the rows of X. Pass further rows, or leave it out.")
-        self._unlabelled_hash_ = fingerprint(unlabelled)
+        self._use_unlabelled(
+            task.X, unlabelled, "X_unlabeled", "Pass further rows, or leave it out."
+        )
         return unlabelled

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from .._data.tables import Table
+from .._data.reproduction import is_reproduced, settings_hash
+from .._data.tables import Array, Table, take_rows
 from .._warn import warn
 from ..exceptions import LeakageWarning
 from .leakage import find_leak
@@ -27,3 +28,21 @@ def refuse_if_unsound(model: Any, X: Table = None, *, unlabelled: str | None = N
 def warn_if_unsound(model: Any, X: Table = None) -> None:
     if objection := find_objection(model, X):
         warn(objection, LeakageWarning)
+
+
+def refuse_if_changed(estimator: Any, X: Table = None, bound_rows: Array | None = None) -> None:
+    """Raise if one of our estimators no longer predicts as its certificates counted.
+
+    X is its training set, if that is at hand, and `bound_rows` are positions in it.
+    """
+    counted = estimator._counted_
+    is_same = counted.settings == settings_hash(estimator)
+    if is_same and bound_rows is not None and counted.predictions is not None:
+        is_same = is_reproduced(
+            lambda rows: estimator.predict(take_rows(X, rows)), bound_rows, counted.predictions
+        )
+    if not is_same:
+        raise ValueError(
+            "The model was changed after its fit: predict no longer repeats what its certificate "
+            "counted. Fit it again, or use certify() on rows that it has not seen."
+        )

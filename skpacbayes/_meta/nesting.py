@@ -31,6 +31,8 @@ class Layer(NamedTuple):
     """The transformers that rows pass on their way to it."""
     met_other_rows: bool = False
     """Whether the wrapper's `fit` may have given it other values than those steps give."""
+    is_resampled: bool = False
+    """Whether that `fit` may have given it copies of rows."""
 
     def rows(self, X: Table) -> Table:
         """X as it reaches this model."""
@@ -113,20 +115,23 @@ def _parts_of(layer: Layer) -> Iterator[Layer]:
     model = layer.model
     if isinstance(model, Pipeline):
         for i, (_, step) in enumerate(model.steps):
-            yield layer._replace(model=step, steps=layer.steps + _applied(model.steps[: i + 1]))
+            steps = layer.steps + _applied(model.steps[: i + 1])
+            is_resampled = layer.is_resampled or any(is_sampler(s) for _, s in model.steps[:i])
+            yield Layer(step, steps, layer.met_other_rows, is_resampled)
     elif inner := _next_layer(layer):
         yield inner
     elif hasattr(model, "estimators_features_"):  # bagging gives each member its own columns
         for member, columns in zip(model.estimators_, model.estimators_features_, strict=True):
             picker = FunctionTransformer(_picked, kw_args={"columns": columns})
-            yield layer._replace(model=member, steps=(*layer.steps, picker))
+            yield layer._replace(model=member, steps=(*layer.steps, picker), is_resampled=True)
     else:
         is_unknown = not type(model).__module__.startswith(("sklearn.", "skpacbayes."))
         for name, part in _held_by(model):
             is_stacked = name == "final_estimator_"  # it was fitted on out-of-fold predictions
             is_selected = isinstance(model, SelectorMixin) and hasattr(model, "predict")
             steps = layer.steps + (model,) * (is_stacked or is_selected)
-            yield Layer(part, steps, layer.met_other_rows or is_stacked or is_unknown)
+            met_other_rows = layer.met_other_rows or is_stacked or is_unknown
+            yield layer._replace(model=part, steps=steps, met_other_rows=met_other_rows)
 
 
 def _held_by(model: Any) -> list[tuple[str, Any]]:

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import FunctionTransformer
 
-from .._data.tables import Array, Table, as_table, take_rows
+from .._data.tables import Array, Table, as_table, n_rows_of, take_given_rows
 from .nesting import transform_through, unwrap
 
 _FEW, _MANY = 5, 200
@@ -19,14 +19,12 @@ def find_batch_statistics(model: Any, X: Table) -> str | None:
     steps = unwrap(model).steps
     if not any(map(_runs_users_code, steps)):
         return None
-    # A list stays a list: the first step may need one.
-    X = X if isinstance(X, list) else as_table(X)
-    n_rows = len(X) if isinstance(X, list) else X.shape[0]
-    if (few := min(_FEW, n_rows // 2)) == 0:
+    first = np.arange(min(n_rows_of(X), _MANY))
+    if (few := min(_FEW, len(first) // 2)) == 0:
         return None
     whole, *pieces = (
-        _numbers(transform_through(steps, take_rows(X, rows)))
-        for rows in (slice(_MANY), slice(few), slice(few, _MANY))
+        _numbers(transform_through(steps, take_given_rows(X, rows)))
+        for rows in (first, first[:few], first[few:])
     )
     # Wide enough for the rounding and the convergence of the other steps.
     tolerance = 0.01 * whole.std(axis=0) + 1e-5 * np.abs(whole).max(axis=0)

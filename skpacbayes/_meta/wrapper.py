@@ -9,6 +9,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .._data.columns import warn_if_misaligned
 from .._data.digest import Digest
 from .._data.labels import as_column
 from .._data.tables import Array, Table, as_table
@@ -61,6 +62,7 @@ class Wrapper(Certified, MetaEstimatorMixin, Upgradable):
         given = {"X_unlabeled": X_unlabeled, "X_target": X_target}
         unlabelled = {name: rows for name, rows in given.items() if rows is not None}
         with all_or_nothing(self):
+            warn_if_misaligned(X=X, y=y, prior_rows=prior_rows, groups=groups)
             self._fit(X, y, prior_rows, groups, unlabelled)
             table = as_table(X)
             n_rows = table.shape[0]

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data.labels import check_labels, check_same_kind
+from .._data.columns import read_column
+from .._data.labels import axis_labels, check_labels, check_same_kind
 from .._data.read_only import lend
 from .._data.tables import Array, Table, dense
-from .._meta.nesting import unwrap
+from .._meta.nesting import Layer, unwrap
 
 
 class Scores(NamedTuple):
@@ -16,6 +17,8 @@ class Scores(NamedTuple):
     """Shape (n_rows, n_labels). Of two classes, it can hold just one."""
     labels: list[Any] | None
     """Those of its columns. None means the positive label, or else all the classes in order."""
+    names: list[Any] | None = None
+    """A stored DataFrame's column names, which may be those labels."""
 
     def of(self, label: Any, *, are_probabilities: bool) -> Array:
         assert self.labels is not None
@@ -51,7 +54,9 @@ class Answers:
                 "This metric needs predicted labels. Pass y_pred, such as y_score >= threshold for "
                 "a threshold that was chosen without these rows."
             )
-        return np.asarray(dense(self.y_pred), object if _mixes_types(self.y_pred) else None)
+        if isinstance(self.y_pred, list | tuple):
+            return np.asarray(self.y_pred, object if _mixes_types(self.y_pred) else None)
+        return read_column(dense(self.y_pred))[0]
 
     def labels(self, y: Array) -> Array:
         """The predictions, checked to be labels like those of y."""
@@ -69,7 +74,7 @@ class Answers:
                     f"Found inconsistent numbers of samples: {len(y)} true labels, and "
                     f"{len(found)} predictions. Pass one of each for every row."
                 )
-            self._labels = check_labels(found, len(y), "y_pred")
+            self._labels = check_labels(found.ravel(), len(y), "y_pred")
             check_same_kind(self._labels, y, "The model")
         return self._labels
 
@@ -77,7 +82,7 @@ class Answers:
     def scores(self) -> Scores:
         if self.y_score is None:
             raise ValueError("This metric needs scores or probabilities. Pass y_score.")
-        return Scores(score_table(self.y_score, "y_score"), None)
+        return Scores(score_table(self.y_score, "y_score"), None, axis_labels(self.y_score)[1])
 
     @property
     def probabilities(self) -> Scores:
@@ -87,9 +92,8 @@ class Answers:
 class ModelAnswers(Answers):
     """A model is asked only for what a metric needs, and only once."""
 
-    def __init__(self, model: Any, X: Table, *, flags_first: bool = False) -> None:
-        """With `flags_first`, a positive `decision_function` stands for the first class."""
-        self.model, self.X, self.flags_first = model, X, flags_first
+    def __init__(self, model: Any, X: Table) -> None:
+        self.model, self.X = model, X
         known = getattr(model, "classes_", None)
         self.known = None if known is None or np.ndim(known[0]) else np.asarray(known)
 
@@ -103,15 +107,33 @@ class ModelAnswers(Answers):
 
     @cached_property
     def predictions(self) -> Any:
-        return np.asarray(dense(lend(self.model.predict, self.X)))
+        try:
+            return np.asarray(dense(lend(self.model.predict, self.X)))
+        except TypeError as error:
+            if hasattr(self.model, "get_params"):
+                raise
+            raise ValueError(
+                f"{type(self.model).__name__}.predict does not take X as it is ({error}). Make the "
+                "predictions yourself, and pass them to certify_predictions or prediction_report."
+            ) from error
 
     @cached_property
     def scores(self) -> Scores:
-        """Probabilities can round to 0 or 1, and so tie where the model does not."""
-        is_pairwise = getattr(self.model, "decision_function_shape", None) == "ovo"
-        if hasattr(self.model, "decision_function") and not is_pairwise:
-            return self._asked("decision_function")
-        return self.probabilities
+        """With two classes `decision_function`, since probabilities can round to 0 or 1 and tie.
+
+        With more, probabilities: one class's raw score says nothing without the others'.
+        """
+        has_many = self.known is not None and len(self.known) > 2
+        if not hasattr(self.model, "decision_function") or (
+            has_many and hasattr(self.model, "predict_proba")
+        ):
+            return self.probabilities
+        if has_many and any(map(_scores_pairs, unwrap(self.model).parts())):
+            raise ValueError(
+                "With decision_function_shape='ovo', the scores are for pairs of classes. Set it "
+                "to 'ovr', which needs no new fit."
+            )
+        return self._asked("decision_function")
 
     @cached_property
     def probabilities(self) -> Scores:
@@ -125,7 +147,12 @@ class ModelAnswers(Answers):
             )
         table = score_table(lend(getattr(self.model, method), self.X), f"The model's {method}")
         labels = self.known.tolist()
-        return Scores(table, [labels[-1 + self.flags_first]] if table.shape[1] == 1 else labels)
+        return Scores(table, labels[-1:] if table.shape[1] == 1 else labels)
+
+
+def _scores_pairs(layer: Layer) -> bool:
+    is_pairwise = getattr(layer.model, "decision_function_shape", None) == "ovo"
+    return is_pairwise and len(getattr(layer.model, "classes_", ())) > 2
 
 
 def answers_of(model: Any, X: Table) -> ModelAnswers:
@@ -134,8 +161,7 @@ def answers_of(model: Any, X: Table) -> ModelAnswers:
             f"{type(model).__name__} has no predict. For stored predictions, use "
             "certify_predictions or prediction_report."
         )
-    inner = unwrap(model).estimator
-    return ModelAnswers(model, X, flags_first=getattr(inner, "_positive_", None) == 0)
+    return ModelAnswers(model, X)
 
 
 def score_table(scores: Any, source: str) -> Array:

@@ -44,7 +44,7 @@ class AUC(Metric):
             source = sheet(("scores", code))
             if (rows := evidence_of(source)) is None:
                 raise NotCoveredError
-            if rows is not source and len(labelling.classes) > 2:
+            if rows is not source and not labelling.is_binary:
                 raise ValueError("roc_auc takes prevalence with two classes only. Leave it out.")
             own, others = rows.where(rows.true == code), rows.where(rows.true != code)
             parts.append(outscoring_claim(*((own, others) if is_upper else (others, own))))
@@ -54,10 +54,10 @@ class AUC(Metric):
         return 0.5
 
     def ignores_prevalence(self, labelling: Labelling) -> bool:
-        return len(labelling.classes) == 2
+        return labelling.is_binary
 
     def _targets(self, labelling: Labelling) -> list[int]:
-        if labelling.average == "micro" and len(labelling.classes) > 2:
+        if labelling.average == "micro" and not labelling.is_binary:
             raise ValueError("roc_auc has no micro average here. Use average='macro'.")
         return labelling.targets(self.name, is_symmetric=True)
 

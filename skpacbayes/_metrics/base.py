@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._certificate import Quantity
-from .._data.labels import positive_label
+from .._data.labels import positions_of, positive_label
 from .._data.tables import Array
 from .._theorems import Claim
 from .answers import Answers, Scores
@@ -30,9 +30,29 @@ class Labelling:
     only: int | None = None
     """For a certificate on each class: this one's position."""
 
+    strays: tuple[int, ...] = ()
+    """The positions of labels that were predicted, but that no row is known to have."""
+    listed: tuple[int, ...] | None = None
+    """The positions of the user's `labels`, in their order."""
+
+    @property
+    def possible(self) -> list[int]:
+        """The positions of the classes that a row can have."""
+        return [code for code in range(len(self.classes)) if code not in self.strays]
+
+    @property
+    def is_binary(self) -> bool:
+        return len(self.classes) - len(self.strays) <= 2
+
+    @property
+    def averaged(self) -> list[int]:
+        """The positions of the classes that a macro average is over."""
+        return self.possible if self.listed is None else sorted(self.listed)
+
     @property
     def positive(self) -> int:
-        labels, label = self.classes.tolist(), positive_label(self.pos_label, self.classes)
+        labels = self.classes.tolist()
+        label = positive_label(self.pos_label, np.delete(self.classes, self.strays))
         if label not in labels:
             raise ValueError(f"pos_label={label!r} is not of the same kind as the labels {labels}.")
         return labels.index(label)
@@ -41,29 +61,36 @@ class Labelling:
         """The positions of the classes that are each set against the rest, and averaged."""
         if self.only is not None:
             return [self.only]
-        if is_symmetric and len(self.classes) <= 2:
-            return [len(self.classes) - 1]
+        if is_symmetric and self.is_binary:
+            return self.possible[-1:]
         if self.average != "binary":
-            return list(range(len(self.classes)))
-        if len(self.classes) > 2:
+            return self.averaged
+        if not self.is_binary:
             raise ValueError(
-                f"With {len(self.classes)} classes, {metric} needs average='macro', or "
+                f"With {len(self.possible)} classes, {metric} needs average='macro', or "
                 "per_class=True for a bound on each."
             )
         return [self.positive]
 
     def named(self, scores: Scores, n_rows: int) -> Scores:
         """Stored scores, with the labels of their columns."""
-        (length, width), labels = scores.table.shape, self.classes.tolist()
-        is_single = width == 1 and len(labels) <= 2
-        if length != n_rows or not (scores.labels or is_single or width == len(labels)):
+        (length, width), every = scores.table.shape, self.classes.tolist()
+        is_single = width == 1 and self.is_binary
+        orders = (self.listed or (), self.possible, range(len(every)))
+        codes = next((each for each in orders if len(each) == width), None)
+        if length != n_rows or not (scores.labels or is_single or codes):
             raise ValueError(
                 f"y_score must have {n_rows} rows and a column for each of the labels "
-                f"{labels[:10]}, or of two labels for the positive one; got {length} × {width}."
+                f"{every[:10]}, or of two labels for the positive one; got {length} × {width}."
             )
         if scores.labels:
             return scores
-        return scores._replace(labels=[labels[self.positive]] if is_single else labels)
+        labels = [every[code] for code in ([self.positive] if is_single else codes or ())]
+        if scores.names and (order := positions_of(np.array(labels, object), scores.names)):
+            return Scores(scores.table[:, order], labels)
+        if is_single and scores.names and scores.names[0] in every and isinstance(every[0], str):
+            return Scores(scores.table, scores.names)
+        return Scores(scores.table, labels)
 
 
 class Metric:
@@ -93,6 +120,14 @@ class Metric:
 
     def ignores_prevalence(self, labelling: Labelling) -> bool:
         return False
+
+    def _best_constant(self, frequencies: Array, labelling: Labelling) -> int:
+        """The class that the baseline always predicts, from how common each class is."""
+        return int(frequencies.argmax())
+
+    def _named_classes(self) -> list[Any]:
+        """Any labels that its own settings name, which need not occur among the rows."""
+        return []
 
 
 def evidence_of(source: Any) -> Evidence | None:

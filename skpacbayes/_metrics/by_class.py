@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,21 @@ import numpy as np
 from .._data.tables import Array
 from .._numerics.domains import rate
 from .._theorems import Claim
+from .._theorems.chernoff import Chernoff
 from .._theorems.combined import Combined
 from .base import is_wrong
-from .evidence import Evidence, Loss
+from .evidence import (
+    FALSE_NEGATIVE,
+    FALSE_POSITIVE,
+    TRUE_NEGATIVE,
+    TRUE_POSITIVE,
+    Evidence,
+    Loss,
+    is_among,
+)
 
 _MOST_CLASSES = 1000
+_FEW_CLASSES = 20
 
 
 class NotCoveredError(ValueError):
@@ -33,8 +44,8 @@ class ByClass:
 
     on_class: Callable[[int, Array], Claim]
     """From a class, and the loss of each prediction for it, to the claim on that loss's mean."""
-    shares: Array | list[Claim]
-    """Each class's share in use: a number, or a claim that bounds it from above."""
+    known_shares: Array | list[Claim] | None
+    """Each class's share in use: a number, or if there is one, a claim that bounds it."""
     evidence: Evidence | None = None
     error_rate: Claim | None = None
     """A claim on the plain error rate, which is tighter than the sum of the classes' claims."""
@@ -45,6 +56,12 @@ class ByClass:
             return evidence.where(evidence.true == code).mean(lambda _, values: losses[values])
 
         return cls(on_class, shares, evidence)
+
+    @property
+    def shares(self) -> Array | list[Claim]:
+        if self.known_shares is None:
+            raise NotCoveredError
+        return self.known_shares
 
     def mean(self, loss: Loss) -> Claim:
         if loss is is_wrong and self.error_rate is not None:
@@ -65,13 +82,46 @@ class ByClass:
             terms.append((Combined.of("product", [self.shares[code], excess(code)]), spans[code]))
         return Combined.of("sum", [term[0] for term in terms], [*(term[1] for term in terms), 0.0])
 
-    def share(self, event: Loss, rest: Loss) -> Claim:
-        events = self._table(event)
-        among = events | self._table(rest)
-        if np.count_nonzero(among) == len(among) and among.all(axis=1).any():
-            code = int(among.all(axis=1).argmax())  # a rate within one class ignores the shares
-            return self.on_class(code, events[code])
-        return Combined.of("share", [self.mean(event), self.mean(lambda *codes: ~rest(*codes))])
+    def rate(self, target: int, events: tuple[int, ...], others: tuple[int, ...]) -> Claim:
+        outcomes, codes = set(events + others), np.arange(len(self.shares))
+        is_of_negatives = outcomes == {TRUE_NEGATIVE, FALSE_POSITIVE} and len(codes) == 2
+        if outcomes == {TRUE_POSITIVE, FALSE_NEGATIVE} or is_of_negatives:
+            code = (
+                1 - target if is_of_negatives else target
+            )  # within one class, shares play no part
+            return self.on_class(code, is_among(target, events, np.array(code), codes))
+        not_others = tuple(each for each in range(4) if each not in others)
+        return Combined.of("share", [self._chance(target, each) for each in (events, not_others)])
+
+    def _chance(self, target: int, outcomes: tuple[int, ...]) -> Claim:
+        """The chance of one of these outcomes in use.
+
+        With many classes, all the negative ones get one bound: Chernoff's needs independent rows,
+        not alike ones. A bound on each would be looser, and take time for each pair of classes.
+        """
+        rows, shares, codes = self.evidence, self.shares, np.arange(len(self.shares))
+        can_pool = rows is not None and rows.unit is None and len(codes) > _FEW_CLASSES
+        if not (can_pool and rows is not None and isinstance(shares, np.ndarray)):
+            return self.mean(partial(is_among, target, outcomes))
+        terms, constant, own = [], 0.0, is_among(target, outcomes, np.array(target), codes)
+        if own.all():
+            constant += shares[target]
+        elif own.any():
+            terms.append((self.on_class(target, own), shares[target]))
+        sizes, others = np.bincount(rows.true, rows.sizes, len(codes)), shares * (codes != target)
+        kinds = (TRUE_NEGATIVE in outcomes) + (FALSE_POSITIVE in outcomes)
+        constant += others.sum() if kinds == 2 else others[sizes == 0].sum() * kinds
+        if kinds == 1 and (weights := others / np.maximum(sizes, 1) * (sizes > 0)).any():
+            n, lost = (
+                round(sizes[weights > 0].sum()),
+                is_among(target, outcomes, rows.true, rows.values),
+            )
+            most = n * weights.max()
+            risk = min(float(np.sum(weights[rows.true] * rows.sizes * lost) / most), 1.0)
+            terms.append((Chernoff.claim(risk=risk, n=n).with_estimate(risk), most))
+        return Combined.of(
+            "sum", [each[0] for each in terms], [*(each[1] for each in terms), constant]
+        )
 
     def mean_value(self, *, is_flipped: bool) -> Claim:
         if (evidence := self.evidence) is None:

@@ -1,22 +1,19 @@
 """The metrics that a confusion table gives."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .._certificate import Quantity
-from .._data.labels import check_costs, encode
+from .._data.labels import axis_labels, check_costs, encode
 from .._data.tables import Array
 from .._theorems import Claim
 from .._theorems.combined import Combined
 from .answers import Answers
 from .base import LABELS, Labelling, Metric, Sheet, is_wrong
-
-# What can become of a row, when one class is set against the rest.
-TRUE_NEGATIVE, FALSE_POSITIVE, FALSE_NEGATIVE, TRUE_POSITIVE = range(4)
+from .evidence import FALSE_NEGATIVE, FALSE_POSITIVE, TRUE_NEGATIVE, TRUE_POSITIVE
 
 
 class LabelMetric(Metric):
@@ -66,23 +63,22 @@ class Rate(LabelMetric):
                 raise ValueError(f"{self.name} has no micro average. Use average='macro'.")
             return ACCURACY.claim(sheet, labelling, is_upper=is_upper)  # which it then equals
         events = (self.good, self.bad) if is_upper else (self.bad, self.good)
-        parts = [
-            sheet(LABELS).share(*(partial(_is_among, target, each) for each in events))
-            for target in labelling.targets(self.name)
-        ]
+        source = sheet(LABELS)
+        parts = [source.rate(target, *events) for target in labelling.targets(self.name)]
         if len(self.bad) == 2:
             parts = [Combined.of("f1" if is_upper else "f1_shortfall", [part]) for part in parts]
         return Combined.mean_of(parts)
 
     def ignores_prevalence(self, labelling: Labelling) -> bool:
-        is_of_one_class = self is RECALL or (self is SPECIFICITY and len(labelling.classes) == 2)
+        is_of_one_class = self is RECALL or (self is SPECIFICITY and labelling.is_binary)
         return is_of_one_class and labelling.average != "micro"
 
-
-def _is_among(target: int, outcomes: tuple[int, ...], true: Array, predicted: Array) -> Array:
-    return np.array([each in outcomes for each in range(4)])[
-        2 * (true == target) + (predicted == target)
-    ]
+    def _best_constant(self, frequencies: Array, labelling: Labelling) -> int:
+        # Some constant answer has a perfect recall or specificity, which would tell nothing.
+        if labelling.average != "binary" or self in (RECALL, SPECIFICITY):
+            return super()._best_constant(frequencies, labelling)
+        negative = next(code for code in labelling.possible if code != labelling.positive)
+        return negative if self is NPV else labelling.positive
 
 
 class BalancedAccuracy(LabelMetric):
@@ -92,7 +88,9 @@ class BalancedAccuracy(LabelMetric):
         return Quantity("balanced accuracy")
 
     def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
-        return RECALL.claim(sheet, Labelling(labelling.classes, None, "macro"), is_upper=is_upper)
+        return RECALL.claim(
+            sheet, replace(labelling, average="macro", only=None), is_upper=is_upper
+        )
 
     def ignores_prevalence(self, labelling: Labelling) -> bool:
         return True
@@ -104,7 +102,8 @@ class Cost(LabelMetric):
     Parameters
     ----------
     matrix : array-like of shape (n_classes, n_classes)
-        Rows are true classes and columns are predicted ones. No cost is negative.
+        Rows are true classes and columns are predicted ones. No cost is negative. A DataFrame is
+        read by its index and column names.
     labels : sequence, default=None
         The labels of its rows and columns. None means all labels, in sorted order.
 
@@ -134,13 +133,17 @@ class Cost(LabelMetric):
         return sheet(LABELS).mean(lambda true, predicted: losses[true, predicted])
 
     def _table(self, labelling: Labelling) -> Array:
-        costs = check_costs(self.matrix, len(labelling.classes))
-        if self.labels is None:
-            return costs
-        if sorted(self.labels) != labelling.classes.tolist():
-            raise ValueError(f"Cost's labels must be {labelling.classes.tolist()}, in any order.")
-        order = np.argsort(self.labels)
-        return costs[np.ix_(order, order)]
+        return check_costs(self.matrix, labelling.classes, self.labels)
+
+    def _best_constant(self, frequencies: Array, labelling: Labelling) -> int:
+        return int((frequencies @ self._table(labelling)).argmin())
+
+    def _named_classes(self) -> list[Any]:
+        return (
+            np.ravel([] if self.labels is None else self.labels).tolist()
+            or axis_labels(self.matrix)[0]
+            or []
+        )
 
 
 ERROR, ACCURACY = Error(), Error("accuracy", "accuracy", is_gain=True)

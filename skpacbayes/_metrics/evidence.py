@@ -1,6 +1,6 @@
 """Scored rows, and the test-set bounds that they give."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Protocol, TypeAlias
 
@@ -18,14 +18,24 @@ Loss: TypeAlias = Callable[[Array, Array], Array]
 """From true and predicted class codes to booleans, or to losses in [0, 1]."""
 
 
+# What can become of a row, when one class is set against the rest.
+TRUE_NEGATIVE, FALSE_POSITIVE, FALSE_NEGATIVE, TRUE_POSITIVE = range(4)
+
+
+def is_among(target: int, outcomes: Collection[int], true: Array, predicted: Array) -> Array:
+    """Whether each row has one of these outcomes, when class `target` is the positive one."""
+    is_wanted = np.array([each in outcomes for each in range(4)])
+    return is_wanted[2 * (true == target) + (predicted == target)]
+
+
 class Source(Protocol):
     """What a metric asks its questions of. Each answer bounds a number in [0, 1] from above."""
 
     def mean(self, loss: Loss) -> Claim:
         """The mean of a loss of the predicted labels."""
 
-    def share(self, event: Loss, rest: Loss) -> Claim:
-        """How often `event` holds, among the rows where it or `rest` does."""
+    def rate(self, target: int, events: tuple[int, ...], others: tuple[int, ...]) -> Claim:
+        """The rows whose outcome is among `events`, over those and the ones among `others`."""
 
     def mean_value(self, *, is_flipped: bool) -> Claim:
         """The mean of losses that were computed row by row, or of one minus them."""
@@ -92,10 +102,9 @@ class Evidence:
     def mean(self, loss: Loss) -> Claim:
         return self.claim_on(loss(self.true, self.values))
 
-    def share(self, event: Loss, rest: Loss) -> Claim:
-        holds = event(self.true, self.values)
-        among = holds | rest(self.true, self.values)
-        return self.where(among).claim_on(holds[among])
+    def rate(self, target: int, events: tuple[int, ...], others: tuple[int, ...]) -> Claim:
+        rows = self.where(is_among(target, events + others, self.true, self.values))
+        return rows.claim_on(is_among(target, events, rows.true, rows.values))
 
     def mean_value(self, *, is_flipped: bool) -> Claim:
         return self.claim_on(1 - self.values if is_flipped else self.values)

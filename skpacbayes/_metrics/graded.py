@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._certificate import Quantity
+from .._certificate.quantity import clipped_error
 from .._data.tables import Array, dense
 from .._parameters import check_number
 from .._theorems import Claim
@@ -39,12 +40,15 @@ class Brier(LossMetric):
     name = "brier"
 
     def quantity(self, labelling: Labelling) -> Quantity:
-        is_binary = len(labelling.classes) <= 2
-        return Quantity("Brier score") if is_binary else Quantity("mean Brier score", max_loss=2.0)
+        return (
+            Quantity("Brier score")
+            if labelling.is_binary
+            else Quantity("mean Brier score", max_loss=2.0)
+        )
 
     def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
         chances = labelling.named(answers.probabilities, len(y))
-        table, labels = chances.table, labelling.classes.tolist()
+        table, labels = chances.table, labelling.classes[labelling.possible].tolist()
         is_whole = table.shape[1] == 1 or np.allclose(table.sum(axis=1), 1, atol=1e-3)
         if table.min() < 0 or table.max() > 1 or not is_whole:
             raise ValueError(
@@ -75,6 +79,26 @@ class Hamming(LossMetric):
                 f"got {y.shape} and {predicted.shape}. MultiLabelBinarizer makes such tables."
             )
         return np.mean(predicted != y, axis=1)
+
+
+class ClippedError(LossMetric):
+    """The mean of min(|residual|, clip), or for the "squared" `loss` of its square."""
+
+    needs_classes = False
+
+    def __init__(self, loss: str, clip: float) -> None:
+        self.name, self.loss, self.clip = f"{loss}_error", loss, clip
+
+    def quantity(self, labelling: Labelling) -> Quantity:
+        return clipped_error(self.loss, self.clip)
+
+    def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
+        predicted = score_table(answers.predictions, "The predictions")
+        if (true := score_table(y, "y")).shape != predicted.shape:
+            raise ValueError(f"y has shape {true.shape}, and the predictions {predicted.shape}.")
+        with np.errstate(over="ignore", invalid="ignore"):  # fmin takes ∞ − ∞ for the worst
+            parts = np.fmin(np.abs(true - predicted) / self.clip, 1.0)
+        return np.mean(parts ** (2 if self.loss == "squared" else 1), axis=1)
 
 
 class BoundedLoss(LossMetric):

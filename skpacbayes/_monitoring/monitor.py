@@ -9,6 +9,7 @@ import numpy as np
 
 from .._certificate import Certificate, Quantity, Statement
 from .._certificate.storage import damaged, read_document, typed_fields
+from .._data.columns import warn_if_misaligned
 from .._data.labels import check_same_kind
 from .._data.tables import Array, is_sharded
 from .._data.units import Units
@@ -17,6 +18,7 @@ from .._numerics.domains import count, finite, non_negative, rate
 from .._parameters import check_delta, check_number
 from .._posthoc.scored import true_values
 from .._theorems.running import Running
+from .._warn import warn
 from .stream import Stream
 
 FORMAT, VERSION = "skpacbayes.monitor", 1
@@ -48,6 +50,8 @@ _ASSUMPTIONS = (
     "The bound is on the mean, over these rows, of each one's chance of an error given all that "
     "came before. It is not about future rows.",
 )
+_GROUPS = "The groups count once each, with the mean error of their rows."
+_ROWS_TO_MISS_A_LABEL = 200
 
 
 class RiskMonitor:
@@ -56,6 +60,9 @@ class RiskMonitor:
     Look as often as you like. While no row's chance of an error is above the level, the chance of
     ever raising the alarm is at most δ. Rows need not be independent. The state has a constant
     size, and does not depend on how the rows are batched.
+
+    It tests every stretch of rows, so a few bad hours ring it even if the mean stays below the
+    level. To watch the daily mean, pass each row's day as `groups`.
 
     Parameters
     ----------
@@ -91,7 +98,7 @@ class RiskMonitor:
     def __init__(
         self, level: float | Certificate, *, delta: float = 0.05, label: Any = None
     ) -> None:
-        self._needs_groups = False
+        self._needs_groups = self._has_groups = False
         if isinstance(level, Certificate):
             self._needs_groups = level._has_groups
             level, label = _level_and_label(level, label, grouped=self._needs_groups)
@@ -117,8 +124,9 @@ class RiskMonitor:
         claim = Running.claim(risk=risk, n=steps).with_estimate(risk if steps else None)
         quantity = Quantity(rows="" if self.label is None else f"on class {self.label!r}")
         predictor = "whatever made the monitored predictions"
+        assumptions = _ASSUMPTIONS + (_GROUPS,) * self._has_groups
         return Statement(
-            predictor, self.delta, _ASSUMPTIONS, quantity.over("over the rows so far")
+            predictor, self.delta, assumptions, quantity.over("over the rows so far")
         ).issue(claim)
 
     def update(self, y_true: Any, y_pred: Any, *, groups: Any = None) -> "RiskMonitor":
@@ -139,12 +147,14 @@ class RiskMonitor:
             raise ValueError("A monitor takes rows in order, from memory. Pass them computed.")
         if np.shape(y_true) == np.shape(y_pred) == (0,):
             return self
+        warn_if_misaligned(y_true=y_true, y_pred=y_pred, groups=groups)
         losses, last_rows = self._losses(y_true, y_pred, groups)
         stream = self._stream.after(losses, self.level, self.delta)
         alarm_at = self.alarm_at_
         if alarm_at is None and stream.alarm_step is not None:
             alarm_at = self.n_rows_ + int(last_rows[stream.alarm_step - self._stream.steps - 1]) + 1
         self._stream, self.alarm_at_, self.n_rows_ = stream, alarm_at, self.n_rows_ + len(y_true)
+        self._has_groups |= groups is not None
         return self
 
     def _losses(self, y_true: Any, y_pred: Any, groups: Any) -> tuple[Array, Array]:
@@ -156,12 +166,25 @@ class RiskMonitor:
         if self.label is not None:
             check_same_kind(np.array([self.label]), y, "The monitor's label")
             rows = np.flatnonzero(y == self.label)
+            if not (len(rows) or self._stream.steps):
+                self._warn_of_absent_label(y)
         if groups is None or not len(rows):
             return errs[rows].astype(float), rows
         units = Units.from_groups(groups, len(y)).subset(rows)
         last_rows = np.zeros(units.n, np.intp)
         np.maximum.at(last_rows, units.of_row, rows)
         return units.means(errs[rows]), np.maximum.accumulate(last_rows)
+
+    def _warn_of_absent_label(self, y: Array) -> None:
+        """A rare class can be missing from a few rows, and a misspelt one is missing from all."""
+        seen = np.unique(y).tolist()
+        spellings = {str(label).strip().casefold() for label in seen}
+        has_waited = self.n_rows_ < _ROWS_TO_MISS_A_LABEL <= self.n_rows_ + len(y)
+        if has_waited or str(self.label).strip().casefold() in spellings:
+            warn(
+                f"No row so far has the label {self.label!r}, so the monitor has watched none. "
+                f"These rows have {seen[:5]}. Check the label's spelling."
+            )
 
     def to_json(self) -> str:
         """The whole state as versioned JSON text, from which every later release can go on."""
@@ -174,19 +197,24 @@ class RiskMonitor:
             self.alarm_at_,
         )
         state = dict(zip(_FIELDS, (*fields, self._stream._asdict()), strict=True))
+        state["has_groups"] = self._has_groups
         return json.dumps({"format": FORMAT, "version": VERSION, **state}, allow_nan=False)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "RiskMonitor":
         """Go on from the text that `to_json` wrote."""
-        fields = typed_fields(read_document(text, FORMAT, VERSION, "monitor"), _FIELDS, "monitor")
+        document = read_document(text, FORMAT, VERSION, "monitor")
+        fields = typed_fields(document, _FIELDS, "monitor")
         stream = typed_fields(fields["stream"], _STREAM_FIELDS, "monitor")
         try:
             monitor = cls(fields["level"], delta=fields["delta"], label=fields["label"])
             monitor._stream = _checked_stream(stream)
+            _check_counts(monitor._stream, fields["n_rows"], fields["alarm_at"])
         except ValueError as error:
             raise damaged("monitor", error) from error
         monitor._needs_groups = fields["needs_groups"]
+        has_fewer_steps = fields["label"] is None and stream["steps"] < fields["n_rows"]
+        monitor._has_groups = document.get("has_groups", fields["needs_groups"] or has_fewer_steps)
         monitor.n_rows_, monitor.alarm_at_ = fields["n_rows"], fields["alarm_at"]
         return monitor
 
@@ -197,8 +225,17 @@ class RiskMonitor:
         vars(self).update(vars(RiskMonitor.from_json(text)))
 
     def __repr__(self) -> str:
-        status = f"alarm at row {self.alarm_at_:,}" if self.alarm_at_ else "no alarm"
-        watched = "" if self.label is None else f" ({self._stream.steps:,} of {self.label!r})"
+        status, steps = "no alarm", f"{self._stream.steps:,}{' groups' * self._has_groups}"
+        if self.alarm_at_:
+            status = (
+                f"alarm at row {self.alarm_at_:,}. It tests every stretch of rows, not their mean: "
+                "where errors bunch in time, pass groups, such as days"
+            )
+        watched = (
+            f" ({steps} of {self.label!r})"
+            if self.label is not None
+            else f" in {steps}" * self._has_groups
+        )
         return f"<RiskMonitor at level {self.level:.4g}: {self.n_rows_:,} rows{watched}, {status}>"
 
 
@@ -218,6 +255,13 @@ def _level_and_label(certificate: Certificate, label: Any, *, grouped: bool) -> 
     if label is not None and label != own:
         raise ValueError(f"The certificate is on the {certificate.quantity}. Leave label out.")
     return certificate.value if certificate.side == "upper" else 1 - certificate.value, own
+
+
+def _check_counts(stream: Stream, n_rows: int, alarm_at: int | None) -> None:
+    if (alarm_at is None) != (stream.alarm_step is None):
+        raise ValueError("alarm_at and the stream disagree on whether the alarm was raised.")
+    if not (0 <= (stream.alarm_step or 0) <= stream.steps <= n_rows and (alarm_at or 0) <= n_rows):
+        raise ValueError("its counts of rows contradict one another.")
 
 
 def _checked_stream(fields: dict[str, Any]) -> Stream:

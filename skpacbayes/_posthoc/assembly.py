@@ -13,8 +13,8 @@ from .._metrics.counted import LabelMetric
 from .._metrics.names import metric_named
 from .._warn import warn
 from .request import Request
-from .study import Rows, Study
-from .subgroups import listed_subgroups
+from .study import Rows, Study, is_averaged
+from .subgroups import Values, listed_subgroups
 
 
 def asked_metrics(request: Request, y_shape: tuple[int, ...]) -> list[Metric] | None:
@@ -54,8 +54,8 @@ def warn_of_strangers(labels: Array, known: Array | None) -> None:
 def usual_metrics(labelling: Labelling | None, answers: Answers) -> list[Metric]:
     """What a report shows unless it is told."""
     assert labelling is not None
-    labels, names = set(labelling.classes.tolist()), []
-    is_binary = len(labels) <= 2
+    labels, names = set(labelling.classes[labelling.possible].tolist()), []
+    is_binary = labelling.is_binary
     has_positive = labelling.pos_label is not None or labels <= {0, 1} or labels <= {-1, 1}
     if answers.has_predictions:
         names += ["error", "balanced_accuracy"]
@@ -75,7 +75,7 @@ def usual_metrics(labelling: Labelling | None, answers: Answers) -> list[Metric]
 
 def assembled(
     rows: Rows,
-    values: dict[str, list[str]],
+    values: dict[str, Values],
     labelling: Labelling | None,
     asked: list[Metric] | None,
     answers: Answers,
@@ -86,16 +86,22 @@ def assembled(
     grouped, metrics = request.groups is not None, asked or usual_metrics(labelling, answers)
     labelling = labelling or Labelling(np.zeros(0))
     sampling, untouched = sampling_assumptions(grouped=grouped)
-    is_averaged = request.average == "macro" or "balanced_accuracy" in (m.name for m in metrics)
-    if is_averaged and len(labelling.classes) == 1:
-        warn("Only one class occurs, so an average over classes covers it alone. Add the others.")
+    if any(is_averaged(metric, labelling) for metric in metrics) and labelling.listed is None:
+        if len(labelling.classes) == 1:
+            warn("Only one class occurs, so an average covers it alone. Name the others in labels.")
+        if strays := labelling.classes[list(labelling.strays)].tolist():
+            warn(
+                f"The labels {strays[:5]} are predicted but never true, so averages leave them "
+                "out. If they are classes, name all the classes in labels."
+            )
     sampled, shares = [], None
     if request.sample_weight is not None:
         sampled.append(request.weights_in_words())
         metrics = asked or [metric for metric in metrics if metric.name != "roc_auc"] or metrics
     if request.prevalence is not None:
-        shares = class_shares(request.prevalence, labelling.classes)
-        sampled.append(shift_in_words(shares, labelling.classes, grouped=grouped))
+        shares, classes = np.zeros(len(labelling.classes)), labelling.classes[labelling.possible]
+        shares[labelling.possible] = class_shares(request.prevalence, classes)
+        sampled.append(shift_in_words(shares[labelling.possible], classes, grouped=grouped))
         if values and asked is None:
             metrics = [metric for metric in metrics if metric.ignores_prevalence(labelling)]
     return Study(
@@ -111,7 +117,7 @@ def assembled(
 
 
 def labellings_of(study: Study) -> list[Labelling]:
-    codes = range(len(study.labelling.classes))
+    codes = study.labelling.averaged
     if study.request.per_class:
         return [replace(study.labelling, only=code) for code in codes]
     return [study.labelling]

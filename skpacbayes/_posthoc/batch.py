@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from sklearn.utils.validation import check_is_fitted
+
 from .._certificate import Certificate, Quantity, Statement
 from .._data.tables import Table
 from .._estimators.base import Batch, CertifiedClassifier
-from .._meta.guard import refuse_if_unsound
+from .._meta.guard import refuse_if_changed, refuse_if_unsound
 from .._meta.nesting import unwrap
-from .._meta.training_rows import was_fitted_on
+from .._meta.training_rows import check_unseen
 from .._parameters import check_delta
 from .._shares import BATCH, FIXED_OR_MOVED, GAUSSIAN_BATCH, SMALLEST_THEOREM, Budget
 from .._theorems import Claim, best_of
@@ -66,8 +68,9 @@ def certify_batch(model: Any, X_new: Table, delta: float = 0.05) -> Certificate:
             "MajorityVoteClassifier(Prefit([classifier]))."
         )
     refuse_if_unsound(model, X_new)
-    if was_fitted_on(model, X_new):
-        raise ValueError("X_new holds the model's own training rows. Pass rows that are new to it.")
+    check_is_fitted(inside.estimator)
+    refuse_if_changed(inside.estimator)
+    check_unseen(model, X_new, refusal="X_new holds the model's own training rows.")
     estimator, X = inside.estimator, inside.rows(X_new)
     batch, overall = estimator._read_batch(X), error_certificate(estimator)
     quantity = Quantity(rows="within this batch")

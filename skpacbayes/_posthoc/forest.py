@@ -9,6 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._certificate import Certificate, Statement, sampling_assumptions
+from .._data.columns import warn_if_misaligned
 from .._data.labels import check_labels, encode
 from .._data.tables import Array, Table
 from .._data.units import Units
@@ -59,6 +60,7 @@ def certify_forest(
     """
     delta = check_delta(delta)
     _check_forest(forest)
+    warn_if_misaligned(y_train=y_train, X_train=X_train)
     X = validate_data(
         forest,
         X_train,

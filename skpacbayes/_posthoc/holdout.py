@@ -28,6 +28,7 @@ def certify(
     prevalence: Any = None,
     sample_weight: Any = None,
     max_weight: float | None = None,
+    labels: Any = None,
 ) -> Certificate | dict[Any, Certificate]:
     """Bound a metric of any fitted model, from rows that it has never seen.
 
@@ -38,8 +39,8 @@ def certify(
     X_unseen, y_unseen : array-like
         Rows that played no part in fitting or choosing the model. A model of skpacbayes may be
         given its whole training set instead, as `fit` got it: only its bound rows then count, and
-        every choice of its fit is paid for. A part of that set is not recognised. Dask arrays
-        and DataFrames are predicted and counted where they lie, if they are partitioned alike.
+        every choice of its fit is paid for. Other rows that it has seen are refused or warned of.
+        Dask arrays and DataFrames are counted where they lie, if they are partitioned alike.
     delta : float, default=0.05
         The probability with which the certificate may fail.
     groups : array-like, default=None
@@ -63,6 +64,9 @@ def certify(
         Weights that are known by design, such as a survey's. Estimated ones give no guarantee.
     max_weight : float, default=None
         The largest weight that the design allows. It must come with `sample_weight`.
+    labels : sequence, default=None
+        The classes that an average is over. None means those that y or the model has, so name
+        them if a rare one could be missing.
 
     Returns
     -------
@@ -97,6 +101,7 @@ def certify(
         sample_weight=sample_weight,
         max_weight=max_weight,
         per_class=per_class,
+        labels=labels,
     )
     return certify_request(model, X_unseen, y_unseen, request, delta)
 
@@ -105,7 +110,9 @@ def certify_request(
     model: Any, X: Table, y: Any, request: Request, delta: float
 ) -> Certificate | dict[Any, Certificate]:
     own = OwnRows.find(model, X, y, request.groups)
-    if own and request.is_plain_error:  # the fit's own bound is the tightest that it can claim
+    if (
+        own and request.is_plain_error and request.labels is None
+    ):  # the fit's own bound is the tightest that it can claim
         if request.per_class:
             return own.class_certificates(delta)
         if own.estimator.certificate_.quantity == ERROR_RATE.text or not is_classifier(
@@ -130,6 +137,7 @@ def certify_predictions(
     prevalence: Any = None,
     sample_weight: Any = None,
     max_weight: float | None = None,
+    labels: Any = None,
 ) -> Certificate | dict[Any, Certificate]:
     """Bound a metric from stored predictions, made by a model of any framework.
 
@@ -142,10 +150,10 @@ def certify_predictions(
         The predicted labels, or a regressor's values.
     y_score : array-like, default=None
         For "roc_auc" and "brier": the score or probability of `pos_label`, or a column for each
-        label in sorted order.
+        label: by its name in a DataFrame, or else in the order of `labels`, or sorted.
     delta, groups, per_class, metric, pos_label, average, side
         As in `certify`.
-    prevalence, sample_weight, max_weight
+    prevalence, sample_weight, max_weight, labels
         As in `certify`.
 
     Returns
@@ -171,5 +179,6 @@ def certify_predictions(
         sample_weight=sample_weight,
         max_weight=max_weight,
         per_class=per_class,
+        labels=labels,
     )
     return study_of_predictions(y_true, y_pred, y_score, request).certify(delta)

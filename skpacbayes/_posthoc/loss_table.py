@@ -7,6 +7,7 @@ from sklearn.utils import check_array
 
 from .._certificate import Certificate, Quantity, Statement, sampling_assumptions
 from .._certificate.quantity import limit_in_words
+from .._data.columns import warn_if_misaligned
 from .._data.tables import Array, row_blocks
 from .._data.units import Units
 from .._parameters import check_delta, check_number, check_option
@@ -77,6 +78,7 @@ def certify_losses(
             f"losses must lie in [0, max_loss={max_loss:g}]; they span [{table.min():g}, "
             f"{table.max():g}]. Pass the largest possible loss as max_loss, or clip them."
         )
+    warn_if_misaligned(losses=losses, groups=groups)
     units = Units.from_groups(groups, len(table))
     totals = sum(
         units.weights[rows] @ table[rows] for rows in row_blocks(len(table), 8 * table.shape[1])

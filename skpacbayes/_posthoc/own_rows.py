@@ -1,25 +1,31 @@
 """Certifying one of our models on its own training set, of which only the bound rows count."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._certificate import Certificate
-from .._data.digest import Digest
 from .._data.labels import as_column, encode, rows_by_code
 from .._data.split import Split
-from .._data.tables import Array, Table, is_sharded
+from .._data.tables import Array, Table, as_table, is_sharded, n_rows_of
 from .._data.units import Units
 from .._estimators.base import CertifiedClassifier
-from .._meta.guard import refuse_if_unsound
-from .._meta.nesting import unwrap
-from .._meta.training_rows import find_training_digest, used_without_labels
+from .._meta.guard import refuse_if_changed, refuse_if_unsound
+from .._meta.nesting import Unwrapped, unwrap
+from .._meta.training_rows import (
+    as_fitted,
+    check_unseen,
+    warn_if_groups_are_missing,
+)
 from .._metrics.by_class import ByClass, NotCoveredError
 from .._metrics.evidence import Evidence
 from .._shares import Share, outcome_share
 from .._solvers.solution import ScoredRows
 from .._theorems import Claim
+from .._theorems._parts import from_part
+from .screen_rows import OrderStatisticTest
 
 
 class OwnRows(NamedTuple):
@@ -32,35 +38,23 @@ class OwnRows(NamedTuple):
 
     @classmethod
     def find(cls, model: Any, X: Table, y: Any, groups: Any) -> "OwnRows | None":
-        """None if X is not the model's training set. Raises if it is, but cannot be used."""
-        if is_sharded(X):
+        """None if the rows are new to the model. Raises if it has seen them and cannot use them."""
+        if is_sharded(X) or is_sharded(y):
             return None
-        if not (found := find_training_digest(model, X)):
-            if used_without_labels(model, X):
-                raise _refusal("which it used without their labels. Pass rows that are new to it.")
+        inside = unwrap(model)
+        if not (inside.is_certified and (found := _training_set(inside, X, y, groups))):
+            refuse_if_seen(model, X, y)
+            warn_if_groups_are_missing(model, groups)
             return None
-        if not unwrap(model).is_certified:
-            raise _refusal(
-                f"and the {type(model).__name__} around it may have chosen it by them. Pass rows "
-                "that it has not seen, or the model itself, and search with BoundSearchCV."
-            )
-        digest, X_seen = found
-        y, units = as_column(y, "y", digest.n_rows), Units.from_groups(groups, digest.n_rows)
-        if Digest.of(X_seen, y, units) != digest:
-            raise _refusal(
-                "but in another order or with other labels or groups, so its bound rows cannot be "
-                "told from its prior rows. Pass them as fit got them, or pass rows that it has not "
-                "seen."
-            )
         refuse_if_unsound(model, X)
         # Groups of one row each have the same digest as none, so the fit's own record decides.
-        units = replace(units, has_groups=unwrap(model).estimator._has_groups_)
-        return cls(
-            unwrap(model).estimator,
-            unwrap(model).rows(X),
-            y,
-            Split(unwrap(model).last_step.prior_rows_, units),
+        y, units = found
+        split = Split(
+            inside.last_step.prior_rows_, replace(units, has_groups=inside.estimator._has_groups_)
         )
+        rows = as_table(inside.rows(X))
+        refuse_if_changed(inside.estimator, rows, split.bound)
+        return cls(inside.estimator, rows, y, split)
 
     @property
     def is_fixed(self) -> bool:
@@ -81,6 +75,14 @@ class OwnRows(NamedTuple):
         kept = outcome_share(solution.choice.budget, is_fixed=True)
         return (*solution.searches, kept, *solution.occam)
 
+    @property
+    def order_statistic(self) -> OrderStatisticTest | None:
+        if not getattr(self.estimator, "_threshold_row_", None):
+            return None
+        ((name, met),) = self.estimator.guarantees_.items()
+        code = self.estimator._positive_ if name == "recall" else 1 - self.estimator._positive_
+        return OrderStatisticTest(code, from_part(met.inputs["parts"][0])._replace(ledger=()))
+
     def class_certificates(self, delta: float) -> dict[Any, Certificate]:
         """What ``per_class=True`` gives in `fit`."""
         return self.estimator._certify_classes(self._scored(), delta)
@@ -95,10 +97,14 @@ class OwnRows(NamedTuple):
         if shares is not None and len(shares) != len(positions):
             raise ValueError("prevalence names a label that the model was not fitted on.")
 
+        @cache
+        def error_on(code: int) -> Claim:
+            return solution.reported(rows.subset(positions[code]), Share("", 0.0))
+
         def on_class(code: int, losses: Array) -> Claim:
             if losses[code] or rows.units.has_groups:
                 raise NotCoveredError
-            claim = solution.reported(rows.subset(positions[code]), Share("", 0.0))
+            claim = error_on(code)
             is_error_rate = np.count_nonzero(losses == 1) == len(losses) - 1
             return claim if is_error_rate else claim.with_estimate(None)
 
@@ -108,7 +114,8 @@ class OwnRows(NamedTuple):
         seen = [
             labels.claim_on(rows.labels == code).paying(moved) for code in range(len(positions))
         ]
-        return ByClass(on_class, seen, error_rate=solution.reported(rows, Share("", 0.0)))
+        error_rate = solution.reported(rows, Share("", 0.0))
+        return ByClass(on_class, None if rows.units.has_groups else seen, error_rate=error_rate)
 
     def _scored(self) -> ScoredRows:
         estimator = self.estimator
@@ -118,5 +125,25 @@ class OwnRows(NamedTuple):
         return estimator._score_bound_rows(X, labels, self.split)
 
 
-def _refusal(reason: str) -> ValueError:
-    return ValueError(f"These are the model's own training rows, {reason}")
+def refuse_if_seen(model: Any, X: Table, y: Any, n_rows: int | None = None) -> None:
+    """For rows that are to test the model. With `n_rows`, they are a sample of that many."""
+    if unwrap(model).is_certified:
+        reason = "but not as fit got them, so its bound rows cannot be told from its prior rows."
+        remedy = "Pass its whole training set as fit got it, or rows that it has not seen."
+    else:
+        reason = f"and the {type(model).__name__} around it may have chosen it by them."
+        remedy = "Pass rows that it has not seen, or the model itself; search with BoundSearchCV."
+    refusal = f"These hold the model's own training rows, {reason}"
+    check_unseen(model, X, y, refusal=refusal, remedy=remedy, n_rows=n_rows)
+
+
+def _training_set(inside: Unwrapped, X: Table, y: Any, groups: Any) -> tuple[Array, Units] | None:
+    """The checked labels and groups, if these are the very rows that the model was fitted on."""
+    n_rows = n_rows_of(X)
+    for layer in inside.layers:
+        digest = vars(layer.model).get("_digest_")
+        if digest and digest.n_rows == n_rows == len(inside.last_step.prior_rows_):
+            found = as_column(y, "y", n_rows), Units.from_groups(groups, n_rows)
+            if digest.is_of(as_fitted(layer, X), *found):
+                return found
+    return None

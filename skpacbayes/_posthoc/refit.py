@@ -7,19 +7,21 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate import Certificate, Quantity, Statement
+from .._data.columns import warn_if_misaligned
 from .._data.labels import check_same_kind
-from .._data.tables import Table
+from .._data.tables import Table, is_sharded
 from .._data.units import Units
 from .._estimators.base import CertifiedClassifier
-from .._meta.guard import refuse_if_unsound
+from .._meta.guard import refuse_if_changed, refuse_if_unsound
 from .._meta.nesting import unwrap
 from .._meta.row_wise import refuse_batch_statistics
-from .._meta.training_rows import has_seen
+from .._meta.training_rows import check_unseen
 from .._metrics.answers import answers_of
 from .._parameters import check_delta
 from .._theorems import fixed_predictor_claim
 from .._theorems.refit import Refit
 from .batch import error_certificate
+from .studies import STORED
 
 _ASSUMPTION = (
     "The unlabelled rows are further independent draws from the distribution met in use. Neither "
@@ -72,14 +74,27 @@ def certify_refit(
     True
     """
     delta, given = check_delta(delta), _reference_certificate(reference, certificate, X_unlabeled)
-    if any(has_seen(each, X_unlabeled) for each in (reference, model)):
+    if is_sharded(X_unlabeled):
         raise ValueError(
-            "X_unlabeled holds a model's own training rows, on which two models agree more than "
-            "elsewhere. Pass rows that neither has seen."
+            "certify_refit takes rows in memory. Pass a computed random sample of them."
+        )
+    if certificate is not None and _are_one(model, reference):
+        raise ValueError(
+            "model and reference are one object, so fitting the new model has replaced the one "
+            "that was certified. Fit sklearn.base.clone(reference), and certify the reference anew."
+        )
+    warn_if_misaligned(X_unlabeled=X_unlabeled, groups=groups)
+    for each in (reference, model):
+        check_unseen(
+            each,
+            X_unlabeled,
+            refusal="X_unlabeled holds a model's own training rows, on which two models agree more "
+            "than elsewhere.",
+            remedy="Pass rows that neither model has seen.",
         )
     if given._has_groups != (groups is not None):
         raise ValueError("Pass groups if the reference was certified with groups, and only then.")
-    if isinstance(unwrap(reference).estimator, CertifiedClassifier) and certificate is None:
+    if certificate is None:
         inside = unwrap(reference)
         inside.estimator._warn_if_shifted(inside.rows(X_unlabeled))
     answers = []
@@ -109,6 +124,7 @@ def _reference_certificate(reference: Any, given: Any, X: Table) -> Certificate:
             )
         check_is_fitted(unwrap(reference).estimator)
         refuse_if_unsound(reference, X)
+        refuse_if_changed(unwrap(reference).estimator)
         return error_certificate(unwrap(reference).estimator)
     is_error_rate = isinstance(given, Certificate) and (
         (given.quantity.removesuffix(" in use"), given.side)
@@ -119,11 +135,36 @@ def _reference_certificate(reference: Any, given: Any, X: Table) -> Certificate:
             "certificate must be an unedited bound on the reference's overall error rate or "
             f"accuracy, by a theorem of skpacbayes; got {given!r}."
         )
-    own = unwrap(reference).estimator
-    about = {each.predictor for each in getattr(own, "certificates_", {}).values()}
-    if given.predictor in about and given.predictor != own.certificate_.predictor:
+    if not _is_about(given, reference):
         raise ValueError(
-            f"That certificate is about {given.predictor}, not the reference's predict. Leave "
+            f"That certificate is about {given.predictor}, not the reference's predict as it is "
+            "now. Pass certify(reference, X_test, y_test), or for a model of skpacbayes leave "
             "certificate out."
         )
     return given
+
+
+def _are_one(model: Any, reference: Any) -> bool:
+    """Whether the same objects predict for both. Two pipelines can share their last step."""
+    first, second = unwrap(model), unwrap(reference)
+    return first.estimator is second.estimator and len(first.steps) == len(second.steps)
+
+
+def _is_about(given: Certificate, reference: Any) -> bool:
+    """As far as can be told: a test-set bound knows only the class of its model."""
+    inside = unwrap(reference)
+    if given.predictor == STORED:
+        return True
+    if given.predictor.startswith("the given "):
+        names = {type(layer.model).__name__ for layer in inside.layers if not layer.steps}
+        wrappers = {"FrozenEstimator", "GridSearchCV", "RandomizedSearchCV"}
+        return given.predictor.split()[2].rstrip(",") in names | wrappers
+    if not isinstance(inside.estimator, CertifiedClassifier):
+        return False
+    refuse_if_changed(inside.estimator)
+    own = inside.estimator.certificates_.values()
+    alike = [each.inputs for each in own if each.theorem == given.theorem]
+    counts = [name for name in ("n", "errors", "risk", "kl") if name in given.inputs]
+    return given.predictor == inside.estimator.certificate_.predictor and (
+        not alike or any(all(each.get(n) == given.inputs[n] for n in counts) for each in alike)
+    )

@@ -1,10 +1,12 @@
 """What a user asks of some scored rows, checked."""
 
+from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from .._data.columns import warn_if_misaligned
 from .._data.labels import as_column
 from .._data.tables import Array
 from .._data.units import Units
@@ -12,6 +14,7 @@ from .._metrics.base import Metric
 from .._numerics.domains import non_negative
 from .._parameters import check_number, check_option
 from .._warn import warn
+from .subgroups import columns_of
 
 _HANDFUL = 10
 
@@ -32,11 +35,14 @@ class Request:
     per_class: bool = False
     by: Any = None
     by_values: Any = None
+    labels: Any = None
 
     def __post_init__(self) -> None:
         check_option("average", self.average, ("binary", "macro", "micro"))
         if self.side is not None:
             check_option("side", self.side, ("upper", "lower"))
+        if isinstance(self.labels, str) or not isinstance(self.labels, Sized | None):
+            raise ValueError(f"labels must be a list of classes; got {self.labels!r}.")
         if (self.sample_weight is None) != (self.max_weight is None):
             raise ValueError(
                 "sample_weight and max_weight go together. max_weight is the largest weight that "
@@ -51,6 +57,10 @@ class Request:
 
     def is_upper(self, metric: Metric) -> bool:
         return not metric.is_gain if self.side is None else self.side == "upper"
+
+    def warn_if_misaligned(self, **tables: Any) -> None:
+        by = {f"by[{name!r}]": column for name, column in columns_of(self.by).items()}
+        warn_if_misaligned(**tables, groups=self.groups, sample_weight=self.sample_weight, **by)
 
     def units(self, n_rows: int) -> Units:
         units = Units.from_groups(self.groups, n_rows)

@@ -3,24 +3,30 @@
 One pass finds the classes and the subgroups, and a second counts.
 """
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._data.digest import fingerprint
 from .._data.labels import check_same_kind
-from .._data.tables import Array, Table
+from .._data.sketch import scattered
+from .._data.tables import Array, Table, as_table, stack_rows, take_rows
 from .._data.units import Units
 from .._meta.row_wise import refuse_batch_statistics
-from .._meta.training_rows import training_size, was_fitted_on
+from .._meta.training_rows import (
+    rows_to_compare,
+    warn_if_groups_are_missing,
+)
 from .._metrics.answers import Answers, answers_of
 from .._metrics.base import Labelling, Metric
 from .._metrics.evidence import Evidence
 from .._metrics.summary import EMPTY, Summary
 from . import assembly
+from .own_rows import refuse_if_seen
 from .request import Request
 from .scored import Scored, labelling_of, true_values
 from .shards import Shards
@@ -34,7 +40,8 @@ class _Seen(NamedTuple):
     n_rows: int = 0
     true: tuple[Array, ...] = ()
     predicted: tuple[Array, ...] = ()
-    subgroups: frozenset[Subgroup] = frozenset()
+    subgroups: frozenset[tuple[Subgroup, Hashable]] = frozenset()
+    """Each with its value."""
 
     @classmethod
     def total(cls, parts: Sequence["_Seen"]) -> "_Seen":
@@ -53,6 +60,8 @@ class _Counted(NamedTuple):
 
     summaries: dict[tuple[Hashable, Subgroup | None], Summary]
     fingerprint: int
+    sample: tuple[tuple[Table, Array], ...] = ()
+    """Some of each partition's X and y, to check that the model has not seen them."""
 
     @classmethod
     def total(cls, parts: Sequence["_Counted"]) -> "_Counted":
@@ -60,7 +69,8 @@ class _Counted(NamedTuple):
             key: Summary.total([part.summaries[key] for part in parts if key in part.summaries])
             for key in set().union(*(part.summaries for part in parts))
         }
-        return cls(summaries, sum(part.fingerprint for part in parts))
+        sample = tuple(each for part in parts for each in part.sample)
+        return cls(summaries, sum(part.fingerprint for part in parts), sample)
 
     def evidence(self, key: Hashable, subgroup: Subgroup | None) -> Evidence:
         return self.summaries.get((key, subgroup), EMPTY).evidence(key)
@@ -85,22 +95,26 @@ def sharded_study(model: Any, tables: dict[str, Table], request: Request, predic
     seen = shards.total(survey, _Seen.total, "y", *by, *["X", "y_pred"] * asks)
     if not seen.n_rows:
         raise ValueError("The true values y are empty. Pass one for each row.")
-    if seen.n_rows == training_size(model) and was_fitted_on(model, tables["X"].compute()):
-        raise ValueError("These are the model's own training rows. Pass them as fit got them.")
     labelling = None
     if has_classes:
         assembly.warn_of_strangers(seen.true[0], answers.known)
         known = () if answers.known is None else (answers.known,)
-        labelling = labelling_of([*seen.true, *known, *seen.predicted], request)
+        labelling = labelling_of([*seen.true, *known], request, seen.predicted)
     values = {
-        name: in_order({each.value for each in seen.subgroups if each.column == name})
+        name: in_order({each.value: value for each, value in seen.subgroups if each.column == name})
         for name in _by(by)
     }
     study = assembly.assembled(
         _Counted({}, 0), values, labelling, asked, answers, request, predictor
     )
-    count = partial(_count, model, labelling, study.metrics, assembly.labellings_of(study))
+    sampled = rows_to_compare(model, seen.n_rows) / seen.n_rows
+    labellings = assembly.labellings_of(study)
+    count = partial(_count, model, labelling, study.metrics, labellings, sampled)
     counted = shards.total(count, _Counted.total)
+    if counted.sample:
+        X, y = (reduce(stack_rows, parts) for parts in zip(*counted.sample, strict=True))
+        refuse_if_seen(model, X, y, seen.n_rows)
+        warn_if_groups_are_missing(model, None)
     return replace(study, rows=counted, fingerprint=lambda: counted.fingerprint)
 
 
@@ -119,9 +133,9 @@ def _survey(model: Any, has_classes: bool, asks: bool, part: dict[str, Table]) -
         return _Seen()
     y = true_values(part["y"], are_labels=has_classes)
     subgroups = frozenset(
-        Subgroup(name, value)
+        (Subgroup(name, text), value)
         for name, column in _by(part).items()
-        for value in factorised(column, n_rows)[0]
+        for text, value in factorised(column, n_rows)[0].items()
     )
     predicted = (np.unique(_answers(model, part).labels(y)),) if asks else ()
     return _Seen(n_rows, (np.unique(y),) if has_classes else (), predicted, subgroups)
@@ -132,6 +146,7 @@ def _count(
     labelling: Labelling | None,
     metrics: list[Metric],
     labellings: list[Labelling],
+    sampled: float,
     part: dict[str, Table],
 ) -> _Counted:
     if not (n_rows := part["y"].shape[0]):
@@ -149,4 +164,6 @@ def _count(
         for key in rows.prepare(metrics, labellings)
         for subgroup in (None, *subgroups)
     }
-    return _Counted(summaries, fingerprint(*map(part.get, ("X", "y", "y_pred", "y_score"))))
+    kept = scattered(n_rows, max(math.ceil(sampled * n_rows), 1))
+    sample = ((take_rows(as_table(part["X"]), kept), y[kept]),) if sampled else ()
+    return _Counted(summaries, fingerprint(*map(part.get, ("X", "y", "y_pred", "y_score"))), sample)

@@ -1,10 +1,14 @@
 """Dask collections as partitions that line up, and a job mapped over them and added up."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from uuid import uuid4
 
+from sklearn import config_context, get_config
+
 from .._data.tables import Table, is_sharded
+from .._warn import warn
 
 _FAN_IN = 8
 
@@ -22,6 +26,12 @@ class Shards:
         self.partitions = {name: _partitions(table) for name, table in given.items()}
         if len({len(parts) for parts in self.partitions.values()}) > 1:
             raise _misaligned()
+        if len({_shuffles(parts[0]) for parts in self.partitions.values()}) > 1:
+            warn(
+                "The Dask inputs do not all come from one run of a merge or shuffle, and two runs "
+                "can order the rows differently. Call persist() on the whole DataFrame first, and "
+                "take every column from the result."
+            )
 
     def total(
         self,
@@ -45,6 +55,7 @@ class Shards:
 class _Job:
     def __init__(self, function: Callable[[dict[Any, Table]], Any], names: list[Any]) -> None:
         self.function, self.names = function, names
+        self.config = get_config()  # scikit-learn's, which a worker or another thread lacks
 
 
 def _run(job: _Job, *parts: Table) -> Any:
@@ -52,7 +63,8 @@ def _run(job: _Job, *parts: Table) -> Any:
     is_same_length = len({part.shape[0] for part in parts}) == 1
     if not (is_same_length and all(index.equals(indexes[0]) for index in indexes)):
         raise _misaligned()
-    return job.function(dict(zip(job.names, parts, strict=True)))
+    with config_context(**job.config):
+        return job.function(dict(zip(job.names, parts, strict=True)))
 
 
 def _partitions(table: Table) -> list[Any]:
@@ -61,6 +73,13 @@ def _partitions(table: Table) -> list[Any]:
         return list(table.to_delayed(optimize_graph=False))
     whole_rows = table.rechunk(dict.fromkeys(range(1, table.ndim), -1))
     return list(whole_rows.to_delayed(optimize_graph=False).ravel())
+
+
+def _shuffles(partition: Any) -> frozenset[str]:
+    """The steps, still to be run, that leave the order of a partition's rows to chance."""
+    names = {str(key[0] if isinstance(key, tuple) else key) for key in partition.dask}
+    # The tasks that feed a shuffle, "shuffle-partition", get new names in each graph.
+    return frozenset(name for name in names if re.search("shuffle(?!-partition)|hash-?join", name))
 
 
 def _misaligned() -> ValueError:

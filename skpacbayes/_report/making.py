@@ -18,6 +18,7 @@ from .._posthoc.study import Study
 from .._posthoc.subgroups import Subgroup
 from .._shares import REPORT, Share, one_of
 from .._theorems._parts import row_counts
+from .._warn import each_warning_once
 from .report import Line, Report
 
 
@@ -36,6 +37,7 @@ def certification_report(
     prevalence: Any = None,
     sample_weight: Any = None,
     max_weight: float | None = None,
+    labels: Any = None,
 ) -> Report:
     """Certify several metrics of a model at once, overall and in each subgroup.
 
@@ -55,7 +57,7 @@ def certification_report(
         The values to report on. None means those that occur, which `groups` does not allow.
     delta : float, default=0.05
         The probability with which any of the certificates may fail.
-    groups, pos_label, average, prevalence, sample_weight, max_weight
+    groups, pos_label, average, prevalence, sample_weight, max_weight, labels
         As in `certify`.
 
     Returns
@@ -83,6 +85,7 @@ def certification_report(
         prevalence=prevalence,
         sample_weight=sample_weight,
         max_weight=max_weight,
+        labels=labels,
     )
     return _report(study_of_model(model, X, y, request, OwnRows.find(model, X, y, groups)), delta)
 
@@ -102,6 +105,7 @@ def prediction_report(
     prevalence: Any = None,
     sample_weight: Any = None,
     max_weight: float | None = None,
+    labels: Any = None,
 ) -> Report:
     """The same as `certification_report`, from stored predictions.
 
@@ -109,7 +113,9 @@ def prediction_report(
     ----------
     y_true, y_pred, y_score
         As in `certify_predictions`.
-    metrics, by, by_values, delta, groups, pos_label, average, prevalence, sample_weight, max_weight
+    metrics, by, by_values, delta, groups, pos_label, average
+        As in `certification_report`.
+    prevalence, sample_weight, max_weight, labels
         As in `certification_report`.
 
     Returns
@@ -133,6 +139,7 @@ def prediction_report(
         prevalence=prevalence,
         sample_weight=sample_weight,
         max_weight=max_weight,
+        labels=labels,
     )
     return _report(study_of_predictions(y_true, y_pred, y_score, request), delta)
 
@@ -143,6 +150,7 @@ def _listed(metrics: Any) -> list[Any] | None:
     return [metrics] if isinstance(metrics, str | Metric) else list(metrics)
 
 
+@each_warning_once()
 def _report(study: Study, delta: float) -> Report:
     sizes = Counter(subgroup.column for subgroup in study.subgroups)
     parts: dict[Subgroup | None, tuple[Share, ...]] = {
@@ -156,14 +164,15 @@ def _report(study: Study, delta: float) -> Report:
         for subgroup, shares in parts.items()
         for metric in study.metrics
     ]
-    labels, (commonest, share) = study.labelling.classes.tolist(), study.commonest()
+    labels, frequencies = study.labelling.classes.tolist(), study.frequencies
     return Report(
         lines=tuple(lines),
+        guarantees=dict(study.guarantees),
         delta=delta,
         predictor=study.predictor,
         n_rows=study.rows.evidence(TRUTH, None).n_rows,
-        majority_class=repr(labels[commonest]) if labels else None,
-        majority_share=share if labels else None,
+        majority_class=repr(labels[frequencies.argmax()]) if labels else None,
+        majority_share=float(frequencies.max()) if labels else None,
         date=date.today().isoformat(),
         versions={"skpacbayes": skpacbayes.__version__}
         | {name: version(name) for name in ("scikit-learn", "numpy", "scipy")},
@@ -175,10 +184,12 @@ def _line(
     study: Study, metric: Metric, subgroup: Subgroup | None, shares: tuple[Share, ...], delta: float
 ) -> Line:
     claim = study.claim(metric, subgroup).paying(*shares)
+    certificate = study.statement(metric, delta, subgroup).issue(claim)
+    study.compare_with_pooled(certificate, metric, subgroup)
     return Line(
         metric.name,
         None if subgroup is None else str(subgroup),
         min(sum(row_counts(claim)), study.rows.evidence(TRUTH, subgroup).n_units),
         study.baseline(metric, subgroup),
-        study.statement(metric, delta, subgroup).issue(claim),
+        certificate,
     )

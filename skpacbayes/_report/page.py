@@ -4,6 +4,7 @@ import textwrap
 from html import escape
 from typing import TYPE_CHECKING
 
+from .._certificate import display
 from .._certificate.display import confidence
 
 if TYPE_CHECKING:
@@ -55,11 +56,14 @@ def _notes(report: "Report") -> dict[str, list[str]]:
     ]
     if report.majority_share is not None:
         reading.append(
-            f"Baseline is the figure of always predicting the commonest class, "
-            f"{report.majority_class}, which makes up {report.majority_share:.1%}."
+            "Baseline is the figure of the best constant answer, or for recall and specificity of "
+            f"the commonest class. That is {report.majority_class}, which makes up "
+            f"{report.majority_share:.1%}."
         )
     versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
+    met = [display.headline(each) for each in report.guarantees.values()]
     return {
+        **({"The fit also guarantees, apart from the lines above": met} if met else {}),
         "How to read this": reading,
         "It assumes": list(report.assumptions),
         "Where it came from": [

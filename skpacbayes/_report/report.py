@@ -3,7 +3,8 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from .._certificate import Certificate
@@ -81,8 +82,11 @@ class Report(Mapping[str, Certificate]):
     ----------
     lines : tuple
         For each certificate: its ``name``, ``metric`` and ``subgroup``, the ``rows`` (or groups)
-        behind it, the ``baseline`` of always predicting `majority_class`, a ``note`` if it says
-        nothing, and the ``certificate``.
+        behind it, the ``baseline`` of the best constant answer (for recall and specificity, of
+        `majority_class`), a ``note`` if it says nothing, and the ``certificate``.
+    guarantees : dict of Certificate
+        On a model's own training rows, the requirements that its fit met. These hold at the fit's
+        δ, apart from the lines.
     delta : float
         The probability with which any of them may fail.
     predictor : str
@@ -104,10 +108,18 @@ class Report(Mapping[str, Certificate]):
     date: str
     versions: Mapping[str, str]
     fingerprint: str
+    guarantees: Mapping[str, Certificate] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"guarantees": {}} | state)
 
     @property
     def certificates(self) -> dict[str, Certificate]:
         """The certificates by name."""
+        return dict(self._by_name)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Certificate]:
         return {line.name: line.certificate for line in self.lines}
 
     @property
@@ -117,10 +129,10 @@ class Report(Mapping[str, Certificate]):
         return tuple(dict.fromkeys(every))
 
     def __getitem__(self, name: str) -> Certificate:
-        return self.certificates[name]
+        return self._by_name[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.certificates)
+        return iter(self._by_name)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -131,9 +143,13 @@ class Report(Mapping[str, Certificate]):
         As with `Certificate.verify`, this checks the arithmetic and not the data.
         """
         is_shared = math.fsum(line.share for line in self.lines) <= 1 + 1e-9
-        return is_shared and all(
-            line.certificate.delta == self.delta and line.certificate.verify()
-            for line in self.lines
+        return (
+            is_shared
+            and all(
+                line.certificate.delta == self.delta and line.certificate.verify()
+                for line in self.lines
+            )
+            and all(each.verify() for each in self.guarantees.values())
         )
 
     def to_frame(self) -> Any:
@@ -168,6 +184,7 @@ class Report(Mapping[str, Certificate]):
         ]
         fields = {name: getattr(self, name) for name in _FIELDS}
         document = {"format": FORMAT, "version": VERSION, **fields, "lines": lines}
+        document["guarantees"] = {k: json.loads(c.to_json()) for k, c in self.guarantees.items()}
         return json.dumps(document, indent=2, allow_nan=False)
 
     @classmethod
@@ -177,7 +194,15 @@ class Report(Mapping[str, Certificate]):
         lines = typed_fields(document, {"lines": list}, "report")["lines"]
         if not lines:
             raise ValueError("The report is damaged: it has no lines. Use an unedited copy.")
-        return cls(lines=tuple(map(_read_line, lines)), **typed_fields(document, _FIELDS, "report"))
+        met = typed_fields({"guarantees": {}} | document, {"guarantees": dict}, "report")[
+            "guarantees"
+        ]
+        guarantees = {name: Certificate.from_json(json.dumps(each)) for name, each in met.items()}
+        return cls(
+            lines=tuple(map(_read_line, lines)),
+            guarantees=guarantees,
+            **typed_fields(document, _FIELDS, "report"),
+        )
 
     def __repr__(self) -> str:
         return page.as_text(self)

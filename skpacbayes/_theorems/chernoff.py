@@ -1,4 +1,4 @@
-"""The test-set bound that knows only the mean of a loss. Stored certificates name it."""
+"""The test-set bound that knows only the mean of a loss."""
 
 from typing import Any
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from .._numerics.domains import Numbers, option, rate, round_up
+from .._numerics.domains import Numbers, non_negative, option, round_up
 from ._inputs import Input
 from ._parts import PARTS, as_part, from_part, part_bounds
 from ._theorem import TRIVIAL, Claim, Theorem
@@ -27,7 +27,9 @@ class Combined(Theorem):
     wording = "Bounds on simpler rates, each at an equal part of delta, put into a formula."
     inputs = (
         Input("formula", partial(option, options=_FORMULAS), "how they are put together"),
-        Input("weights", rate, "for a sum: each one's weight, then a constant", is_list=True),
+        Input(
+            "weights", non_negative, "for a sum: each one's weight, then a constant", is_list=True
+        ),
         PARTS,
     )
 

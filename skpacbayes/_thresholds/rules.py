@@ -1,29 +1,29 @@
 """The rules by which a threshold is chosen on the bound rows. The manual has the arguments."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import binom
 
 from .._data.tables import Array
+from .._data.units import Units
 from .._metrics.counted import (
     F1,
-    FALSE_NEGATIVE,
-    FALSE_POSITIVE,
     NPV,
     PRECISION,
     RECALL,
     SPECIFICITY,
     Rate,
 )
+from .._metrics.evidence import FALSE_NEGATIVE, FALSE_POSITIVE
 from .._posthoc.planning import fewest_rows
 from .._shares import Share, one_of
 from .._theorems import Claim
 from .._theorems.binomial_tail import BinomialTail
 from .._theorems.requirement import FixedSequence, OrderStatistic
-from .sweep import ScoredSample, Sweep, grid_from
+from .sweep import ScoredSample, Sweep, clearance, grid_from
 
 # The way in which the threshold moves to gain on the opposing metric.
 DIRECTIONS = {RECALL: 1, NPV: 1, SPECIFICITY: -1, PRECISION: -1, F1: 0}
@@ -48,16 +48,21 @@ class OutOfReach(NamedTuple):
     more_rows: float | None
     """By what factor the bound rows must grow, or None if no number of them would do."""
 
-    def rows_in_words(self, n_rows: int) -> str:
+    def size_in_words(self, units: Units) -> str:
+        """How large a training set it would take, where these `units` were too few."""
+        noun = "groups" if units.has_groups else "rows"
         if self.more_rows is None:
-            return "The model is not good enough for any number of rows to certify it"
-        return f"It would take about {math.ceil(n_rows * max(self.more_rows, 1.1)):,} rows"
+            return f"The model is not good enough for any number of {noun} to certify it"
+        return f"It would take about {math.ceil(units.n * max(self.more_rows, 1.1)):,} {noun}"
 
 
 def by_order_statistic(
-    sample: ScoredSample, metric: Rate, least: float, nats: float
+    sample: ScoredSample, metric: Rate, least: float, nats: float, wobble: Callable[[Array], float]
 ) -> Chosen | OutOfReach:
-    """For recall alone or specificity alone, with no groups. It needs no grid."""
+    """For recall alone or specificity alone, with no groups. It needs no grid.
+
+    `wobble` takes the positions of rows, and measures how far their scores move with the batch.
+    """
     sign = DIRECTIONS[metric]
     rows = np.flatnonzero(sample.is_positive == (metric is RECALL))
     n, delta = len(rows), math.exp(-nats)
@@ -71,7 +76,8 @@ def by_order_statistic(
     row = int(rows[np.argsort(sign * sample.scores[rows], kind="stable")[misses]])
     score = float(sample.scores[row])
     # Rows that tie with it must stay on the safe side, however their batch rounds their scores.
-    hair = abs(score) * (1e-6 if abs(score) < 1e38 and float(np.float32(score)) == score else 1e-12)
+    # The margin reads that one row alone, so that the others can still test the threshold.
+    hair = clearance(np.array(score), wobble(np.array([row])))
     threshold = float(np.nextafter(score - sign * hair, -sign * np.inf))
     test = BinomialTail.claim(errors=misses, n=n)
     observed = np.mean((sample.scores[rows] >= threshold) != (metric is RECALL))

@@ -25,6 +25,15 @@ class ScoredSample(NamedTuple):
     scores: Array
     is_positive: Array
     units: Units
+    wobble: float = 0.0
+    """How far a score was seen to move when its row came in another batch."""
+
+
+def clearance(scores: Array, wobble: float) -> Array:
+    """How far from these scores a threshold must lie, so that no batch's rounding crosses it."""
+    with np.errstate(over="ignore"):
+        is_float32 = scores.astype(np.float32) == scores
+    return 16 * wobble + np.abs(scores) * np.where(is_float32, 1e-6, 1e-12)
 
 
 def grid_from(sample: ScoredSample) -> Array:
@@ -34,14 +43,18 @@ def grid_from(sample: ScoredSample) -> Array:
     """
     distinct = np.unique(sample.scores)
     beyond = 1 + np.abs(distinct).max()
-    between = np.concatenate([[-beyond], distinct[:-1] / 2 + distinct[1:] / 2, [beyond]])
+    # Rounding can split one score into several, and their midpoints would lie among them.
+    middles = distinct[:-1] / 2 + distinct[1:] / 2
+    if sample.wobble:
+        middles = np.minimum(middles, distinct[1:] - clearance(distinct[1:], sample.wobble))
+    between = np.concatenate([[-beyond], middles, [beyond]])
     # They crowd at the ends, where demanding requirements are decided.
     levels = np.sin(np.linspace(0, np.pi / 2, _THRESHOLDS_PER_CLASS)) ** 2
     chosen = [np.array([0, len(distinct)])]
     for own in (sample.scores[sample.is_positive], sample.scores[~sample.is_positive]):
         if len(own):
             chosen.append(np.searchsorted(distinct, np.quantile(own, levels, method="nearest")))
-    return between[np.unique(np.concatenate(chosen))]
+    return np.unique(between[np.concatenate(chosen)])
 
 
 @dataclass(frozen=True)
@@ -56,7 +69,7 @@ class Sweep:
     @cached_property
     def outcomes(self) -> Array:
         """Shape (n_thresholds, 4): true and false flags, in the order that `Rate` numbers them."""
-        scores, is_positive, units = self.sample
+        scores, is_positive, units, _ = self.sample
         passed = np.searchsorted(self.grid, scores, side="right")
         weights, columns = units.weights * (self.forecast_for or units.n), []
         for rows in (~is_positive, is_positive):
@@ -90,7 +103,7 @@ class Sweep:
         if self._is_counted:
             evidence = Evidence(*np.divmod(np.arange(4), 2), self.outcomes[index].round())
         else:
-            scores, is_positive, units = self.sample
+            scores, is_positive, units, _ = self.sample
             evidence = Evidence.of(1 * is_positive, 1 * (scores >= self.grid[index]), units)
         return evidence if self.shares is None else ByClass.shifted(evidence, self.shares)
 

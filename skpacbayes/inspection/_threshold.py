@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from .._certificate.display import confidence
+from .._data.columns import warn_if_misaligned
 from .._data.labels import check_labels
 from .._data.tables import Array, Table, take_rows
+from .._data.thresholds import threshold_text
 from .._meta.nesting import unwrap
 from .._meta.row_wise import refuse_batch_statistics
 from .._metrics.answers import Answers, answers_of
@@ -66,6 +68,7 @@ class ThresholdDisplay(Display):
         ax: Any = None,
     ) -> "ThresholdDisplay":
         """Plot stored scores. The arguments are those of `skpacbayes.certify_predictions`."""
+        warn_if_misaligned(y_true=y_true, y_score=y_score)
         y = check_labels(y_true, len(y_true))
         labelling = _two_classes(y, pos_label)
         table = labelling.named(Answers(None, y_score).scores, len(y))
@@ -89,6 +92,7 @@ class ThresholdDisplay(Display):
         The arguments are those of `skpacbayes.certify`. For a `CertifiedThresholdClassifier` it
         shows the scores of the estimator inside, and marks ``threshold_``.
         """
+        warn_if_misaligned(y=y, X=X)
         y, ledger, inner = check_labels(y, len(y)), tuple[Share, ...](), unwrap(estimator).estimator
         chosen = getattr(inner, "threshold_", None) if hasattr(inner, "_positive_") else None
         if own := OwnRows.find(estimator, X, y, None):
@@ -136,7 +140,9 @@ class ThresholdDisplay(Display):
             ax.step(self.thresholds, estimate, where="pre", color=color, label=f"observed {name}")
             ax.fill_between(self.thresholds, lower, upper, step="pre", color=color, alpha=0.2, lw=0)
         if self.chosen is not None:
-            ax.axvline(self.chosen, color="0.3", ls="--", label=f"threshold {self.chosen:.3g}")
+            ax.axvline(
+                self.chosen, color="0.3", ls="--", label=f"threshold {threshold_text(self.chosen)}"
+            )
         ax.set(xlabel="threshold: rows that score at least this are flagged", ylim=(0, 1.02))
         ax.set_title(
             f"With {confidence(self.delta)} confidence, both bands hold at every threshold at once",

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import ParameterGrid
 
@@ -160,6 +160,12 @@ class BoundSearchCV(Wrapper):
                 "More rows or fewer candidates would help.",
                 VacuousBoundWarning,
             )
+        elif _predicts_one_class(self.best_estimator_, X):
+            warn(
+                "The winner predicts one class for every row: on so few rows, no candidate "
+                "certifies better than that. Use prior='learned' or more rows, or choose by "
+                "cross-validation and certify on rows that were kept apart."
+            )
 
     def _tabulate(self, trials: list[_Trial]) -> None:
         grid = list(ParameterGrid(self.param_grid))
@@ -182,6 +188,12 @@ class BoundSearchCV(Wrapper):
         }
         self.best_index_ = int(np.lexsort((risks, bounds))[0])  # NaN sorts last
         self.best_params_ = grid[self.best_index_]
+
+
+def _predicts_one_class(model: Any, X: Table) -> bool:
+    estimator = unwrap(model).estimator
+    is_suspect = is_classifier(estimator) and len(np.unique(estimator._counted_.predictions)) == 1
+    return is_suspect and len(np.unique(model.predict(X))) == 1
 
 
 def _column(grid: list[dict[str, Any]], name: str) -> np.ma.MaskedArray:

@@ -71,6 +71,10 @@ class VoterSet(DefaultParts):
     def _prior_need(self) -> PriorNeed:
         return PriorNeed(f"to fit the voters of {type(self).__name__}", rows_for_a_model)
 
+    def _fitted_elsewhere(self) -> Sequence[Any]:
+        """The voters that are used as they were given."""
+        return ()
+
     def _assumptions(self) -> tuple[str, ...]:
         return ()
 

@@ -8,6 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
+from .._boosting.settings import l2_penalty
 from .._data.labels import weights_by_code
 from .._data.read_only import lend
 from .._data.tables import Array, Table
@@ -19,6 +20,8 @@ def fit_voter(model: Any, X: Table, codes: Array, classes: Array) -> Any:
     if len(present) == 1:  # which many classifiers refuse
         model = DummyClassifier()
     last = model[-1] if isinstance(model, Pipeline) else model
+    if isinstance(last, HistGradientBoostingClassifier):  # our default booster's can be "auto"
+        last.set_params(l2_regularization=l2_penalty(last, len(classes)))
     given = getattr(last, "class_weight", None)
 
     def fitted_on(labels: Array) -> Any:
@@ -47,7 +50,7 @@ class Relabelled:
         self.estimator, self.classes_ = estimator, classes
 
     def predict(self, X: Table) -> Array:
-        return self.classes_[np.asarray(self.estimator.predict(X), dtype=np.intp)]
+        return self.classes_[np.ravel(self.estimator.predict(X)).astype(np.intp)]
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: Table) -> Array:

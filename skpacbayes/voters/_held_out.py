@@ -66,15 +66,15 @@ class HeldOut(VoterSet):
             )
         return members
 
-    def _frozen(self) -> list[Any]:
+    def _fitted_elsewhere(self) -> list[Any]:
         return [model for model in self._members().values() if type(model) is FrozenEstimator]
 
     def _assumptions(self) -> tuple[str, ...]:
         frozen = "The frozen voters were fitted and chosen without these rows."
-        return (frozen,) if self._frozen() else ()
+        return (frozen,) if self._fitted_elsewhere() else ()
 
     def _classes(self, X: Table, labels: Array) -> Array:
-        return classes_with_fitted(self._frozen(), X, labels)
+        return classes_with_fitted(self._fitted_elsewhere(), labels)
 
     def _builds_without_scales(self) -> bool:
         return all(map(is_made_of_trees, self._members().values()))

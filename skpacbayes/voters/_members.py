@@ -39,9 +39,9 @@ class Member:
 
     def vote(self, block: Block) -> Array:
         predicted = np.asarray(lend(self.model.predict, block.X))
-        if predicted.shape != block.X.shape[:1]:
+        if predicted.shape not in (block.X.shape[:1], (block.X.shape[0], 1)):  # CatBoost's column
             raise ValueError(f"The voter {self.model!r} must predict one label for each row.")
-        return self._encode(predicted)
+        return self._encode(predicted.ravel())
 
     def probabilities(self, block: Block) -> Array:
         if not (hasattr(self.model, "predict_proba") and hasattr(self.model, "classes_")):

@@ -7,7 +7,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 
 from .._boosting.settings import default_booster
-from .._data.tables import Table, as_numbers, is_frame
+from .._data.tables import Table, as_frame_or_numbers
 from .._parameters import DefaultParts
 from ._held_out import HeldOut
 from ._local_models import KernelModel, Neighbours
@@ -94,14 +94,18 @@ class Portfolio(HeldOut):
         return tags
 
     def _convert(self, X: Table) -> Table:
-        return X if is_frame(X) else as_numbers(X, self, allow_nan=True, allow_sparse=False)
+        return as_frame_or_numbers(X, self)
 
     def _builds_without_scales(self) -> bool:
         return True
 
     def _members_for(self, X: Table, n_classes: int) -> dict[str, Any]:
         members = self._members()
-        if self._frozen() or not members or not all(hasattr(m, "fit") for m in members.values()):
+        if (
+            self._fitted_elsewhere()
+            or not members
+            or not all(hasattr(m, "fit") for m in members.values())
+        ):
             raise ValueError(
                 "Each member of a Portfolio must be an unfitted classifier, None or 'drop', and "
                 f"one must be left; got {self!r}. For frozen models, use HeldOut."

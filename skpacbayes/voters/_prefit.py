@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 from .._data.labels import check_same_kind
 from .._data.split import PriorNeed
 from .._data.tables import Array, Table
-from .._meta.training_rows import was_fitted_on
 from ._base import Voters, VoterSet
 from ._task import Context
 
@@ -20,7 +19,7 @@ class Prefit(VoterSet):
     """Fitted models, scored on all the rows given to ``fit``.
 
     The certificate is false if any of them was trained on, or chosen by, those rows. That is
-    detected only for a model of skpacbayes and its whole training set.
+    detected only for models of skpacbayes.
 
     Parameters
     ----------
@@ -40,6 +39,9 @@ class Prefit(VoterSet):
     def _assumptions(self) -> tuple[str, ...]:
         return ("The voters were fitted and chosen without these rows.",)
 
+    def _fitted_elsewhere(self) -> Sequence[Any]:
+        return self.estimators
+
     def _prior_need(self) -> PriorNeed:
         return PriorNeed()
 
@@ -47,7 +49,7 @@ class Prefit(VoterSet):
         is_list = isinstance(self.estimators, list | tuple)
         if not is_list or not all(hasattr(model, "predict") for model in self.estimators):
             raise ValueError(f"Prefit takes a list of fitted classifiers; got {self.estimators!r}.")
-        return classes_with_fitted(self.estimators, X, labels)
+        return classes_with_fitted(self.estimators, labels)
 
     def build(
         self, X: Table, y: Array, random_state: int, context: Context | None = None
@@ -61,7 +63,7 @@ def own_copy(model: Any) -> Any:
     return deepcopy(model) if hasattr(model, "fit") else model
 
 
-def classes_with_fitted(models: Sequence[Any], X: Table, labels: Array) -> Array:
+def classes_with_fitted(models: Sequence[Any], labels: Array) -> Array:
     """The classes in `labels` and those that the models know, after checking the models."""
     classes = seen = np.unique(labels)
     known: set[Any] = set()
@@ -69,11 +71,6 @@ def classes_with_fitted(models: Sequence[Any], X: Table, labels: Array) -> Array
         if isinstance(model, BaseEstimator):
             advice = "Prefit holds an unfitted %(name)s. Fit it on other data, or use HeldOut."
             check_is_fitted(model, msg=advice)
-        if was_fitted_on(model, X):
-            raise ValueError(
-                f"The voter {type(model).__name__} was fitted on these very rows, so they cannot "
-                "score it. Pass other rows, or let HeldOut fit it."
-            )
         own = np.asarray(getattr(model, "classes_", seen))
         check_same_kind(own, labels, f"The voter {type(model).__name__}")
         classes = np.union1d(classes, own).astype(np.result_type(classes, own))

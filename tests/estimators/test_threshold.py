@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
@@ -290,3 +291,9 @@ def test_the_display_uses_only_the_bound_rows_of_a_training_set():
     display = ThresholdDisplay.from_estimator(model, X, y)
     assert display.chosen == model.threshold_
     assert display.recall.estimate[-1] < 0.8
+
+
+def test_a_refusal_with_groups_counts_groups():
+    screen = CertifiedThresholdClassifier(GaussianNB(), require={"recall": 0.97}, random_state=0)
+    with pytest.raises(ValueError, match=r"about [\d,]+ groups"):
+        screen.fit(*blobs(300), groups=np.arange(300) // 5)
