@@ -138,3 +138,10 @@ def test_groups_reach_the_estimator_or_the_search_stops():
             make("svc"), X, Y, cv=GroupKFold(2), params=metadata, return_estimator=True
         )
     assert sum(fold.certificate_.inputs["n"] for fold in folds["estimator"]) == 80
+
+
+def test_a_winner_that_predicts_one_class_is_pointed_out():
+    X, y = np.random.default_rng(0).normal(size=(210, 5)), np.arange(210) % 7 == 0
+    search = BoundSearchCV(make("svc", kernel="rbf", prior="zero"), {"gamma": [0.01, 0.1]})
+    with pytest.warns(UserWarning, match="predicts one class"):
+        search.fit(X, y)

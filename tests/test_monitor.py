@@ -125,3 +125,12 @@ def test_the_display_shows_the_running_error_the_level_and_the_alarm():
     rows = running.get_xdata()
     assert running.get_ydata() == pytest.approx(np.cumsum(y != predicted)[rows - 1] / rows)
     assert (level.get_ydata()[0], alarm.get_xdata()[0]) == (0.08, monitor.alarm_at_)
+
+
+def test_groups_are_called_groups_and_an_alarm_says_what_it_tests():
+    y, hours = np.ones(3000, int), np.arange(3000) // 5
+    predicted = np.where(hours % 100 < 4, 0, 1)
+    grouped = RiskMonitor(0.2).update(y, predicted, groups=hours)
+    for monitor in (grouped, RiskMonitor.from_json(grouped.to_json())):
+        assert "on 600 groups" in str(monitor.certificate_) and "600 groups" in repr(monitor)
+    assert "every stretch" in repr(RiskMonitor(0.1).update(y, predicted))

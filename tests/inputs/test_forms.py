@@ -18,10 +18,10 @@ from sklearn.multiclass import OneVsRestClassifier
 from skpacbayes import PACBayesRidge, VacuousBoundWarning
 from skpacbayes.pipeline import make_certified_pipeline
 
-from ..samples import CLASSIFIERS, TWO_CLASS_ONLY, blobs, make
+from ..samples import CLASSIFIERS, OTHERS, TWO_CLASS_ONLY, blobs, make
 
 MAIN = ["gibbs", "vote", "vote-stumps", "aligned", "svc", "boost", "boost-stumps"]
-MAIN += ["vote-folds", "portfolio", "machine", "boost-textbook"]
+MAIN += ["vote-folds", "portfolio", "machine", "boost-textbook", *OTHERS]
 X, Y = blobs(200)
 X = (8 * X).round()  # whole numbers, which every dtype holds exactly
 COLUMNS = list("abcd")
@@ -56,7 +56,9 @@ def test_containers_and_label_types_change_nothing(name):
         assert model.score(table, labels) == clean.score(X, Y)
 
 
-@pytest.mark.parametrize("name", ["gibbs", "vote", "vote-stumps", "boost"])
+@pytest.mark.parametrize(
+    "name", ["gibbs", "vote", "vote-stumps", "boost", "threshold", "selective"]
+)
 def test_missing_values_in_each_form(name):
     holed = np.where(X % 7 == 0, np.nan, X)
     clean = make(name).fit(holed, Y)
@@ -103,7 +105,7 @@ def test_ten_rows_and_a_class_of_one(name, seed):
     assert model.class_certificates_[y[-1]].value > 0.9
 
 
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize("name", [*CLASSIFIERS, *OTHERS])
 def test_prior_rows_of_one_class_and_two_rows_in_all(name):
     y = np.arange(40) >= 15
     assert make(name).fit(X[:40], y, prior_rows=np.arange(40) < 10).certificate_.verify()
@@ -138,7 +140,7 @@ def test_a_failed_fit_leaves_nothing_behind(model):
             model.predict(frame)
 
 
-@pytest.mark.parametrize("name", ["vote", "vote-stumps", "svc"])
+@pytest.mark.parametrize("name", ["vote", "vote-stumps", "svc", "adapted"])
 @pytest.mark.parametrize("library", [pd, pl])
 def test_text_columns_point_to_the_pipeline(name, library):
     with pytest.raises(ValueError, match="CertifiedPipeline"):
@@ -171,7 +173,7 @@ def test_sparse_text_features():
     assert model.score(texts, Y) > 0.97
 
 
-@pytest.mark.parametrize("name", ["vote", "aligned", "svc", "boost"])
+@pytest.mark.parametrize("name", ["vote", "aligned", "svc", "boost", "threshold", "adapted"])
 def test_inside_scikit_learns_meta_estimators(name):
     X, y = blobs(300, 3)
     assert OneVsRestClassifier(make(name)).fit(X, y).score(X, y) > 0.8

@@ -19,21 +19,21 @@ from skpacbayes import certify, certify_forest, compare
 from skpacbayes.inspection import PosteriorDisplay
 from skpacbayes.pipeline import make_certified_pipeline
 
-from ..samples import blobs, make
+from ..samples import OTHERS, blobs, make
 
 X, Y = blobs(200)
 FRAME = pd.DataFrame(X, columns=list("abcd"))
 DAYS = pd.Series(pd.date_range("2024-01-01", periods=200))
 
 
-@pytest.mark.parametrize("name", ["vote", "vote-stumps", "boost"])
+@pytest.mark.parametrize("name", ["vote", "vote-stumps", "boost", "threshold", "selective"])
 def test_numbers_stored_as_objects_are_numbers(name):
     clean = FRAME.assign(a=FRAME["a"].mask(FRAME.index < 9))
     stored = FRAME.assign(a=[pd.NA] * 9 + [*FRAME["a"][9:]], b=FRAME["b"].map(Decimal))
     assert make(name).fit(stored, Y).certificate_ == make(name).fit(clean, Y).certificate_
 
 
-@pytest.mark.parametrize("name", ["vote", "svc", "boost"])
+@pytest.mark.parametrize("name", ["vote", "svc", "boost", *OTHERS])
 @pytest.mark.parametrize(
     "frame",
     [
@@ -62,7 +62,7 @@ def test_categories_at_predict_time():
         make("boost").fit(codes.astype(str), Y)
 
 
-@pytest.mark.parametrize("name", ["vote", "svc", "boost"])
+@pytest.mark.parametrize("name", ["vote", "svc", "boost", *OTHERS])
 def test_numbered_columns_in_another_order_are_refused(name):
     model = make(name).fit(pd.DataFrame(X), Y)
     with pytest.raises(ValueError, match="same order"):

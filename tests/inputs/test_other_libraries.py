@@ -34,7 +34,7 @@ from skpacbayes import (
 from skpacbayes.pipeline import make_certified_pipeline
 from skpacbayes.voters import Bagged, HeldOut, Prefit
 
-from ..samples import CLASSIFIERS, blobs, make
+from ..samples import CLASSIFIERS, OTHERS, blobs, make
 
 X, Y = blobs(400)
 RARE_MIDDLE = np.where(np.arange(400) < 2, 1, 2 * Y)
@@ -182,7 +182,7 @@ def test_one_document_of_tokens():
     assert model.predict([["spam", "now"]]).tolist() == [1]
 
 
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize("name", [*CLASSIFIERS, *OTHERS])
 def test_intervals_as_labels(name):
     y = pd.cut(pd.Series(Y), [-1, 0, 1])
     model, clean = make(name).fit(X, y), make(name).fit(X, Y)

@@ -24,7 +24,7 @@ from skpacbayes import (
 )
 from skpacbayes.voters import Bagged, Precomputed, Stumps
 
-from ..samples import blobs, make, vote_table
+from ..samples import OTHERS, blobs, make, vote_table
 
 X, Y = blobs(2000)
 
@@ -65,7 +65,7 @@ def test_a_read_only_mapped_table_is_not_copied(tmp_path):
         assert peak_megabytes(lambda: model.fit(mapped, y).predict(mapped)) < votes.nbytes / 2**20
 
 
-@pytest.mark.parametrize("name", ["vote", "svc", "boost", "boost-stumps"])
+@pytest.mark.parametrize("name", ["vote", "svc", "boost", "boost-stumps", *OTHERS])
 def test_predictions_keep_to_working_memory(name):
     model, (many, _) = make(name).fit(*blobs(width=100)), blobs(40_000, width=100)
     with config_context(working_memory=1):

@@ -12,7 +12,13 @@ from scipy.stats import beta
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
-from skpacbayes import CertifiedThresholdClassifier, Report, certification_report, prediction_report
+from skpacbayes import (
+    CertifiedThresholdClassifier,
+    Report,
+    certification_report,
+    certify_predictions,
+    prediction_report,
+)
 from skpacbayes.inspection import ReportDisplay
 from skpacbayes.metrics import Cost
 
@@ -45,6 +51,37 @@ def test_baselines_are_those_of_the_commonest_class():
     report = certification_report(MODEL, X, y, metrics=metrics)
     assert report.to_frame()["baseline"].tolist() == pytest.approx([0.9, 0, 0.5, 0.1, 0.5])
     assert (report.majority_class, report.majority_share) == ("0", 0.9)
+
+
+def test_a_baseline_is_the_best_constant_answer():
+    y = np.repeat([0, 1], [846, 54])
+    report = prediction_report(y, PREDICTED, metrics=[Cost([[0, 1], [50, 0]]), "precision", "f1"])
+    assert [line.baseline for line in report.lines] == pytest.approx([0.94, 0.06, 0.12 / 1.06])
+
+
+def test_groups_that_weigh_rows_unlike_scikit_learn_are_pointed_out():
+    groups = np.append(np.arange(500), 500 + np.arange(5000) // 10)
+    y = np.append(np.ones(500, int), np.arange(5000) % 10 == 0)
+    predicted = 1 * (np.arange(5500) < 500)
+    for call in (
+        lambda: certify_predictions(y, predicted, metric="recall", groups=groups),
+        lambda: certify_predictions(y, predicted, per_class=True, groups=np.minimum(groups, 500)),
+        lambda: prediction_report(y, predicted, groups=groups),
+    ):
+        with pytest.warns(UserWarning, match="scikit-learn would give 0.*weighs every group"):
+            call()
+    sizes = np.bincount(groups)[groups]
+    by_row = {"metric": "recall", "groups": groups, "sample_weight": sizes, "max_weight": 10}
+    assert certify_predictions(y, predicted, **by_row).estimate == pytest.approx(0.5)
+
+
+def test_looking_up_every_line_reads_each_name_once(monkeypatch):
+    report, reads = by_town(by=np.arange(900) % 50), []
+    name = type(report.lines[0]).name
+    monkeypatch.setattr(
+        type(report.lines[0]), "name", property(lambda line: reads.append(1) or name.fget(line))
+    )
+    assert len(dict(report)) == len(reads)
 
 
 def test_the_usual_metrics_suit_the_labels():
