@@ -23,13 +23,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_score
 from threadpoolctl import threadpool_limits
 
-from skpacbayes import (
-    CatoniSVC,
-    MajorityVoteClassifier,
-    PBGreedyBoost,
-    bounds,
-    certify_forest,
-)
+from skpacbayes import CatoniSVC, MajorityVoteClassifier, PBGreedyBoost, bounds, certify_forest
 from skpacbayes.voters import CrossFitted, Portfolio, Precomputed
 
 from .datasets import NAMES, TWO_CLASS, split

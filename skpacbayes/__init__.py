@@ -1,28 +1,29 @@
 """scikit-learn estimators that come with a PAC-Bayes certificate of their error."""
 
-from . import _moved, bounds, exceptions, inspection, metrics, model_selection, pipeline, voters
+from . import bounds, exceptions, inspection, metrics, model_selection, pipeline, voters
 from ._certificate import Certificate
-from ._comparison.compare import compare
-from ._comparison.result import Comparison
-from ._estimators.aligned import AlignedVoteClassifier
-from ._estimators.boost import PBGreedyBoost
-from ._estimators.domain_adapted import DomainAdaptedSVC
-from ._estimators.gibbs import GibbsClassifier
-from ._estimators.ridge import PACBayesRidge
-from ._estimators.selective import SelectiveClassifier
-from ._estimators.set_covering import SetCoveringMachine
-from ._estimators.svc import CatoniSVC
-from ._estimators.threshold import CertifiedThresholdClassifier
-from ._estimators.vote import MajorityVoteClassifier
-from ._monitoring.monitor import RiskMonitor
-from ._posthoc.batch import certify_batch
-from ._posthoc.forest import certify_forest
-from ._posthoc.holdout import certify, certify_predictions
-from ._posthoc.loss_table import certify_losses
-from ._posthoc.planning import rows_needed
-from ._posthoc.refit import certify_refit
-from ._report.making import certification_report, prediction_report
-from ._report.report import Report
+from ._estimators.boosting.boost import PBGreedyBoost
+from ._estimators.covering.set_covering import SetCoveringMachine
+from ._estimators.gaussian.domain_adapted import DomainAdaptedSVC
+from ._estimators.gaussian.ridge import PACBayesRidge
+from ._estimators.gaussian.svc import CatoniSVC
+from ._estimators.voting.aligned import AlignedVoteClassifier
+from ._estimators.voting.gibbs import GibbsClassifier
+from ._estimators.voting.vote import MajorityVoteClassifier
+from ._estimators.wrapping.selective import SelectiveClassifier
+from ._estimators.wrapping.threshold import CertifiedThresholdClassifier
+from ._evaluation.batch import certify_batch
+from ._evaluation.certify import certify, certify_predictions
+from ._evaluation.comparison.compare import compare
+from ._evaluation.comparison.result import Comparison
+from ._evaluation.forest import certify_forest
+from ._evaluation.loss_table import certify_losses
+from ._evaluation.monitoring.monitor import RiskMonitor
+from ._evaluation.refit import certify_refit
+from ._evaluation.report.making import certification_report, prediction_report
+from ._evaluation.report.report import Report
+from ._released import modules as _modules
+from ._theory.planning import rows_needed
 from .bounds import VoteBound
 from .exceptions import LeakageWarning, VacuousBoundWarning
 from .model_selection import BoundSearchCV
@@ -67,4 +68,4 @@ __all__ = [
     "voters",
 ]
 
-_moved.keep_old_names()
+_modules.keep_old_names()

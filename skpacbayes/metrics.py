@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 from ._data.labels import check_labels, check_same_kind
 from ._data.tables import Array, Table
 from ._estimators.base import CertifiedClassifier
-from ._meta.guard import warn_if_unsound
-from ._meta.nesting import unwrap
+from ._guards.nesting import unwrap
+from ._guards.standing import warn_if_unsound
 from ._metrics.counted import Cost
 from ._metrics.graded import BoundedLoss
 

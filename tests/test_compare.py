@@ -9,9 +9,7 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from skpacbayes import compare
-from skpacbayes.inspection import (
-    ComparisonDisplay,
-)
+from skpacbayes.inspection import ComparisonDisplay
 
 from .samples import blobs, make
 

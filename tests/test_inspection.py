@@ -8,11 +8,7 @@ from matplotlib import pyplot
 from scipy.special import rel_entr
 
 from skpacbayes import BoundSearchCV, PACBayesRidge, certify_predictions
-from skpacbayes.inspection import (
-    BoundPathDisplay,
-    CertificateDisplay,
-    PosteriorDisplay,
-)
+from skpacbayes.inspection import BoundPathDisplay, CertificateDisplay, PosteriorDisplay
 
 from .samples import CLASSIFIERS, blobs, make
 

@@ -3,10 +3,7 @@
 import numpy as np
 import pytest
 
-from skpacbayes import (
-    MajorityVoteClassifier,
-    metrics,
-)
+from skpacbayes import MajorityVoteClassifier, metrics
 from skpacbayes.voters import Precomputed
 
 

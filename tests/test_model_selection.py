@@ -14,12 +14,7 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import GridSearchCV, GroupKFold, RandomizedSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 
-from skpacbayes import (
-    BoundSearchCV,
-    CatoniSVC,
-    PACBayesRidge,
-    VacuousBoundWarning,
-)
+from skpacbayes import BoundSearchCV, CatoniSVC, PACBayesRidge, VacuousBoundWarning
 from skpacbayes.metrics import bound_scorer, c_bound_scorer
 from skpacbayes.model_selection import NoSplit
 from skpacbayes.pipeline import make_certified_pipeline

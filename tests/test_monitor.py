@@ -9,7 +9,7 @@ import pytest
 from scipy.optimize import brentq
 
 from skpacbayes import RiskMonitor, certify, certify_predictions
-from skpacbayes._numerics.mixture import _LARGEST_C, _POSITIONS
+from skpacbayes._theory.numerics.mixture import _LARGEST_C, _POSITIONS
 from skpacbayes.inspection import MonitorDisplay
 
 from .samples import blobs, make

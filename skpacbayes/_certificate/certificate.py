@@ -7,10 +7,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._parameters import check_delta
-from .._shares import Share
-from .._theorems import Claim
-from .._warn import warn
+from skpacbayes._data.parameters import check_delta
+from skpacbayes._data.warn import warn
+from skpacbayes._theory.shares import Share
+from skpacbayes._theory.theorems import Claim
+
 from . import display, storage
 from .quantity import Quantity, fits_range
 

@@ -5,7 +5,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from html import escape
 from typing import TYPE_CHECKING
 
-from .._theorems._parts import row_counts
+from skpacbayes._theory.theorems._parts import row_counts
+
 from .ledger import in_sentences
 
 if TYPE_CHECKING:

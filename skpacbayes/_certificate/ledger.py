@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from .._shares import Share
+from skpacbayes._theory.shares import Share
 
 _SENTENCES = {
     "the smallest of several theorems": "The smallest of several bounds is reported, so this one",

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
-from .._data.labels import rows_by_code
-from .._data.tables import Array
-from .._shares import Share, one_of
-from .._theorems import Claim
-from .._theorems._parts import lacks_rows
-from .._warn import warn
-from ..exceptions import VacuousBoundWarning
+from skpacbayes._data.labels import rows_by_code
+from skpacbayes._data.tables import Array
+from skpacbayes._data.warn import warn
+from skpacbayes._theory.shares import Share, one_of
+from skpacbayes._theory.theorems import Claim
+from skpacbayes._theory.theorems._parts import lacks_rows
+from skpacbayes.exceptions import VacuousBoundWarning
+
 from .certificate import Certificate
 from .quantity import ERROR_RATE, Quantity
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics import domains
-from .._shares import Share
-from .._theorems import THEOREMS, Claim
+from skpacbayes._data import domains
+from skpacbayes._theory.shares import Share
+from skpacbayes._theory.theorems import THEOREMS, Claim
 
 FORMAT = "skpacbayes.certificate"
 VERSION = 2

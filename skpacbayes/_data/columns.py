@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._warn import warn
 from .tables import Array
+from .warn import warn
 
 
 def read_column(column: Any) -> tuple[Array, Array]:

@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from .._numerics.domains import non_negative
-from .._warn import warn
 from .columns import read_column
+from .domains import non_negative
 from .tables import Array, as_table, is_frame, take_column
+from .warn import warn
 
 _FEW_CLASSES = 12
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._parameters import is_auto
+from .parameters import is_auto
 from .tables import Array
 from .units import Units
 

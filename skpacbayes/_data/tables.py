@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn import get_config
 from sklearn.utils import check_array
 
-from .._limits import DENSE_CELLS
+from .limits import DENSE_CELLS
 
 Table: TypeAlias = Any
 Array: TypeAlias = np.ndarray

@@ -1,1 +1,1 @@
-"""The estimators, which check their input and wire the other parts together."""
+"""The estimators: what they all share, and a folder for each family."""

@@ -11,26 +11,32 @@ from sklearn.base import ClassifierMixin, is_classifier
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._certificate import Certificate, Quantity, Statement, sampling_assumptions
-from .._certificate.quantity import ERROR_RATE, limit_assumption
-from .._certificate.statement import warn_if_pooled_breaks
-from .._data.columns import warn_if_misaligned
-from .._data.digest import Digest
-from .._data.labels import as_column, check_labels, check_same_kind, encode, warn_of_unlabelled_rows
-from .._data.reproduction import Counted, check_reproduced, sample_of, settings_hash
-from .._data.split import PriorNeed, Split, generator, split_rows
-from .._data.tables import Array, Table, as_table, column_names, row_blocks, take_rows
-from .._data.units import Units
-from .._limits import CLASSES, SCORES
-from .._meta.nesting import Certified
-from .._meta.training_rows import check_apart, check_unseen, warn_if_groups_are_missing
-from .._parameters import DefaultParts, check_delta, check_flag
-from .._shares import Share
-from .._solvers.solution import ScoredRows, Solution
-from .._statistics.score_profile import are_unlike, score_profile
-from .._theorems import Claim
-from .._warn import each_warning_once, warn
-from .released import GROUPS_OBSTACLE, upgraded
+from skpacbayes._certificate import Certificate, Quantity, Statement, sampling_assumptions
+from skpacbayes._certificate.quantity import ERROR_RATE, limit_assumption
+from skpacbayes._certificate.statement import warn_if_pooled_breaks
+from skpacbayes._data.columns import warn_if_misaligned
+from skpacbayes._data.labels import (
+    as_column,
+    check_labels,
+    check_same_kind,
+    encode,
+    warn_of_unlabelled_rows,
+)
+from skpacbayes._data.limits import CLASSES, SCORES
+from skpacbayes._data.parameters import DefaultParts, check_delta, check_flag
+from skpacbayes._data.split import PriorNeed, Split, generator, split_rows
+from skpacbayes._data.tables import Array, Table, as_table, column_names, row_blocks, take_rows
+from skpacbayes._data.units import Units
+from skpacbayes._data.warn import each_warning_once, warn
+from skpacbayes._guards.digest import Digest
+from skpacbayes._guards.nesting import Certified
+from skpacbayes._guards.reproduction import Counted, check_reproduced, sample_of, settings_hash
+from skpacbayes._guards.score_profile import are_unlike, score_profile
+from skpacbayes._guards.training_rows import check_apart, check_unseen, warn_if_groups_are_missing
+from skpacbayes._released.estimators import GROUPS_OBSTACLE, upgraded
+from skpacbayes._theory.shares import Share
+from skpacbayes._theory.solution import ScoredRows, Solution
+from skpacbayes._theory.theorems import Claim
 
 _MIN_PARALLEL_ROWS = 1000
 _FEWER_CLASSES = "Merge classes, or fit another classifier and pass it to certify()."

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data.columns import read_column
-from .._data.labels import axis_labels, check_labels, check_same_kind
-from .._data.read_only import lend
-from .._data.tables import Array, Table, dense
-from .._meta.nesting import Layer, unwrap
+from skpacbayes._data.columns import read_column
+from skpacbayes._data.labels import axis_labels, check_labels, check_same_kind
+from skpacbayes._data.tables import Array, Table, dense
+from skpacbayes._guards.nesting import Layer, unwrap
+from skpacbayes._guards.read_only import lend
 
 
 class Scores(NamedTuple):

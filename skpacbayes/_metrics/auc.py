@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 from scipy.special import comb
 
-from .._certificate import Quantity
-from .._data.tables import Array
-from .._numerics.betting import histogram
-from .._theorems import TRIVIAL, Claim
-from .._theorems.betting import Betting
-from .._theorems.combined import Combined
+from skpacbayes._certificate import Quantity
+from skpacbayes._data.tables import Array
+from skpacbayes._theory.numerics.betting import histogram
+from skpacbayes._theory.theorems import TRIVIAL, Claim
+from skpacbayes._theory.theorems.betting import Betting
+from skpacbayes._theory.theorems.combined import Combined
+
 from .answers import Answers
 from .base import Labelling, Metric, Sheet, evidence_of
 from .by_class import NotCoveredError

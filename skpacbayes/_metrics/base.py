@@ -6,10 +6,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._certificate import Quantity
-from .._data.labels import positions_of, positive_label
-from .._data.tables import Array
-from .._theorems import Claim
+from skpacbayes._certificate import Quantity
+from skpacbayes._data.labels import positions_of, positive_label
+from skpacbayes._data.tables import Array
+from skpacbayes._theory.theorems import Claim
+
 from .answers import Answers, Scores
 from .evidence import Evidence
 

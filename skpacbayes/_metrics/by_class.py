@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._data.tables import Array
-from .._numerics.domains import rate
-from .._theorems import Claim
-from .._theorems.chernoff import Chernoff
-from .._theorems.combined import Combined
+from skpacbayes._data.domains import rate
+from skpacbayes._data.tables import Array
+from skpacbayes._theory.theorems import Claim
+from skpacbayes._theory.theorems.chernoff import Chernoff
+from skpacbayes._theory.theorems.combined import Combined
+
 from .base import is_wrong
 from .evidence import (
     FALSE_NEGATIVE,

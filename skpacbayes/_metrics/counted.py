@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._certificate import Quantity
-from .._data.labels import axis_labels, check_costs, encode
-from .._data.tables import Array
-from .._theorems import Claim
-from .._theorems.combined import Combined
+from skpacbayes._certificate import Quantity
+from skpacbayes._data.labels import axis_labels, check_costs, encode
+from skpacbayes._data.tables import Array
+from skpacbayes._theory.theorems import Claim
+from skpacbayes._theory.theorems.combined import Combined
+
 from .answers import Answers
 from .base import LABELS, Labelling, Metric, Sheet, is_wrong
 from .evidence import FALSE_NEGATIVE, FALSE_POSITIVE, TRUE_NEGATIVE, TRUE_POSITIVE

@@ -6,13 +6,13 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from .._data.tables import Array
-from .._data.units import Units
-from .._numerics.betting import histogram
-from .._theorems import Claim
-from .._theorems.betting import Betting
-from .._theorems.betting_ratio import BettingRatio
-from .._theorems.binomial_tail import BinomialTail
+from skpacbayes._data.tables import Array
+from skpacbayes._data.units import Units
+from skpacbayes._theory.numerics.betting import histogram
+from skpacbayes._theory.theorems import Claim
+from skpacbayes._theory.theorems.betting import Betting
+from skpacbayes._theory.theorems.betting_ratio import BettingRatio
+from skpacbayes._theory.theorems.binomial_tail import BinomialTail
 
 Loss: TypeAlias = Callable[[Array, Array], Array]
 """From true and predicted class codes to booleans, or to losses in [0, 1]."""

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._certificate import Quantity
-from .._certificate.quantity import clipped_error
-from .._data.tables import Array, dense
-from .._parameters import check_number
-from .._theorems import Claim
+from skpacbayes._certificate import Quantity
+from skpacbayes._certificate.quantity import clipped_error
+from skpacbayes._data.parameters import check_number
+from skpacbayes._data.tables import Array, dense
+from skpacbayes._theory.theorems import Claim
+
 from .answers import Answers, score_table
 from .base import LABELS, Labelling, Metric, Sheet, is_wrong
 

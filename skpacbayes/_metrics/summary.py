@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._data.tables import Array
-from .._numerics.betting import between_levels
+from skpacbayes._data.tables import Array
+from skpacbayes._theory.numerics.betting import between_levels
+
 from .evidence import Evidence
 
 _MANTISSA_BITS = 12

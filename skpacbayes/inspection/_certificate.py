@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .._certificate import Certificate
-from .._certificate.display import headline
-from .._meta.guard import warn_if_unsound
-from .._numerics.kl import bernoulli_kl, kl_lower
-from .._theorems._theorem import Mean
+from skpacbayes._certificate import Certificate
+from skpacbayes._certificate.display import headline
+from skpacbayes._guards.standing import warn_if_unsound
+from skpacbayes._theory.numerics.kl import bernoulli_kl, kl_lower
+from skpacbayes._theory.theorems._theorem import Mean
+
 from ._display import Display, fitted_estimator
 
 

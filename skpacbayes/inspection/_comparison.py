@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._comparison.compare import compare
-from .._comparison.result import Comparison
-from .._data.tables import Table
+from skpacbayes._data.tables import Table
+from skpacbayes._evaluation.comparison.compare import compare
+from skpacbayes._evaluation.comparison.result import Comparison
+
 from ._display import Display, label_axis
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from .._meta.nesting import unwrap
+from skpacbayes._guards.nesting import unwrap
 
 _LONGEST_LABEL = 48
 

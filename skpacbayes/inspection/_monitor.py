@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._monitoring.monitor import RiskMonitor
+from skpacbayes._evaluation.monitoring.monitor import RiskMonitor
+
 from ._display import Display
 
 

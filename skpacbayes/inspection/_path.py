@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._certificate.display import rounded_outward
-from .._meta.guard import warn_if_unsound
-from .._meta.nesting import unwrap
-from ..model_selection import BoundSearchCV
-from ..pipeline import CertifiedPipeline
+from skpacbayes._certificate.display import rounded_outward
+from skpacbayes._guards.nesting import unwrap
+from skpacbayes._guards.standing import warn_if_unsound
+from skpacbayes.model_selection import BoundSearchCV
+from skpacbayes.pipeline import CertifiedPipeline
+
 from ._display import Display, fitted_estimator, label_axis
 
 

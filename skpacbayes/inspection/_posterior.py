@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._data.tables import Array
-from .._meta.nesting import unwrap
+from skpacbayes._data.tables import Array
+from skpacbayes._guards.nesting import unwrap
+
 from ._display import Display, fitted_estimator, label_axis
 
 _MOST_NAMED = 30

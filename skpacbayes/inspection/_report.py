@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from .._certificate.display import confidence
-from .._data.tables import Table
-from .._report.making import certification_report, prediction_report
-from .._report.report import Line, Report
+from skpacbayes._certificate.display import confidence
+from skpacbayes._data.tables import Table
+from skpacbayes._evaluation.report.making import certification_report, prediction_report
+from skpacbayes._evaluation.report.report import Line, Report
+
 from ._display import Display, label_axis
 
 

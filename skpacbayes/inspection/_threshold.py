@@ -4,20 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from .._certificate.display import confidence
-from .._data.columns import warn_if_misaligned
-from .._data.labels import check_labels
-from .._data.tables import Array, Table, take_rows
-from .._data.thresholds import threshold_text
-from .._meta.nesting import unwrap
-from .._meta.row_wise import refuse_batch_statistics
-from .._metrics.answers import Answers, answers_of
-from .._metrics.base import Labelling
-from .._metrics.by_class import NotCoveredError, class_shares
-from .._parameters import check_delta
-from .._posthoc.own_rows import OwnRows
-from .._shares import Share, total_nats
-from .._thresholds.band import band_of
+from skpacbayes._certificate.display import confidence
+from skpacbayes._data.columns import warn_if_misaligned
+from skpacbayes._data.labels import check_labels
+from skpacbayes._data.parameters import check_delta
+from skpacbayes._data.tables import Array, Table, take_rows
+from skpacbayes._estimators.learners.thresholds import threshold_text
+from skpacbayes._estimators.wrapping.band import band_of
+from skpacbayes._evaluation.study.own_rows import OwnRows
+from skpacbayes._guards.nesting import unwrap
+from skpacbayes._guards.row_wise import refuse_batch_statistics
+from skpacbayes._metrics.answers import Answers, answers_of
+from skpacbayes._metrics.base import Labelling
+from skpacbayes._metrics.by_class import NotCoveredError, class_shares
+from skpacbayes._theory.shares import Share, total_nats
+
 from ._display import Display
 
 

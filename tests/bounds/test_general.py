@@ -8,8 +8,8 @@ from scipy.special import rel_entr
 from scipy.stats import binom, hypergeom
 
 from skpacbayes import bounds
-from skpacbayes._numerics.general_moment import log_moment
-from skpacbayes._numerics.transduction import most_errors
+from skpacbayes._theory.numerics.general_moment import log_moment
+from skpacbayes._theory.numerics.transduction import most_errors
 
 # From running the code of Bégin, Germain, Laviolette and Roy (AISTATS 2014), at δ = 0.05:
 # n, n_total, risk, kl, T for kl, T for d_star, and the bounds by kl, d_star and its closed form.

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from skpacbayes import _shares as shares
 from skpacbayes import bounds
-from skpacbayes._shares import Budget, with_occam
-from skpacbayes._theorems import Choice, vote_claims
+from skpacbayes._theory import shares
+from skpacbayes._theory.shares import Budget, with_occam
+from skpacbayes._theory.theorems import Choice, vote_claims
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "shares.md").read_text(encoding="utf-8")
 

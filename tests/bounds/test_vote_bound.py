@@ -8,7 +8,7 @@ import pytest
 from sklearn.base import clone
 
 from skpacbayes import BoundSearchCV, Certificate, VoteBound
-from skpacbayes._theorems import vote_bounds
+from skpacbayes._theory.theorems import vote_bounds
 from skpacbayes.bounds import Moments, Slopes
 
 from ..samples import blobs, make

@@ -6,11 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from skpacbayes import (
-    GibbsClassifier,
-    bounds,
-    metrics,
-)
+from skpacbayes import GibbsClassifier, bounds, metrics
 from skpacbayes.voters import Bagged, Precomputed
 
 from ..samples import blobs, make, vote_table

@@ -15,13 +15,14 @@ from skpacbayes import (
     MajorityVoteClassifier,
     bounds,
 )
-from skpacbayes._data.features import Features
 from skpacbayes._data.units import Units
-from skpacbayes._posterior import gaussian, simplex
-from skpacbayes._statistics.losses import HeldOutLosses
-from skpacbayes._statistics.margins import MarginProblem
-from skpacbayes._statistics.pairs import RowTables
-from skpacbayes._theorems import vote_bounds
+from skpacbayes._estimators.gaussian import posterior as gaussian
+from skpacbayes._estimators.gaussian.features import Features
+from skpacbayes._estimators.gaussian.margins import MarginProblem
+from skpacbayes._estimators.voting import simplex
+from skpacbayes._estimators.voting.losses import HeldOutLosses
+from skpacbayes._estimators.voting.pairs import RowTables
+from skpacbayes._theory.theorems import vote_bounds
 from skpacbayes.voters import Precomputed
 
 from ..samples import blobs, vote_table

@@ -25,7 +25,7 @@ from skpacbayes import (
     certify,
 )
 from skpacbayes._data.split import Split
-from skpacbayes._thresholds import rules
+from skpacbayes._estimators.wrapping import rules
 from skpacbayes.inspection import ThresholdDisplay
 from skpacbayes.pipeline import make_certified_pipeline
 

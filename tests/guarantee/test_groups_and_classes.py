@@ -3,11 +3,7 @@
 import numpy as np
 import pytest
 
-from skpacbayes import (
-    MajorityVoteClassifier,
-    PACBayesRidge,
-    certify,
-)
+from skpacbayes import MajorityVoteClassifier, PACBayesRidge, certify
 from skpacbayes.voters import Precomputed
 
 from ..recomputed.formulas import betting

@@ -10,17 +10,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from skpacbayes import (
-    AlignedVoteClassifier,
-    GibbsClassifier,
-    MajorityVoteClassifier,
-    PACBayesRidge,
-)
-from skpacbayes._boosting.prior import fit_prior
+from skpacbayes import AlignedVoteClassifier, GibbsClassifier, MajorityVoteClassifier, PACBayesRidge
 from skpacbayes._data.split import Split
-from skpacbayes._statistics.losses import OutOfBagLosses
+from skpacbayes._estimators.boosting.prior import fit_prior
+from skpacbayes._estimators.voting.losses import OutOfBagLosses
+from skpacbayes._estimators.voting.voters.out_of_bag import OutOfBag
 from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Precomputed, Prefit, Stumps, VoterSet
-from skpacbayes.voters._out_of_bag import OutOfBag
 
 from ..samples import CLASSIFIERS, TWO_CLASS_ONLY, WITHOUT_PRIOR_ROWS, blobs, make, noise
 
@@ -48,7 +43,7 @@ def keep_the_boosters_prior(monkeypatch):
         model.whole_prior = fit_prior(model, *arguments)
         return model.whole_prior
 
-    monkeypatch.setattr("skpacbayes._estimators.boost.fit_prior", fit_and_keep)
+    monkeypatch.setattr("skpacbayes._estimators.boosting.boost.fit_prior", fit_and_keep)
 
 
 def prior_ignores_bound_rows(model, n_classes=2):
@@ -164,7 +159,9 @@ def test_noise_with_voters_from_elsewhere(estimator):
 )
 def test_the_noise_test_catches_a_leak(model, monkeypatch):
     put_in_a_leak(monkeypatch)
-    monkeypatch.setattr("skpacbayes._posterior.centre._PLENTY", 0)  # so that the centre overfits
+    monkeypatch.setattr(
+        "skpacbayes._estimators.gaussian.centre._PLENTY", 0
+    )  # so that the centre overfits
     assert false_certificates(model, 20) > ALLOWED
 
 
@@ -182,7 +179,7 @@ def test_the_noise_test_catches_scoring_in_the_bag(name, monkeypatch):
 
 
 def test_the_noise_test_catches_an_unpaid_choice(monkeypatch):
-    monkeypatch.setattr("skpacbayes._posterior.gibbs.kl_divergence", lambda *_: 0.0)
+    monkeypatch.setattr("skpacbayes._estimators.voting.gibbs_bound.kl_divergence", lambda *_: 0.0)
     model = GibbsClassifier(Stumps(10), inequality="catoni", C=0.5, prior_size=10)
     assert false_certificates(model, 20, width=100) > ALLOWED
 

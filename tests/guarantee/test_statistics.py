@@ -9,11 +9,11 @@ from scipy.stats import norm
 from sklearn import config_context
 
 from skpacbayes._data.units import Units
-from skpacbayes._statistics.clipped_loss import clipped_loss, noisy_clipped_loss
-from skpacbayes._statistics.losses import OutOfBagLosses
-from skpacbayes._statistics.margins import rival_margins, wrong_weight
-from skpacbayes._theorems.gaussian_regression import noise_discount
-from skpacbayes.voters._subsamples import draw_subsamples
+from skpacbayes._estimators.gaussian.clipped_loss import clipped_loss, noisy_clipped_loss
+from skpacbayes._estimators.gaussian.margins import rival_margins, wrong_weight
+from skpacbayes._estimators.voting.losses import OutOfBagLosses
+from skpacbayes._estimators.voting.voters.subsamples import draw_subsamples
+from skpacbayes._theory.theorems.gaussian_regression import noise_discount
 
 
 @pytest.mark.parametrize("soft", [False, True])

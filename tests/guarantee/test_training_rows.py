@@ -154,7 +154,7 @@ def test_no_form_or_wrapper_hides_training_rows(name):
 
 
 def test_that_test_catches_a_miss(monkeypatch):
-    monkeypatch.setattr("skpacbayes._data.sketch.Sketch._hashed", lambda _, X: np.zeros(len(X)))
+    monkeypatch.setattr("skpacbayes._guards.sketch.Sketch._hashed", lambda _, X: np.zeros(len(X)))
     assert silent_false_certificates("none")
 
 

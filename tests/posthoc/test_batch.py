@@ -7,11 +7,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from skpacbayes import (
-    BoundSearchCV,
-    PACBayesRidge,
-    certify_batch,
-)
+from skpacbayes import BoundSearchCV, PACBayesRidge, certify_batch
 from skpacbayes.pipeline import make_certified_pipeline
 
 from ..samples import CLASSIFIERS, blobs, make

@@ -13,9 +13,7 @@ from sklearn.ensemble import (
     RandomForestClassifier,
 )
 
-from skpacbayes import (
-    certify_forest,
-)
+from skpacbayes import certify_forest
 
 from ..samples import blobs
 

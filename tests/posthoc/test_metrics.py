@@ -21,7 +21,7 @@ from skpacbayes import (
     certify_predictions,
     rows_needed,
 )
-from skpacbayes._numerics.betting import bets
+from skpacbayes._theory.numerics.betting import bets
 from skpacbayes.metrics import BoundedLoss, Cost
 
 from ..samples import blobs

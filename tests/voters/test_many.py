@@ -9,9 +9,9 @@ from sklearn import config_context
 
 from skpacbayes import AlignedVoteClassifier, GibbsClassifier, MajorityVoteClassifier
 from skpacbayes._data.units import Units
-from skpacbayes._statistics.pairs import RowTables
+from skpacbayes._estimators.voting.pairs import RowTables
+from skpacbayes._estimators.voting.voters.ladders import Ladders
 from skpacbayes.voters import Stumps
-from skpacbayes.voters._ladders import Ladders
 
 from ..samples import blobs
 
@@ -74,5 +74,5 @@ def test_a_fit_without_pairs_is_the_fit_with_them(model, tolerance, monkeypatch)
         return [each.value for each in (model.certificates_ | model.class_certificates_).values()]
 
     expected = values()
-    monkeypatch.setattr("skpacbayes._statistics.losses._MOST_PAIRED", 0)
+    monkeypatch.setattr("skpacbayes._estimators.voting.losses._MOST_PAIRED", 0)
     assert values() == pytest.approx(expected, abs=tolerance)

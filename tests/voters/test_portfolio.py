@@ -12,7 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from skpacbayes import BoundSearchCV, MajorityVoteClassifier
-from skpacbayes.voters import HeldOut, Portfolio, _local_models
+from skpacbayes._estimators.learners import local_models as _local_models
+from skpacbayes.voters import HeldOut, Portfolio
 
 from ..samples import MEMBERS, blobs, make
 

@@ -12,10 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
-from skpacbayes import (
-    GibbsClassifier,
-    MajorityVoteClassifier,
-)
+from skpacbayes import GibbsClassifier, MajorityVoteClassifier
 from skpacbayes.voters import Bagged, HeldOut, Precomputed, Prefit
 
 from ..samples import MEMBERS, blobs, make, vote_table

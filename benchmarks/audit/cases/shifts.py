@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
+from skpacbayes._estimators.wrapping import rules
 from skpacbayes._metrics.counted import PRECISION
-from skpacbayes._thresholds import rules
 
 from ._scores import POPULATIONS
 from .metrics import THRESHOLD, certified, truth

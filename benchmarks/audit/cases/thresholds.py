@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from skpacbayes._data.units import Units
+from skpacbayes._estimators.wrapping import rules
+from skpacbayes._estimators.wrapping.band import band_of
+from skpacbayes._estimators.wrapping.sweep import ScoredSample, Sweep, grid_from
 from skpacbayes._metrics.counted import PRECISION, RECALL, SPECIFICITY
-from skpacbayes._thresholds import rules
-from skpacbayes._thresholds.band import band_of
-from skpacbayes._thresholds.sweep import ScoredSample, Sweep, grid_from
 
 from ._scores import POPULATIONS, ScorePopulation
 

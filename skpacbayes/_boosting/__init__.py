@@ -1,1 +1,0 @@
-"""The parts of PBGreedyBoost: the prior's booster, the pool of voters, and the greedy rounds."""

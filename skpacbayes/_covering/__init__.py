@@ -1,1 +1,0 @@
-"""The parts of SetCoveringMachine: the rules that it may use, and the greedy search."""

@@ -1,0 +1,147 @@
+"""Estimators' parameters: checking them, seeding them, and parts that default to None."""
+
+from collections.abc import Callable, Collection
+from inspect import signature
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import TargetEncoder
+
+from .domains import option, positive
+
+check_option = option
+
+
+def is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def check_number(name: str, value: Any, domain: Callable[..., Any] = positive) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise ValueError(f"{name} must be a number; got {value!r}.")
+    return float(domain(name, value))
+
+
+def check_count(name: str, value: Any, minimum: int = 1) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < minimum:
+        raise ValueError(f"{name} must be an integer that is at least {minimum}; got {value!r}.")
+    return int(value)
+
+
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, Integral | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+
+
+def check_delta(delta: Any) -> float:
+    if not isinstance(delta, Real) or not 0 < float(delta) < 1:
+        raise ValueError(
+            f"delta must be a number strictly between 0 and 1, such as 0.05 for 95% confidence; "
+            f"got {delta!r}."
+        )
+    return float(delta)
+
+
+def seeded_clone(model: Any, seed: int, *, override: bool) -> Any:
+    """A clone with every random_state set, nested ones too. `override` replaces the user's."""
+    model = clone(model)
+    params = model.get_params()
+    names = [
+        name
+        for name, value in params.items()
+        if name.rpartition("__")[2] == "random_state"
+        and not isinstance(value, str)  # "deprecated"
+        and (override or value is None)
+    ]
+    if names:
+        model.set_params(**{name: seed + i for i, name in enumerate(sorted(names))})
+    for part in (model, *params.values()):
+        _seed_splitter(part, seed)
+    return model
+
+
+def _seed_splitter(part: Any, seed: int) -> None:
+    """Splitters shuffle too, and `get_params` does not look inside them."""
+    if not getattr(part, "shuffle", True):
+        return
+    own_seed = getattr(part, "random_state", "deprecated")
+    if hasattr(part, "get_n_splits") and own_seed is None:
+        part.random_state = seed
+    # From scikit-learn 1.9, a target encoder's shuffle can be seeded only through a splitter.
+    if (
+        isinstance(part, TargetEncoder)
+        and isinstance(part.cv, Integral)
+        and own_seed == "deprecated"
+    ):
+        part.cv = KFold(part.cv, shuffle=True, random_state=seed)
+
+
+def _pairs(entries: Any) -> list[Any]:
+    """The well-formed (name, part) pairs. Only `fit` may complain about the others."""
+    entries = entries if isinstance(entries, list | tuple) else []
+    pairs = [entry for entry in entries if isinstance(entry, list | tuple) and len(entry) == 2]
+    return [pair for pair in pairs if isinstance(pair[0], str) and "__" not in pair[0]]
+
+
+def is_named_list(entries: Any, reserved: Collection[str]) -> bool:
+    names = {name for name, _ in _pairs(entries) if name not in reserved}
+    return bool(names) and len(names) == len(entries)
+
+
+def named_params(entries: Any) -> dict[str, Any]:
+    """Each part by its name, and its parameters as name__parameter."""
+    params = dict(_pairs(entries))
+    for name, part in _pairs(entries):
+        if hasattr(part, "get_params"):
+            params |= {f"{name}__{key}": value for key, value in part.get_params().items()}
+    return params
+
+
+def replace_named(entries: Any, params: dict[str, Any]) -> Any:
+    """The list with the parts that `params` names, which are taken out of `params`."""
+    if not any(name in params for name, _ in _pairs(entries)):
+        return entries
+    return [(name, params.pop(name, part)) for name, part in entries]
+
+
+class Upgradable(BaseEstimator):
+    """An estimator whose pickles from earlier releases still open.
+
+    A parameter that the pickle lacks takes its default, so a new parameter's default must mean
+    what the estimator did before it had one.
+    """
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        parameters = signature(type(self)).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        super().__setstate__(defaults | state)
+
+
+class DefaultParts(Upgradable):
+    """Makes the parameters of a part searchable while that part is still None."""
+
+    def _default_parts(self) -> dict[str, BaseEstimator]:
+        return {}
+
+    def _part(self, name: str) -> Any:
+        given = getattr(self, name)
+        return self._default_parts()[name] if given is None else given
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Get the parameters, with those of the default parts if `deep`."""
+        params = super().get_params(deep=deep)
+        for name, part in self._default_parts().items():
+            if deep and params[name] is None:
+                params |= {f"{name}__{key}": value for key, value in part.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Any:
+        """Set parameters. A nested name creates the default part that it belongs to."""
+        for name, part in self._default_parts().items():
+            is_nested = any(key.startswith(f"{name}__") for key in params)
+            if is_nested and params.get(name, getattr(self, name)) is None:
+                params[name] = part
+        return super().set_params(**params)

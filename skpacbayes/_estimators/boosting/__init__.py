@@ -1,0 +1,1 @@
+"""`PBGreedyBoost`: the prior's booster, the pool of voters, and the greedy rounds."""

@@ -1,0 +1,259 @@
+"""Boosting that the certificate stops."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from skpacbayes._data.parameters import check_count, check_number, check_option, is_auto
+from skpacbayes._data.split import PriorNeed, draw_seed, rows_for_a_model, rows_for_summaries
+from skpacbayes._data.tables import Array, Table, as_frame_or_numbers, take_rows
+from skpacbayes._estimators.base import Fit
+from skpacbayes._estimators.gaussian.base import GaussianClassifier
+from skpacbayes._estimators.gaussian.margins import score_width, winners
+from skpacbayes._estimators.gaussian.solution import GaussianGoal
+from skpacbayes._estimators.learners.booster import check_booster, default_booster
+from skpacbayes._estimators.learners.categories import warn_of_numbers_as_text
+from skpacbayes._estimators.parallel import progress
+from skpacbayes._theory.shares import SHARP
+from skpacbayes._theory.theorems import VoteBound
+
+from .pool import TreeSign, answers, scores_of, sign_norm
+from .prior import fit_prior
+from .solver import Boosted, BoostSolver
+
+
+class PBGreedyBoost(GaussianClassifier):
+    """Adds the pooled stump or tree that most lowers loss + KL, until the certificate stops it.
+
+    Histogram boosting on the prior rows gives the prior's centre and, with stumps, a pool of
+    voters that answer ±1. Greedy rounds on the bound rows then build a sparse Gaussian posterior
+    around that centre, and are kept only if they lower the certificate. NaN is accepted, and so
+    are a DataFrame's categorical and text columns.
+
+    Parameters
+    ----------
+    loss : {"probit", "exponential"}, default="probit"
+        "probit" is the certificate's own loss. "exponential" is AdaBoost with a KL penalty.
+    max_depth : int, default=None
+        The depth of the trees. With ``prior="zero"``, 1 means that the pool holds only stumps.
+    prior : {"learned", "zero"}, default="learned"
+        Whether the prior is centred on the booster, or the greedy rounds do all the work.
+    estimator : HistGradientBoostingClassifier, default=None
+        The booster, searchable as ``estimator__...``. None means no early stopping, 30% of the
+        features at each split and leaves of at least 5 rows, and an "auto" L2 penalty: 1 if
+        ``learning_rate * n_classes`` is above 3, and otherwise 0. Its seed is replaced. Its class
+        weights are keyed by label and rule out greedy rounds; its constraints bind those rounds.
+    n_thresholds : int, default=16
+        The most stumps in the pool for one feature.
+    max_rounds : int, default=100
+        The most greedy rounds.
+    objective : str or VoteBound, default="auto"
+        The certificate that the rounds minimise: "margin", "factor2", "tandem", "c_bound",
+        "c_bound_joint", or "occam" for no rounds. "auto" is the better of "margin" and "occam", and
+        "factor2" with ``prior="zero"``. With a fixed C it only sets the length of the weights.
+    bound : str or VoteBound, default="auto"
+        The bound that is reported, from the same names. It never changes `predict`.
+    C : float or "auto", default="auto"
+        A number asks for the textbook algorithm: `max_rounds` rounds that lower C·Σ loss + KL, or
+        as many as the pool has voters, whatever that does to the certificate.
+    class_weight : dict or "balanced", default=None
+        Weights on the classes' losses, as in scikit-learn. They shape the model, and `bound_` still
+        covers the plain error rate. With a learned prior, "auto" then keeps the prior's model.
+    per_class : bool, default=False
+        Whether to bound each class's error rate too.
+    delta : float, default=0.05
+        The probability with which a certificate may fail.
+    prior_size : "auto", float or int, default="auto"
+        The fraction or count of rows (or groups) that the prior and the pool may use.
+    random_state : int, RandomState or None, default=None
+        Seeds the split and the booster.
+    verbose : int, default=0
+        Whether to show a progress bar, which needs tqdm.
+
+    Attributes
+    ----------
+    bound_, certificate_, certificates_, class_certificates_, prior_rows_
+        As in `MajorityVoteClassifier`.
+    voters_, voter_names_ : list
+        What each accepted round added, such as ``radius > 15.1``. It answers 1 where that holds,
+        and −1 elsewhere.
+    posterior_, prior_ : ndarray of shape (1 or n_classes, n_rounds)
+        The voters' mean weights, which add to the centre's scores; and zeros.
+    log_odds_scale_ : float
+        `decision_function` is the score of the posterior's mean times this.
+    kl_ : float
+        KL(posterior‖prior).
+    n_rounds_, n_iter_ : int
+        The greedy rounds that were accepted, and those that were tried (at least 1).
+    bound_path_, risk_path_ : ndarray
+        For each stage of `staged_predict`: its bound, and the part of that which is empirical
+        risk. The bounds hold together, and the last is `bound_`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> model = PBGreedyBoost(random_state=0).fit(*load_breast_cancer(return_X_y=True))
+    >>> model.bound_ < 0.1
+    True
+    """
+
+    def __init__(
+        self,
+        loss: str = "probit",
+        *,
+        max_depth: int | None = None,
+        prior: str = "learned",
+        estimator: HistGradientBoostingClassifier | None = None,
+        n_thresholds: int = 16,
+        max_rounds: int = 100,
+        objective: str | VoteBound = "auto",
+        bound: str | VoteBound = "auto",
+        per_class: bool = False,
+        delta: float = 0.05,
+        prior_size: float | str = "auto",
+        random_state: Any = None,
+        verbose: int = 0,
+        C: float | str = "auto",
+        class_weight: Any = None,
+    ) -> None:
+        self.loss = loss
+        self.max_depth = max_depth
+        self.prior = prior
+        self.estimator = estimator
+        self.n_thresholds = n_thresholds
+        self.max_rounds = max_rounds
+        self.objective = objective
+        self.bound = bound
+        self.per_class = per_class
+        self.delta = delta
+        self.prior_size = prior_size
+        self.random_state = random_state
+        self.verbose = verbose
+        self.C = C
+        self.class_weight = class_weight
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def staged_predict(self, X: Table) -> Iterator[Array]:
+        """Yield predictions after each round of the prior's booster, then each greedy round.
+
+        The booster is one stage unless Occam's bound, which covers its prefixes, is reported.
+        """
+        X = self._check_X(X)
+        X = self._categories_(X, self)
+        if self._booster_ is not None and self._centre_stages_:
+            stages = islice(self._booster_.stages(X), self._first_stage_, self._centre_stages_)
+            yield from (self.classes_[winners(scores)] for scores in stages)
+        centre, signs = self._centre_and_signs(X)
+        yield from (
+            self.classes_[winners(scores_of(each, centre, signs))] for each in self._rounds_
+        )
+
+    def _default_parts(self) -> dict[str, BaseEstimator]:
+        return {"estimator": default_booster()}
+
+    def _is_scale_invariant(self) -> bool:
+        categorical = self._part("estimator").categorical_features
+        return categorical is None or isinstance(categorical, str)
+
+    def _has_booster(self) -> bool:
+        return self.prior == "learned" or self.max_depth != 1
+
+    def _prior_need(self) -> PriorNeed:
+        if self.prior == "learned":
+            return PriorNeed("to learn the prior", rows_for_a_model)
+        size = (lambda n: -(-n // 3)) if self._has_booster() else rows_for_summaries
+        return PriorNeed("to build the pool of voters", size)
+
+    def _convert(self, X: Table) -> Table:
+        return as_frame_or_numbers(X, self)  # the prior rows decide which columns are categorical
+
+    def _scores_and_norms(self, X: Table) -> tuple[Array, Array]:
+        def scores(rows: Table) -> Array:
+            return scores_of(self._mean_, *self._centre_and_signs(self._categories_(rows, self)))
+
+        row_bytes = 8 * (X.shape[1] + 4 * len(self.classes_)) + len(self.voters_)
+        norms = np.full(X.shape[0], sign_norm(len(self.voters_)))
+        return self._by_blocks(scores, X, row_bytes), norms
+
+    def _centre_and_signs(self, X: Array) -> tuple[Array, Array]:
+        """The booster's scores, (n_rows, n_scores), and the voters' answers, (n_rows, n_voters)."""
+        centre, booster = np.zeros((len(X), score_width(len(self.classes_)))), self._booster_
+        if booster is not None and self._centre_stages_:
+            centre = booster.scores(X, self._centre_stages_)
+        return centre, answers(self.voters_, X, () if booster is None else booster.stages(X))
+
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
+        goal = self._check_options()
+        X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
+        goal.check_classes(len(self.classes_))
+        with progress(self.verbose, "Boosting the prior, then greedy rounds", None) as advance:
+            X_prior, names = take_rows(X, split.prior), self._feature_names()
+            prior = fit_prior(self, X_prior, labels[split.prior], names, draw_seed(rng))
+            self._categories_, self._booster_ = prior.categories, prior.booster
+            warn_of_numbers_as_text(X, prior.categories.categories)
+            advance(1)
+            X_bound, y_bound = (
+                prior.categories(take_rows(X, split.bound), self),
+                labels[split.bound],
+            )
+            rows = X_bound, y_bound, split.bound_units, self._row_weights(y_bound)
+            has_centre = self.prior == "learned"
+            solver = BoostSolver(prior, *rows, len(self.classes_), goal, has_centre=has_centre)
+            fit = self._finish(self._boost(solver, advance))
+        is_booster = self._mean_.scale == SHARP  # whose scores are log-odds already
+        self.log_odds_scale_ = 1 / SHARP if is_booster else self._calibrate(X, labels, split)
+        return fit
+
+    def _boost(self, solver: BoostSolver, advance: Callable[[int], object]) -> Boosted:
+        keeps_centre = solver.goal.keeps_centre
+        if not is_auto(self.C):
+            return solver.minimise_penalised(self.loss, float(self.C), self.max_rounds, advance)
+        if self._part("estimator").class_weight is not None or (
+            keeps_centre and self.class_weight is not None
+        ):
+            return solver.keep_booster()  # stopping it by the plain error would undo the weights
+        return solver.minimise_bound(self.loss, 0 if keeps_centre else self.max_rounds, advance)
+
+    def _finish(self, model: Boosted) -> Fit:
+        """Keep what `predict` needs, and set the public attributes."""
+        self._mean_, self._rounds_ = model.final.mean, model.rounds
+        self._centre_stages_, self._first_stage_ = model.booster_rounds, model.first_shown
+        if not model.booster_rounds and not any(isinstance(v, TreeSign) for v in model.voters):
+            self._booster_ = None
+        self.voters_, self.voter_names_ = model.voters, [str(voter) for voter in model.voters]
+        self.posterior_, self.prior_ = self._mean_.shift.T, np.zeros_like(self._mean_.shift.T)
+        self.n_rounds_, self.n_iter_ = len(model.voters), model.n_tried
+        self.bound_path_, self.risk_path_ = model.path
+        return self._as_fit(model.final.solution, model.final.rows)
+
+    def _check_options(self) -> GaussianGoal:
+        check_option("loss", self.loss, ("probit", "exponential"))
+        check_option("prior", self.prior, ("learned", "zero"))
+        check_count("n_thresholds", self.n_thresholds)
+        check_count("max_rounds", self.max_rounds, minimum=int(self.prior == "zero"))
+        if self.max_depth is not None:
+            check_count("max_depth", self.max_depth)
+        booster, is_learned, is_free = (
+            self._part("estimator"),
+            self.prior == "learned",
+            is_auto(self.C),
+        )
+        check_booster(booster, is_the_model=is_learned)
+        if not is_free:
+            check_number("C", self.C)
+        if booster.class_weight is not None and not (is_free and self.class_weight is None):
+            raise ValueError(
+                "The booster's own class_weight goes with neither a fixed C nor another "
+                "class_weight. Give the weights to PBGreedyBoost itself."
+            )
+        # With no centre, the margin bound is least at a single stump.
+        usual = "auto" if is_learned else "factor2"
+        return GaussianGoal.of(self, has_own_model=is_learned and is_free, usual=usual)

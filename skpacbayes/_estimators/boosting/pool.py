@@ -1,0 +1,185 @@
+"""The voters that greedy rounds choose from. All are fixed by the prior rows, and answer ±1."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from skpacbayes._data.tables import Array, row_blocks
+from skpacbayes._estimators.gaussian.features import Features
+from skpacbayes._estimators.gaussian.posterior import Candidate
+from skpacbayes._estimators.learners.thresholds import quantile_thresholds, threshold_text
+
+_ROWS_FOR_THRESHOLDS = 2000
+
+
+@dataclass(frozen=True, repr=False)
+class Rule:
+    """A stump, which holds above a threshold or at one category. NaN never satisfies it."""
+
+    feature: int
+    value: float
+    is_category: bool
+    text: str
+
+    def holds(self, X: Array) -> Array:
+        column = X[:, self.feature].astype(float)
+        return column == self.value if self.is_category else column > self.value
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, repr=False)
+class Intercept:
+    def holds(self, X: Array) -> Array:
+        return np.ones(len(X), bool)
+
+    def __repr__(self) -> str:
+        return "always"
+
+
+@dataclass(frozen=True, repr=False)
+class TreeSign:
+    """Holds where one tree of the prior's booster raises its score."""
+
+    stage: int
+    column: int
+
+    def __repr__(self) -> str:
+        return f"tree {self.column} of round {self.stage + 2} is positive"
+
+
+def make_rules(
+    X: Array, names: Sequence[str], categories: Mapping[int, Sequence[Any]], count: int
+) -> list[list[Rule]]:
+    """For each feature of the prior rows X, up to `count` stumps."""
+    sample, rules = X[:: -(-len(X) // _ROWS_FOR_THRESHOLDS)].astype(float), []
+    for j, name in enumerate(names):
+        if j in categories:
+            common = enumerate(categories[j][:count])
+            rules.append(
+                [Rule(j, code, True, f"{name} is {category!r}") for code, category in common]
+            )
+        else:
+            values = quantile_thresholds(sample[:, j], count).tolist()
+            rules.append(
+                [Rule(j, value, False, f"{name} > {threshold_text(value)}") for value in values]
+            )
+    # A rule that never varies would be the intercept under a misleading name.
+    rules = [[rule for rule in own if 0 < rule.holds(sample).mean() < 1] for own in rules]
+    return [own for own in rules if own]
+
+
+def tree_signs(stages: Iterable[Array]) -> Iterator[Array]:
+    """For each round after the first, whose tree is mixed with the base rate: rows × trees."""
+    return (after > before for before, after in pairwise(stages))
+
+
+def answers(voters: Sequence[Any], X: Array, stages: Iterable[Array]) -> Array:
+    """Rows × voters, in ±1. `stages` is only read as far as the last tree among the voters."""
+    holds = np.empty((len(X), len(voters)), bool)
+    trees = {i: voter for i, voter in enumerate(voters) if isinstance(voter, TreeSign)}
+    needed = range(max((tree.stage + 1 for tree in trees.values()), default=0))
+    for stage, signs in zip(needed, tree_signs(stages), strict=False):
+        for i in (i for i, tree in trees.items() if tree.stage == stage):
+            holds[:, i] = signs[:, trees[i].column]
+    for i, voter in enumerate(voters):
+        if i not in trees:
+            holds[:, i] = voter.holds(X)
+    return 2 * holds.view(np.int8) - 1
+
+
+class SignFeatures(Features):
+    """A matrix of ±1 that stays in int8, and is widened a block at a time."""
+
+    def times(self, weights: Array) -> Array:
+        return np.concatenate(
+            [self.matrix[rows].astype(float) @ weights for rows in self._blocks()]
+        )
+
+    def transposed_times(self, values: Array) -> Array:
+        return np.sum(
+            [self.matrix[rows].astype(float).T @ values[rows] for rows in self._blocks()], axis=0
+        )
+
+    def _blocks(self) -> Iterator[slice]:
+        return row_blocks(len(self.matrix), 64 * self.matrix.shape[1])
+
+
+def sign_features(matrix: Array) -> SignFeatures:
+    return SignFeatures(matrix, has_intercept=False)
+
+
+def sign_norm(n_voters: int) -> float:
+    """The length of a row of ±1 answers. With no voter, the noise lies on a constant feature."""
+    return float(np.sqrt(max(n_voters, 1)))
+
+
+def scores_of(mean: Candidate, centre: Array, signs: Array) -> Array:
+    """A posterior mean's scores, (n_rows, n_scores), from the booster's and the voters' `answers`.
+
+    A mean from an earlier round uses the first of the voters only.
+    """
+    count = len(mean.shift)
+    return mean.scale * sign_norm(count) * centre + sign_features(signs[:, :count]).times(
+        mean.shift
+    )
+
+
+class Pool:
+    """The pool's answers on the bound rows. Stumps are kept as one bin a feature."""
+
+    def __init__(self, X: Array, rules: list[list[Rule]], signs: Sequence[Array]) -> None:
+        self.X, self.rules = X, rules
+        self.bins = [_bins(X[:, own[0].feature].astype(float), own) for own in rules]
+        self.trees = np.hstack([np.empty((len(X), 0), bool), *signs]).view(np.int8)
+        trees = [
+            TreeSign(stage, c) for stage, each in enumerate(signs) for c in range(each.shape[1])
+        ]
+        self.voters: list[Any] = [*trees, *(rule for own in rules for rule in own), Intercept()]
+
+    def columns(self, support: Sequence[int]) -> Array:
+        """The ±1 answers of the voters at these positions, shape (n_rows, len(support))."""
+        return np.array([self._column(i) for i in support], np.int8).reshape(-1, len(self.X)).T
+
+    def _column(self, index: int) -> Array:
+        is_tree = index < self.trees.shape[1]
+        holds = self.trees[:, index] if is_tree else self.voters[index].holds(self.X).view(np.int8)
+        return 2 * holds - 1
+
+    def steepest(self, per_score: Array, used: Sequence[int]) -> list[int]:
+        """The voters that are not `used`, first those along which a loss falls fastest.
+
+        `per_score` is that loss's derivative in the scores, shape (n_rows, n_scores).
+        """
+        per_score = per_score / (np.abs(per_score).max() or 1.0)
+        steepness = np.linalg.norm(2 * self.sums(per_score) - per_score.sum(axis=0), axis=1)
+        steepness[-1] *= 1 + 1e-5  # among near equals the intercept is the safest
+        order = np.argsort(-steepness, kind="stable")
+        return order[~np.isin(order, used)].tolist()
+
+    def sums(self, values: Array) -> Array:
+        """For each voter and each column of `values`, the sum over the rows where it holds."""
+        single = values.astype(np.float32)  # these sums only rank the voters
+        blocks = row_blocks(len(values), 32 * self.trees.shape[1])
+        sums = [np.sum([self.trees[b].astype(np.float32).T @ single[b] for b in blocks], axis=0)]
+        columns = np.ascontiguousarray(values.T)
+        for own, bins in zip(self.rules, self.bins, strict=True):
+            wide = bins.astype(np.intp)
+            in_bin = np.column_stack([np.bincount(wide, c, len(own) + 1)[1:] for c in columns])
+            sums.append(in_bin if own[0].is_category else in_bin[::-1].cumsum(axis=0)[::-1])
+        return np.vstack([*sums, values.sum(axis=0)])
+
+
+def _bins(column: Array, rules: Sequence[Rule]) -> Array:
+    """The number of the last rule that holds, from 1, or 0 if none does."""
+    bins = np.zeros(len(column), np.min_scalar_type(len(rules)))
+    for number, rule in enumerate(rules, start=1):
+        if rule.is_category:
+            bins[column == rule.value] = number
+        else:
+            bins += column > rule.value
+    return bins

@@ -1,0 +1,63 @@
+"""Everything about PBGreedyBoost that the prior rows fix."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from skpacbayes._data.labels import row_weights
+from skpacbayes._data.tables import Array, Table
+from skpacbayes._data.warn import warn
+from skpacbayes._estimators.learners.booster import (
+    declared_categories,
+    l2_penalty,
+    monotonic_directions,
+)
+from skpacbayes._estimators.learners.categories import CategoryCodes
+
+from .centre import BoostedCentre
+from .pool import Rule, make_rules
+
+
+class BoostPrior(NamedTuple):
+    categories: CategoryCodes
+    booster: BoostedCentre | None
+    rules: list[list[Rule]]
+    """The pool's stumps, by feature."""
+    pools_trees: bool
+    """Whether the booster's trees may join them."""
+
+
+def fit_prior(
+    estimator: Any, X: Table, labels: Array, names: Sequence[str] | None, seed: int
+) -> BoostPrior:
+    """From the prior rows X and their class codes. `estimator` gives the settings."""
+    model, width = clone(estimator._part("estimator")), X.shape[1]
+    has_booster, classes = estimator._has_booster(), estimator.classes_
+    limit = min(model.max_bins, 255) if has_booster else estimator.n_thresholds
+    codes = CategoryCodes(X, declared_categories(model, names, width), limit)
+    X, directions, booster = codes(X, estimator), monotonic_directions(model, names, width), None
+    if has_booster:
+        given = estimator.class_weight if model.class_weight is None else model.class_weight
+        weights = row_weights(given, labels, classes)
+        model.set_params(
+            random_state=seed,
+            max_depth=estimator.max_depth or model.max_depth,
+            categorical_features=[j for j, own in codes.categories.items() if own] or None,
+            monotonic_cst=directions,
+            class_weight=None,
+            l2_regularization=l2_penalty(model, len(classes)),
+        )
+        booster = BoostedCentre(model, X, labels, len(classes), weights)
+        if weights is None and booster.has_diverged(X, labels):
+            warn(
+                "The booster has diverged: it fits its own training rows worse than a blind "
+                "guess. Raise estimator__l2_regularization, or lower estimator__learning_rate.",
+                ConvergenceWarning,
+            )
+    names = names or [f"x{j}" for j in range(width)]
+    rules = make_rules(X, names, codes.categories, estimator.n_thresholds)
+    # A voter with a free weight could run against a constraint on a feature that it reads.
+    rules = [own for own in rules if directions is None or not directions[own[0].feature]]
+    return BoostPrior(codes, booster, rules, pools_trees=directions is None)

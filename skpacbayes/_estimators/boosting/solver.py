@@ -1,0 +1,172 @@
+"""From the prior and the bound rows to the certified booster."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skpacbayes._data.tables import Array
+from skpacbayes._data.units import Units
+from skpacbayes._estimators.gaussian.margins import MarginProblem, score_width, winners
+from skpacbayes._estimators.gaussian.posterior import Candidate
+from skpacbayes._estimators.gaussian.solution import GaussianGoal, GaussianRows, GaussianSolution
+from skpacbayes._theory.numerics.tails import invert_binomial
+from skpacbayes._theory.shares import SHARP, prefix_share, scale_share, total_nats
+from skpacbayes._theory.theorems import fixed_predictor_claim
+
+from .greedy import GreedyRun
+from .pool import Pool, scores_of, sign_features, sign_norm
+from .prior import BoostPrior
+from .textbook import TextbookRun
+
+
+class Stage(NamedTuple):
+    """One of the models that `staged_predict` passes through."""
+
+    mean: Candidate
+    solution: GaussianSolution
+    rows: GaussianRows
+
+
+class Boosted(NamedTuple):
+    """The first `booster_rounds` of the prior's booster, plus the weighted `voters`."""
+
+    booster_rounds: int
+    voters: list[Any]
+    rounds: list[Candidate]
+    """The posterior after each greedy round that was kept."""
+    n_tried: int
+    final: Stage
+    first_shown: int
+    """The path starts after this many rounds of the booster."""
+    path: Array
+    """Shape (2, n_stages): each stage's bound, and the part of it that is empirical risk."""
+
+
+class BoostSolver:
+    """The prior's booster, scored on the bound rows X, and the ways to go on from it."""
+
+    def __init__(
+        self,
+        prior: BoostPrior,
+        X: Array,
+        labels: Array,
+        units: Units,
+        row_weights: Array | None,
+        n_classes: int,
+        goal: GaussianGoal,
+        *,
+        has_centre: bool,
+    ) -> None:
+        """With `has_centre` the booster is the prior's mean. Otherwise it only supplies voters."""
+        self.booster, self.goal, self.has_centre = prior.booster, goal, has_centre
+        signs, self.prefix_claims = [], []
+        scores = zeros = np.zeros((len(X), score_width(n_classes)))
+        for stage in prior.booster.stages(X) if prior.booster else ():
+            signs.append(stage > scores)
+            self.prefix_claims.append(fixed_predictor_claim(winners(stage) != labels, units))
+            scores = stage
+        self.prefix_errors = np.array([claim.estimate for claim in self.prefix_claims])
+        self.pool = Pool(X, prior.rules, signs[1:] if prior.pools_trees else [])
+        no_features, centre = sign_features(np.empty((len(X), 0))), scores if has_centre else zeros
+        self.base = MarginProblem(no_features, np.ones(len(X)), labels, centre, units, units.n)
+        self.weighted = self.base.weighted(row_weights)
+
+    def keep_booster(self) -> Boosted:
+        """The whole booster, with no greedy round."""
+        return self._without_rounds(len(self.prefix_errors), n_tried=1)
+
+    def minimise_bound(
+        self, loss: str, max_rounds: int, advance: Callable[[int], object]
+    ) -> Boosted:
+        """Greedy rounds if they lower the certificate, and otherwise the booster's best prefix."""
+        run = GreedyRun(self.weighted, self.pool, self.goal.objective, loss, self._to_beat())
+        rounds, n_tried = run.run(max_rounds, advance), max(len(run.rounds), 1)
+        if rounds:
+            return self._with_rounds(run.support[: len(rounds)], rounds, n_tried)
+        length = len(self.prefix_errors) if self.has_centre else 0
+        if self.goal.may_keep_centre:  # among equals, such as vacuous bounds, the longest wins
+            length -= int(self._prefix_bounds(self.goal.occam_delta)[::-1].argmin())
+        return self._without_rounds(length, n_tried)
+
+    def minimise_penalised(
+        self, loss: str, C: float, n_rounds: int, advance: Callable[[int], object]
+    ) -> Boosted:
+        """The textbook algorithm, whose rounds are all kept."""
+        run = TextbookRun(self.weighted, self.pool, self.goal.objective, loss, C, self.has_centre)
+        if rounds := run.run(n_rounds, advance):
+            return self._with_rounds(run.support, rounds, len(rounds))
+        return self.keep_booster()
+
+    def _to_beat(self) -> float:
+        """The certificate that the prior's own model would get."""
+        if not self.has_centre:
+            return math.inf
+        at_centre = self.goal.objective.certified(
+            self.weighted, self._at_centre(len(self.prefix_errors))
+        )[0]
+        if not self.goal.may_keep_centre:
+            return at_centre.value
+        return min(at_centre.value, self._prefix_bounds(self.goal.occam_delta).min())
+
+    def _at_centre(self, length: int) -> Candidate:
+        prefix = (
+            (prefix_share(length, len(self.prefix_errors)),) if self.goal.may_keep_centre else ()
+        )
+        return Candidate(self.base.no_shift, SHARP, (*prefix, scale_share(SHARP)))
+
+    def _prefix_bounds(self, delta: float) -> Array:
+        """Occam's bound on each prefix of the booster. They hold together at δ."""
+        errors, units, total = self.prefix_errors, self.base.units, len(self.prefix_errors)
+        nats = np.array([total_nats(delta, [prefix_share(k + 1, total)]) for k in range(total)])
+        if units.has_groups:
+            pairs = zip(self.prefix_claims, nats, strict=True)
+            return np.array([claim.record.bound(own, **claim.inputs) for claim, own in pairs])
+        return invert_binomial((errors * units.n).round(), units.n, nats)
+
+    def _without_rounds(self, length: int, n_tried: int) -> Boosted:
+        centre, total = self.base.centre, len(self.prefix_errors)
+        if self.booster and 0 < length < total:
+            centre = self.booster.scores(self.pool.X, length)
+        occam = (prefix_share(length, total),) if self.goal.may_keep_centre else None
+        final = self._stage(self._at_centre(length), centre, np.empty((len(centre), 0)), occam)
+        if self._shows_prefixes:
+            return Boosted(length, [], [], n_tried, final, 0, self._path(length - 1, [final]))
+        return Boosted(length, [], [], n_tried, final, length - 1, self._path(0, [final]))
+
+    def _with_rounds(self, support: list[int], rounds: list[Candidate], n_tried: int) -> Boosted:
+        length, signs = len(self.prefix_errors) * self.has_centre, self.pool.columns(support)
+        # Where the prefixes are not shown, the whole booster is one stage.
+        start = [self._at_centre(length)] if self.has_centre and not self._shows_prefixes else []
+        stages = (self._stage(mean, self.base.centre, signs) for mean in [*start, *rounds])
+        path = self._path(length if self._shows_prefixes else 0, stages)
+        voters, final = (
+            [self.pool.voters[i] for i in support],
+            self._stage(rounds[-1], self.base.centre, signs),
+        )
+        first_shown = 0 if self._shows_prefixes else max(length - 1, 0)
+        return Boosted(length, voters, rounds, n_tried, final, first_shown, path)
+
+    @property
+    def _shows_prefixes(self) -> bool:
+        """Only Occam's bound covers them, so it must be one that can be reported."""
+        return self.goal.may_keep_centre and self.goal.choice.bound in ("auto", "occam")
+
+    def _stage(self, mean: Candidate, centre: Array, signs: Array, occam: Any = None) -> Stage:
+        base, norms = self.base, sign_norm(len(mean.shift)) * self.base.norms
+        rows = GaussianRows(scores_of(mean, centre, signs), norms, base.labels, base.units)
+        return Stage(mean, self.goal.solution(mean, occam), rows)
+
+    def _path(self, n_prefixes: int, stages: Iterable[Stage]) -> Array:
+        """The booster's first prefixes, then these stages. See `Boosted.path`."""
+        choice, path = self.goal.choice, []
+        if n_prefixes:
+            bounds = self._prefix_bounds(
+                choice.delta if choice.bound == "occam" else self.goal.occam_delta
+            )
+            path = list(zip(bounds, self.prefix_errors, strict=True))[:n_prefixes]
+        for stage in stages:
+            claim = choice.pick(stage.solution.claims(stage.rows))
+            path.append((claim.value(choice.delta), claim.empirical_value()))
+        return np.array(path).T

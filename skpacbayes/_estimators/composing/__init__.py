@@ -1,0 +1,1 @@
+"""Pipelines and searches that keep the certificate of the estimator inside true."""

@@ -1,0 +1,141 @@
+"""What our own pipeline and search share: they forward to the model inside."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from sklearn.base import MetaEstimatorMixin
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from skpacbayes._data.columns import warn_if_misaligned
+from skpacbayes._data.labels import as_column
+from skpacbayes._data.parameters import Upgradable
+from skpacbayes._data.tables import Array, Table, as_table
+from skpacbayes._data.units import Units
+from skpacbayes._estimators.base import all_or_nothing
+from skpacbayes._guards.digest import Digest
+from skpacbayes._guards.nesting import Certified, unwrap
+
+
+def _forwarded(name: str) -> property:
+    def get(self: "Wrapper") -> Any:
+        check_is_fitted(self)
+        return getattr(unwrap(self._inner()).last_step, name)
+
+    return property(get, doc=f"``{name}`` of the fitted estimator inside.")
+
+
+def _inner_has(name: str) -> Callable[["Wrapper"], bool]:
+    return lambda self: hasattr(unwrap(self._inner()).last_step, name)
+
+
+class Wrapper(Certified, MetaEstimatorMixin, Upgradable):
+    __metadata_request__fit: ClassVar = {
+        "prior_rows": True,
+        "groups": True,
+        "X_unlabeled": True,
+        "X_target": True,
+    }
+
+    bound_ = _forwarded("bound_")
+    certificate_ = _forwarded("certificate_")
+    certificates_ = _forwarded("certificates_")
+    class_certificates_ = _forwarded("class_certificates_")
+    prior_rows_ = _forwarded("prior_rows_")
+    guarantees_ = _forwarded("guarantees_")
+    target_certificate_ = _forwarded("target_certificate_")
+    classes_ = _forwarded("classes_")
+
+    def fit(
+        self,
+        X: Table,
+        y: Any,
+        *,
+        prior_rows: Any = None,
+        groups: Any = None,
+        X_unlabeled: Table = None,
+        X_target: Table = None,
+    ) -> Any:
+        """Fit and certify. The arguments are those of the estimator inside."""
+        given = {"X_unlabeled": X_unlabeled, "X_target": X_target}
+        unlabelled = {name: rows for name, rows in given.items() if rows is not None}
+        with all_or_nothing(self):
+            warn_if_misaligned(X=X, y=y, prior_rows=prior_rows, groups=groups)
+            self._fit(X, y, prior_rows, groups, unlabelled)
+            table = as_table(X)
+            n_rows = table.shape[0]
+            targets, units = (
+                as_column(y, "y", n_rows, quiet=True),
+                Units.from_groups(groups, n_rows),
+            )
+            self._digest_ = Digest.of(table, targets, units)
+        return self
+
+    def predict(self, X: Table) -> Array:
+        """The predictions of the fitted model inside."""
+        return self._call("predict", X)
+
+    @available_if(_inner_has("predict_proba"))
+    def predict_proba(self, X: Table) -> Array:
+        """The class weights of the fitted model inside."""
+        return self._call("predict_proba", X)
+
+    @available_if(_inner_has("decision_function"))
+    def decision_function(self, X: Table) -> Array:
+        """The scores of the fitted model inside."""
+        return self._call("decision_function", X)
+
+    @available_if(_inner_has("label_distribution"))
+    def label_distribution(self, X: Table) -> Array:
+        """The label probabilities of the fitted Gibbs classifier inside."""
+        return self._call("label_distribution", X)
+
+    @available_if(_inner_has("sample_predictions"))
+    def sample_predictions(self, X: Table, random_state: Any = None) -> Array:
+        """Fresh draws of the fitted Gibbs classifier inside."""
+        return self._call("sample_predictions", X, random_state)
+
+    @available_if(_inner_has("accepts"))
+    def accepts(self, X: Table) -> Array:
+        """The rows that the fitted selective classifier inside accepts."""
+        return self._call("accepts", X)
+
+    def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, or for a regressor R², of the fitted model inside."""
+        return self._call("score", X, y, sample_weight=sample_weight)
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self._inner())
+        for name in ("estimator_type", "classifier_tags", "regressor_tags", "input_tags"):
+            setattr(tags, name, getattr(inner, name))
+        tags.input_tags = replace(tags.input_tags, allow_nan=_allows_nan(self))
+        tags.target_tags.required = True
+        return tags
+
+    def _fit(
+        self, X: Table, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, Table]
+    ) -> None:
+        raise NotImplementedError
+
+    def _call(self, method: str, X: Table, *args: Any, **kwargs: Any) -> Any:
+        check_is_fitted(self)
+        inside = unwrap(self)
+        return getattr(inside.estimator, method)(inside.rows(X), *args, **kwargs)
+
+    def _copy_input_shape(self, source: Any) -> None:
+        for name in ("n_features_in_", "feature_names_in_"):
+            if hasattr(source, name):
+                setattr(self, name, getattr(source, name))
+
+
+def _allows_nan(model: Wrapper) -> bool:
+    """Each step must take NaN, up to the first imputer or the estimator."""
+    inside = unwrap(model)
+    for step in (*inside.steps, inside.estimator):
+        if not (hasattr(step, "__sklearn_tags__") and get_tags(step).input_tags.allow_nan):
+            return False
+        if hasattr(step, "missing_values"):
+            break
+    return True

@@ -1,0 +1,191 @@
+"""A pipeline whose certificate stays true whatever its transformers learn."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils import Bunch
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skpacbayes._data.labels import as_column
+from skpacbayes._data.parameters import is_named_list, named_params, replace_named, seeded_clone
+from skpacbayes._data.split import (
+    PriorNeed,
+    draw_seed,
+    generator,
+    resolve_size,
+    rows_for_a_model,
+    split_rows,
+)
+from skpacbayes._data.tables import Array, Table, as_table, take_rows
+from skpacbayes._guards.leakage import Learns, ignores_scales, learns
+from skpacbayes._guards.nesting import active_steps, fit_with, is_sampler, transform_through, unwrap
+from skpacbayes._guards.reproduction import check_reproduced, sample_of
+from skpacbayes._guards.row_wise import refuse_batch_statistics
+
+from .base import Wrapper
+from .prior_steps import fit_steps
+
+
+class CertifiedPipeline(Wrapper):
+    """Fits the transformers on the prior rows only, and passes that split to the estimator.
+
+    Any transformer may be used, as long as its ``transform`` treats each row on its own. The
+    steps are cloned; reach the fitted ones by indexing or through `named_steps`.
+
+    A sampler, such as imbalanced-learn's, resamples the prior rows alone. The last step must fit
+    its model on those, and its ``objective="auto"`` then means "occam", which keeps that model.
+
+    Parameters
+    ----------
+    steps : list of (str, estimator)
+        Transformers, then a certified estimator, pipeline or search.
+    prior_size : "auto", float or int, default="auto"
+        The fraction or count of rows (or groups) for the transformers and the prior. "auto" is
+        what the estimator would take, and at least a quarter if a transformer learns anything.
+    random_state : int, RandomState or None, default=None
+        Seeds the split, and each step whose own seed is None. None means the estimator's seed.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.feature_selection import SelectKBest
+    >>> from skpacbayes import CatoniSVC
+    >>> model = make_certified_pipeline(SelectKBest(k=10), CatoniSVC(random_state=0))
+    >>> model.fit(*load_breast_cancer(return_X_y=True)).bound_ < 0.12
+    True
+    """
+
+    def __init__(
+        self,
+        steps: Sequence[tuple[str, Any]],
+        prior_size: float | str = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.steps = steps
+        self.prior_size = prior_size
+        self.random_state = random_state
+
+    @property
+    def named_steps(self) -> Bunch:
+        """The steps by name; after `fit`, the fitted ones."""
+        return self._inner().named_steps
+
+    @property
+    def prior_rows_(self) -> Array:
+        """The rows of X that were set aside for the transformers and the prior."""
+        check_is_fitted(self)
+        return getattr(self, "_prior_rows_", unwrap(self).estimator.prior_rows_)
+
+    def __getitem__(self, key: int | str | slice) -> Any:
+        return self._inner()[key]
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Get the parameters, with each step and its own if `deep`."""
+        return super().get_params(deep=False) | (named_params(self.steps) if deep else {})
+
+    def set_params(self, **params: Any) -> "CertifiedPipeline":
+        """Set parameters; a step's name replaces that step."""
+        self.steps = replace_named(params.pop("steps", self.steps), params)
+        return super().set_params(**params)
+
+    def set_output(self, *, transform: str | None = None) -> "CertifiedPipeline":
+        """Set the container that the transformers return, as in `Pipeline.set_output`."""
+        for steps in (self.steps, self._inner().steps):  # those to clone, and the fitted ones
+            kept = [pair for pair in steps if not is_sampler(pair[1])]
+            Pipeline(kept).set_output(transform=transform)
+        return self
+
+    def _inner(self) -> Pipeline:
+        return getattr(self, "_pipeline_", None) or Pipeline(self.steps)
+
+    def _is_scale_invariant(self) -> bool:
+        return ignores_scales(self.steps)
+
+    def _fit(
+        self, X: Table, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, Table]
+    ) -> None:
+        *transformers, (name, last) = self._cloned_steps()
+        X = as_table(X)
+        if len(X.shape) == 2:
+            validate_data(self, X, skip_check_array=True)
+        y = as_column(y, "y", X.shape[0])
+        seed = unwrap(self).seed
+        rng = generator(seed)
+        split = split_rows(len(y), self._prior_need(), self.prior_size, prior_rows, groups, rng)
+        if seed is not None:
+            transformers = [(each, _seeded(step, rng)) for each, step in transformers]
+            if unwrap(last).seed is None:
+                last = _seeded(last, rng)
+        steps = [step for _, step in active_steps(transformers)]
+        if any(map(is_sampler, steps)):
+            _keep_resampled_model(last)
+        self._pipeline_, self._prior_rows_ = Pipeline([*transformers, (name, last)]), split.is_prior
+        rows = fit_steps(steps, X, y, split)
+        applied = [step for step in steps if not is_sampler(step)]
+        unlabelled = {key: transform_through(applied, more) for key, more in unlabelled.items()}
+        metadata = {"prior_rows": rows.prior_rows, "groups": rows.groups}
+        fit_with(last, rows.X, rows.y, **unlabelled, **metadata)
+        refuse_batch_statistics(self, X)
+        scored = np.flatnonzero(~rows.prior_rows)[sample_of(len(split.bound))]
+        counted = last.predict(take_rows(rows.X, scored))
+        check_reproduced(lambda some: self.predict(take_rows(X, some)), split.bound, counted)
+
+    def _cloned_steps(self) -> list[tuple[str, Any]]:
+        if not is_named_list(self.steps, reserved=self.get_params(deep=False)):
+            raise ValueError(
+                "steps must be a non-empty list of (name, estimator) pairs, whose names are "
+                f"distinct and contain no '__'; got {self.steps!r}."
+            )
+        *transformers, (name, last) = [(name, clone(step, safe=False)) for name, step in self.steps]
+        if not unwrap(last).is_certified:
+            raise ValueError(
+                f"The last step must be an estimator of skpacbayes; got {last!r}. For another "
+                "classifier, use MajorityVoteClassifier(HeldOut([(name, classifier)]))."
+            )
+        for each, step in active_steps(transformers):
+            if not (hasattr(step, "transform") or is_sampler(step)):
+                raise ValueError(f"The step {each!r} has no transform. Only the last may predict.")
+        return [
+            *transformers,
+            (name, CertifiedPipeline(last.steps) if isinstance(last, Pipeline) else last),
+        ]
+
+    def _prior_need(self) -> PriorNeed:
+        *transformers, (_, last) = self._cloned_steps()
+        need = last._prior_need()
+        own_size = getattr(last, "prior_size", unwrap(last).estimator.prior_size)
+        purpose, size = need
+        if any(learns(step) > Learns.NOTHING for _, step in transformers):
+            purpose, size = "to fit the transformers", lambda n: max(need.size(n), -(-n // 4))
+        return PriorNeed(purpose, lambda n: resolve_size(own_size, n, PriorNeed(purpose, size)))
+
+
+def make_certified_pipeline(
+    *steps: Any, prior_size: float | str = "auto", random_state: Any = None
+) -> CertifiedPipeline:
+    """A `CertifiedPipeline` whose steps are named after their types, as by `make_pipeline`."""
+    return CertifiedPipeline(make_pipeline(*steps).steps, prior_size, random_state)
+
+
+def _seeded(step: Any, rng: np.random.Generator) -> Any:
+    is_estimator = hasattr(step, "get_params")
+    return seeded_clone(step, draw_seed(rng), override=False) if is_estimator else step
+
+
+def _keep_resampled_model(last: Any) -> None:
+    """A sampler sees the prior rows only. Refuse if they train no model, and keep that model."""
+    if isinstance(last, Wrapper) or last._prior_need().size is not rows_for_a_model:
+        raise ValueError(
+            "A sampler may resample the prior rows only, and this last step fits no model of its "
+            "own on them. Use prior='learned' and put any search around the pipeline, or put the "
+            "sampler inside a member: HeldOut([(name, imblearn.pipeline.make_pipeline(sampler, "
+            "classifier))])."
+        )
+    if getattr(last, "objective", None) == "auto" and getattr(last, "C", "auto") == "auto":
+        last.set_params(objective="occam")  # fitting the bound rows would undo the new balance

@@ -1,0 +1,249 @@
+"""A grid search that pays for itself."""
+
+import time
+import traceback
+import warnings
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection import ParameterGrid
+
+from skpacbayes._data.limits import FITS
+from skpacbayes._data.parameters import check_delta
+from skpacbayes._data.split import PriorNeed, draw_seed, generator
+from skpacbayes._data.tables import Table
+from skpacbayes._data.warn import warn
+from skpacbayes._estimators.parallel import Workers
+from skpacbayes._guards.leakage import ignores_scales
+from skpacbayes._guards.nesting import fit_with, unwrap
+from skpacbayes._guards.standing import refuse_if_unsound
+from skpacbayes._theory.shares import one_of
+from skpacbayes.exceptions import VacuousBoundWarning
+
+from .base import Wrapper
+from .pipeline import CertifiedPipeline
+
+
+class _Trial(NamedTuple):
+    model: Any
+    fit_time: float
+    bound: float = np.nan
+    empirical_risk: float = np.nan
+    error: Exception | None = None
+    max_loss: float = np.nan
+
+
+class BoundSearchCV(Wrapper):
+    """Fits each of K candidates once at δ/K and keeps the one with the smallest certificate.
+
+    There are no folds and no refit, and `bound_` holds at δ in spite of the search. Each
+    worker keeps only its best model so far.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A certified estimator, or a pipeline that ends in one and leaves its certificate standing.
+    param_grid : dict or list of dicts
+        As in ``GridSearchCV``. It cannot hold `delta`, nor what changes the certified loss.
+    delta : float, default=None
+        The probability with which the winner's certificate may fail. None means the estimator's.
+    n_jobs : int, default=None
+        The number of joblib workers.
+    verbose : int, default=0
+        Whether to show a progress bar, which needs tqdm.
+
+    Attributes
+    ----------
+    best_estimator_, best_params_, best_index_, best_score_
+        The winner as it was fitted, its settings, its row in `cv_results_`, and ``-bound_``.
+    cv_results_ : dict
+        A column each for "params", "param_<name>", "bound", "empirical_risk", "rank_bound",
+        "fit_time" and "error". A failed candidate has its message there, and NaN for a bound.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skpacbayes import CatoniSVC
+    >>> search = BoundSearchCV(CatoniSVC(kernel="rbf", random_state=0), {"gamma": [0.01, 10]})
+    >>> search.fit(*load_breast_cancer(return_X_y=True)).best_params_
+    {'gamma': 0.01}
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any,
+        delta: float | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.param_grid = param_grid
+        self.delta = delta
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _inner(self) -> Any:
+        return getattr(self, "best_estimator_", self.estimator)
+
+    def _is_scale_invariant(self) -> bool:
+        return all(ignores_scales([("", candidate)]) for candidate in self._candidates())
+
+    def _prior_need(self) -> PriorNeed:
+        needs = [CertifiedPipeline([("last", each)])._prior_need() for each in self._candidates()]
+        purpose = next((need.purpose for need in needs if need.purpose), None)
+        return PriorNeed(purpose, lambda n: max(need.size(n) for need in needs))
+
+    def _candidates(self) -> list[Any]:
+        candidates, grid = [], ParameterGrid(self.param_grid)
+        FITS.check(len(grid), "Search a smaller grid.")
+        for params in grid:
+            if any(name.rpartition("__")[2] == "delta" for name in params):
+                raise ValueError(
+                    "delta cannot be searched: the largest would always win. Take it out of the "
+                    "grid and pass it to BoundSearchCV."
+                )
+            candidates.append(clone(self.estimator).set_params(**clone(params, safe=False)))
+            if not unwrap(candidates[-1]).is_certified:
+                raise ValueError(
+                    "BoundSearchCV needs an estimator of skpacbayes, or a pipeline that ends in "
+                    f"one; got {candidates[-1]!r}."
+                )
+        if not candidates:
+            raise ValueError("param_grid holds no candidate. Give it at least one setting.")
+        return candidates
+
+    def _fit(
+        self, X: Table, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, Table]
+    ) -> None:
+        candidates = self._candidates()
+        delta = check_delta(_own_delta(candidates) if self.delta is None else self.delta)
+        _check_same_loss(
+            [unwrap(candidate).estimator._certified_loss() for candidate in candidates]
+        )
+        seed = draw_seed(generator(None))
+        for candidate in candidates:
+            refuse_if_unsound(candidate, unlabelled=next(iter(unlabelled), None))
+            _delta_holder(candidate).set_params(delta=delta / len(candidates))
+            if unwrap(candidate).seed is None:  # compare settings, not splits
+                unwrap(candidate).estimator.set_params(random_state=seed)
+        sizes = {repr(getattr(unwrap(each).estimator, "prior_size", None)) for each in candidates}
+        if prior_rows is not None and len(sizes) > 1:
+            raise ValueError(
+                "prior_size cannot be searched where the prior rows are given, as a "
+                "CertifiedPipeline gives them. Put the search around the pipeline."
+            )
+        metadata = {"prior_rows": prior_rows, "groups": groups, **unlabelled}
+        job = partial(_try, X, y, metadata)
+        workers = Workers(self.n_jobs, self.verbose)
+        trials = workers.map(job, candidates, "Fitting candidates", prune=_without_losers)
+        self._tabulate(trials)
+        _check_same_loss([trial.max_loss for trial in trials if trial.error is None])
+        self.best_estimator_ = trials[self.best_index_].model
+        unwrap(self.best_estimator_).estimator._pay_for_search(
+            delta, one_of(len(trials), "candidates")
+        )
+        self.best_score_ = -self.bound_
+        self._copy_input_shape(self.best_estimator_)
+        if any(each.is_vacuous for each in getattr(self, "guarantees_", {}).values()):
+            warn(
+                "The winner has the least overall error, but certifies no threshold at its part of "
+                "δ. More rows, fewer candidates or a larger max_error would help.",
+                VacuousBoundWarning,
+            )
+        if self.certificate_.is_vacuous:
+            warn(
+                "Every candidate's bound is vacuous, so the one with the least empirical risk won. "
+                "More rows or fewer candidates would help.",
+                VacuousBoundWarning,
+            )
+        elif _predicts_one_class(self.best_estimator_, X):
+            warn(
+                "The winner predicts one class for every row: on so few rows, no candidate "
+                "certifies better than that. Use prior='learned' or more rows, or choose by "
+                "cross-validation and certify on rows that were kept apart."
+            )
+
+    def _tabulate(self, trials: list[_Trial]) -> None:
+        grid = list(ParameterGrid(self.param_grid))
+        _, fit_times, bounds, risks, errors, _ = zip(*trials, strict=True)
+        failures = [(params, error) for params, error in zip(grid, errors, strict=True) if error]
+        if len(failures) == len(trials):
+            raise failures[0][1]
+        if failures:
+            details = "; ".join(f"{params}: {error!r}" for params, error in failures[:5])
+            message = f"{len(failures)} of {len(trials)} candidates failed: {details}"
+            warn(message, FitFailedWarning)
+        self.cv_results_ = {
+            "params": grid,
+            **{f"param_{name}": _column(grid, name) for name in sorted(set().union(*grid))},
+            "bound": np.array(bounds),
+            "empirical_risk": np.array(risks),
+            "rank_bound": rankdata(np.nan_to_num(bounds, nan=np.inf), "min"),
+            "fit_time": np.array(fit_times),
+            "error": [repr(error) if error else None for error in errors],
+        }
+        self.best_index_ = int(np.lexsort((risks, bounds))[0])  # NaN sorts last
+        self.best_params_ = grid[self.best_index_]
+
+
+def _predicts_one_class(model: Any, X: Table) -> bool:
+    estimator = unwrap(model).estimator
+    is_suspect = is_classifier(estimator) and len(np.unique(estimator._counted_.predictions)) == 1
+    return is_suspect and len(np.unique(model.predict(X))) == 1
+
+
+def _column(grid: list[dict[str, Any]], name: str) -> np.ma.MaskedArray:
+    """Masked where a candidate lacks the parameter, as in `GridSearchCV`."""
+    values = np.fromiter((params.get(name) for params in grid), object)
+    return np.ma.MaskedArray(values, [name not in params for params in grid])
+
+
+def _check_same_loss(losses: list[Any]) -> None:
+    if len(set(losses)) > 1:
+        raise ValueError(
+            "The candidates certify different losses. Keep loss, clip, cost, prevalence, require "
+            "and max_error out of the grid, and if the prior rows differ between candidates, give "
+            "clip a number."
+        )
+
+
+def _delta_holder(model: Any) -> Any:
+    """The estimator, or the nested search, whose `delta` governs this model."""
+    model = unwrap(model).last_step
+    return _delta_holder(model._inner()) if isinstance(model, CertifiedPipeline) else model
+
+
+def _own_delta(candidates: list[Any]) -> float:
+    holders = map(_delta_holder, candidates)
+    deltas = {_own_delta(h._candidates()) if h.delta is None else h.delta for h in holders}
+    if len(deltas) > 1:
+        raise ValueError("The candidates differ in delta. Pass one delta to BoundSearchCV.")
+    return deltas.pop()
+
+
+def _try(X: Table, y: Any, metadata: dict[str, Any], model: Any) -> _Trial:
+    start, model = time.perf_counter(), clone(model)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", VacuousBoundWarning)
+            certificate = unwrap(fit_with(model, X, y, **metadata)).last_step.certificate_
+        refuse_if_unsound(model, X)
+    except Exception as error:  # one bad setting must not lose the rest
+        traceback.clear_frames(error.__traceback__)  # they hold what the fit had made
+        return _Trial(None, time.perf_counter() - start, error=error)
+    risk = certificate.max_loss * certificate._claim.empirical_value()
+    return _Trial(
+        model, time.perf_counter() - start, certificate.value, risk, None, certificate.max_loss
+    )
+
+
+def _without_losers(trials: list[Any]) -> list[Any]:
+    """Only the first of the best keeps its model."""
+    fitted = (trial for trial in trials if trial and trial.model is not None)
+    best = min(fitted, key=lambda trial: (trial.bound, trial.empirical_risk), default=None)
+    return [t if not t or t is best or t.model is None else t._replace(model=None) for t in trials]

@@ -1,0 +1,1 @@
+"""`SetCoveringMachine`: the rules that it may use, and the greedy search."""

@@ -1,0 +1,103 @@
+"""A conjunction of rules, and the claim about it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skpacbayes._data.tables import Array, Table, dense
+from skpacbayes._data.units import Units
+from skpacbayes._estimators.learners.thresholds import threshold_text
+from skpacbayes._theory.shares import threshold_share
+from skpacbayes._theory.solution import Solution
+from skpacbayes._theory.theorems import Claim
+from skpacbayes._theory.theorems.sample_compression import SampleCompression
+
+
+class Test(NamedTuple):
+    feature: int
+    threshold: float
+    is_above: bool
+
+    def holds(self, X: Table) -> Array:
+        column = dense(X[:, [self.feature]])[:, 0].astype(float)
+        return (column > self.threshold) == self.is_above
+
+
+class Machine(NamedTuple):
+    """It predicts the class with the code `label` where all `tests` hold, and else the other."""
+
+    label: int
+    tests: tuple[Test, ...] = ()
+
+    def predict(self, X: Table) -> Array:
+        passes = np.ones(X.shape[0], bool)
+        for test in self.tests:
+            passes &= test.holds(X)
+        return (passes == self.label).astype(np.intp)
+
+    def claim(self, errors: int, n: int, shape: tuple[int, int]) -> Claim:
+        """From its errors on n rows of a training set of that `shape`."""
+        zeros = sum(test.threshold == 0 for test in self.tests)
+        kinds = {"rules": len(self.tests) - zeros, "zero_rules": zeros}
+        claim = SampleCompression.claim(
+            errors=errors, n=n, n_total=shape[0], n_features=shape[1], **kinds
+        )
+        return claim.paying(threshold_share(**kinds)).with_estimate(errors / n if n else None)
+
+
+class CoveredRows(NamedTuple):
+    errs: Array
+    labels: Array
+    units: Units
+
+    def subset(self, keep: Array) -> "CoveredRows":
+        return CoveredRows(self.errs[keep], self.labels[keep], self.units.subset(keep))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoveringSolution(Solution):
+    machine: Machine
+    shape: tuple[int, int]
+
+    def claims(self, rows: CoveredRows) -> dict[str, Claim]:
+        return {"compression": self.machine.claim(int(rows.errs.sum()), rows.units.n, self.shape)}
+
+
+@dataclass(frozen=True, repr=False)
+class Rules:
+    """A machine in words. It is a sequence of its rules' texts, and prints as one sentence."""
+
+    texts: tuple[str, ...]
+    connective: str
+    """Either "and" or "or"."""
+    then: Any
+    """The label that it predicts where the rules, so joined, hold."""
+    otherwise: Any
+
+    @classmethod
+    def of(cls, machine: Machine, names: Sequence[str] | None, classes: Array) -> "Rules":
+        """Told of the second class, so a conjunction for the first becomes a disjunction."""
+        is_conjunction, texts = machine.label == 1, []
+        for feature, threshold, is_above in machine.tests:
+            name = names[feature] if names else f"x{feature}"
+            sign = ">" if is_above == is_conjunction else "<="
+            texts.append(f"{name} {sign} {threshold_text(threshold)}")
+        first, second = classes.tolist()
+        return cls(tuple(texts), "and" if is_conjunction else "or", second, first)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.texts)
+
+    def __getitem__(self, position: int) -> str:
+        return self.texts[position]
+
+    def __repr__(self) -> str:
+        if not self.texts:
+            return f"always {self.then if self.connective == 'and' else self.otherwise!r}"
+        condition = f" {self.connective} ".join(self.texts)
+        return f"{self.then!r} if {condition}, else {self.otherwise!r}"

@@ -1,0 +1,1 @@
+"""Linear and kernel models with a Gaussian posterior: `CatoniSVC`, ridge and adaptation."""

@@ -1,0 +1,84 @@
+"""What the classifiers with a Gaussian posterior share."""
+
+from typing import Any
+
+from sklearn.utils.metaestimators import available_if
+
+from skpacbayes._data.labels import row_weights
+from skpacbayes._data.parameters import is_auto
+from skpacbayes._data.split import Split
+from skpacbayes._data.tables import Array, Table, take_rows
+from skpacbayes._estimators.base import CertifiedClassifier, Fit
+from skpacbayes._guards.reproduction import sample_of
+
+from .log_odds import log_odds_factor, probabilities
+from .margins import rival_margins, winners, wrong_weight
+from .solution import GaussianRows, GaussianSolution
+
+_ROWS_TO_CALIBRATE = 5000
+
+
+def _has_prior_rows(model: "GaussianClassifier") -> bool:
+    """A model stored by release 0.1 has no log-odds, and must go on answering as it did."""
+    if hasattr(model, "prior_rows_"):
+        return "log_odds_scale_" in vars(model) and bool(model.prior_rows_.any())
+    is_asked = not is_auto(model.prior_size) and model.prior_size != 0
+    return is_asked or model._prior_need().purpose is not None
+
+
+class GaussianClassifier(CertifiedClassifier):
+    prior: str
+    class_weight: Any
+    log_odds_scale_ = 1.0  # in models that release 0.1 stored
+
+    def decision_function(self, X: Table) -> Array:
+        """Each class's score for each row of X, as log-odds; with two classes, the second's."""
+        scores = self.log_odds_scale_ * self._scores_and_norms(self._check_X(X))[0]
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    @available_if(_has_prior_rows)
+    def predict_proba(self, X: Table) -> Array:
+        """The probability of each of `classes_`, for each row of X. It needs prior rows.
+
+        The largest is the class of `predict`. The probabilities are not certified.
+        """
+        return probabilities(self._scores_and_norms(self._check_X(X))[0], self.log_odds_scale_)
+
+    def predict(self, X: Table) -> Array:
+        """The class with the highest score under the posterior's mean, for each row of X."""
+        codes = winners(self._scores_and_norms(self._check_X(X))[0])
+        return self.classes_[codes]
+
+    def _scores_and_norms(self, X: Table) -> tuple[Array, Array]:
+        """The first two fields of `GaussianRows`, for a checked X."""
+        raise NotImplementedError
+
+    def _wrong_weight(self, X: Table, labels: Array) -> Array:
+        return wrong_weight(rival_margins(*self._scores_and_norms(X), labels))
+
+    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> GaussianRows:
+        scores, norms = self._scores_and_norms(take_rows(X, split.bound))
+        return GaussianRows(scores, norms, labels[split.bound], split.bound_units)
+
+    def _row_weights(self, labels: Array) -> Array | None:
+        """From `class_weight`, where "balanced" counts the classes among these codes only."""
+        return row_weights(self.class_weight, labels, self.classes_)
+
+    def _calibrate(self, X: Table, labels: Array, split: Split) -> float:
+        """`log_odds_scale_` for a posterior that has moved, from rows that it is not fitted to.
+
+        A learned prior is fitted to the prior rows, and the posterior stays near it.
+        """
+        rows = split.prior if len(split.prior) and self.prior != "learned" else split.bound
+        rows = rows[sample_of(len(rows), _ROWS_TO_CALIBRATE)]
+        scores = self._scores_and_norms(take_rows(X, rows))[0]
+        return log_odds_factor(scores, labels[rows], self._row_weights(labels[rows]))
+
+    def _as_fit(self, solution: GaussianSolution, rows: GaussianRows) -> Fit:
+        self.kl_ = solution.kl
+        return Fit(solution, rows, self.classes_[winners(rows.scores[sample_of(len(rows.labels))])])
+
+    def _predictor(self, claim_name: str) -> str:
+        if claim_name == "gibbs":
+            return "the Gibbs classifier, which draws new weights from the posterior for each row"
+        return f"the fitted {type(self).__name__}"

@@ -1,0 +1,216 @@
+"""A linear or kernel classifier for a domain from which there are no labels."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from skpacbayes._certificate import Certificate, Quantity
+from skpacbayes._data.domains import non_negative
+from skpacbayes._data.parameters import check_number
+from skpacbayes._data.split import Split, draw_seed
+from skpacbayes._data.tables import Array, Table, stack_rows
+from skpacbayes._data.units import Units
+from skpacbayes._estimators.base import Fit
+from skpacbayes._theory.theorems import Claim
+from skpacbayes._theory.theorems.domain_adaptation import DomainAdaptation
+
+from .adaptation import adapted_weights
+from .base import GaussianClassifier
+from .features import FeatureMap, check_feature_settings
+from .kernel_base import KernelEstimator
+from .margins import MarginProblem, rival_margins, wrong_weight
+from .solution import GaussianGoal, GaussianRows
+
+_SOURCE_ONLY = "Future rows are from the source. This says nothing about the target domain."
+
+
+class DomainAdaptedSVC(KernelEstimator, GaussianClassifier):
+    """Minimises C Σ 2Φ(m)Φ(−m) on the target + B Σ Φ(−m)² on the source + ‖w‖².
+
+    That is DALC, of Germain et al. (2016), for two classes. It keeps the boundary right on the
+    labelled source rows, and away from the unlabelled target rows; m is a row's margin, as in
+    `CatoniSVC`. `bound_` covers the source alone. Nothing is claimed about the target unless you
+    give `max_ratio`.
+
+    Parameters
+    ----------
+    kernel, gamma, degree, coef0, n_components
+        As in `CatoniSVC`. The landmarks come from both domains, and as in the paper a kernel
+        model has no intercept.
+    C : float, default=1.0
+        The weight on being sure about the target rows.
+    B : float, default=1.0
+        The weight on being right about the source rows.
+    max_ratio : float, default=None
+        The most by which the target's density of (x, y) can exceed the source's. You must know it:
+        no data can tell. It is infinite if the target has rows that the source cannot have.
+    standardize : bool, default=False
+        Whether to standardise each feature, in the same way for both domains.
+    per_class, delta, prior_size, random_state
+        As in `CatoniSVC`. The target sets aside the same fraction of its rows as the source.
+
+    Attributes
+    ----------
+    bound_, certificate_, certificates_, class_certificates_
+        As in `MajorityVoteClassifier`, for the source.
+    coef_, intercept_, posterior_, prior_, kl_, log_odds_scale_, prior_rows_, n_iter_
+        As in `CatoniSVC`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> X, y = make_moons(300, noise=0.05, random_state=0)
+    >>> X_target, y_target = make_moons(300, noise=0.05, random_state=1)
+    >>> X_target = (X_target - [0.5, 0.25]) @ [[0.8, 0.6], [-0.6, 0.8]] + [0.5, 0.25]  # rotated
+    >>> model = DomainAdaptedSVC(kernel="rbf", gamma=1.0, random_state=0)
+    >>> model.fit(X, y, X_target=X_target).score(X_target, y_target) > 0.97
+    True
+    """
+
+    __metadata_request__fit: ClassVar = {"X_target": True}
+    prior, objective, bound, class_weight = "zero", "auto", "auto", None
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "linear",
+        gamma: float | str = "scale",
+        C: float = 1.0,
+        B: float = 1.0,
+        max_ratio: float | None = None,
+        degree: int = 3,
+        coef0: float = 1.0,
+        n_components: int = 1000,
+        standardize: bool = False,
+        per_class: bool = False,
+        delta: float = 0.05,
+        prior_size: float | str = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.C = C
+        self.B = B
+        self.max_ratio = max_ratio
+        self.degree = degree
+        self.coef0 = coef0
+        self.n_components = n_components
+        self.standardize = standardize
+        self.per_class = per_class
+        self.delta = delta
+        self.prior_size = prior_size
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    @property
+    def target_certificate_(self) -> Certificate:
+        """With `max_ratio`: the bound on the error rate in the target domain, at δ alone."""
+        check_is_fitted(self)
+        if "target" not in self.certificates_:
+            raise AttributeError(
+                "Without max_ratio, nothing is claimed about the target. Give max_ratio if you "
+                "know it, or label further target rows and use certify()."
+            )
+        return self.certificates_["target"]
+
+    def fit(
+        self,
+        X: Table,
+        y: Any,
+        *,
+        prior_rows: Any = None,
+        groups: Any = None,
+        X_target: Table = None,
+    ) -> "DomainAdaptedSVC":
+        """Fit the posterior to both domains, and certify it.
+
+        Parameters
+        ----------
+        X, y, prior_rows, groups
+            The source, as in `GibbsClassifier.fit`.
+        X_target : array-like, default=None
+            Independent rows from the target domain. Without them there is nothing to adapt to.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._fit_and_check(X, y, prior_rows, groups, X_target=X_target)
+
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any, X_target: Table = None) -> Fit:
+        C, B = check_number("C", self.C, non_negative), check_number("B", self.B)
+        check_feature_settings(self)
+        X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
+        target = self._check_target(X, X_target, split)
+        # The target's own blind split. Its other rows measure the disagreement.
+        order = rng.permutation(target.shape[0])
+        kept, scored = np.split(order, [int(len(order) * len(split.prior) / len(labels))])
+        prior = stack_rows(X[split.prior], target[kept])
+        self._features_ = FeatureMap(prior, rng.permutation(prior.shape[0]), self, draw_seed(rng))
+        self._features_.has_intercept = self.kernel == "linear"
+        unlabelled = self._problem(target, np.ones(len(order))) if len(order) else None
+        posterior = adapted_weights(self._problem(X, labels, split.units), unlabelled, C, B)
+        self._weights_, self.n_iter_ = posterior.shift, posterior.n_iter
+        self.posterior_, self.prior_ = self._weights_.T, np.zeros_like(self._weights_.T)
+        self.log_odds_scale_ = self._calibrate(X, labels, split)
+        self._set_coefficients(self.log_odds_scale_ * self._weights_)
+        solution = GaussianGoal.of(self, has_own_model=False).solution(posterior)
+        rows = self._score_bound_rows(X, labels, split)
+        fit = self._as_fit(replace(solution, batch_obstacle="it has seen other rows"), rows)
+        if self.max_ratio is None:
+            return fit
+        claim = self._target_claim(rows, target[np.sort(scored)])
+        return fit._replace(others={"target": (Quantity(rows="in the target domain"), claim)})
+
+    def _check_target(self, X: Table, X_target: Table, split: Split) -> Table:
+        if len(self.classes_) > 2:
+            raise ValueError(
+                f"Only binary classification is supported. y has {len(self.classes_)} classes, and "
+                "with more than two the disagreement needs labels. Set one against the rest."
+            )
+        if self.max_ratio is not None:
+            DomainAdaptation().check(check_number("max_ratio", self.max_ratio))
+            if X_target is None or split.units.has_groups:
+                raise ValueError(
+                    "max_ratio needs X_target, and no groups. Pass it, or leave it out."
+                )
+        self._has_target_ = X_target is not None
+        if X_target is None:
+            return X[:0]
+        target = self._check_X(X_target)
+        self._use_unlabelled(X, target, "X_target", "Pass rows from the target domain.")
+        return target
+
+    def _problem(self, X: Table, labels: Array, units: Units | None = None) -> MarginProblem:
+        features = self._features_.of_rows(X, np.arange(len(labels)))
+        units = units or Units.from_groups(None, len(labels))
+        return MarginProblem(features, features.norms, labels, np.zeros((1, 1)), units, units.n)
+
+    def _target_claim(self, source: GaussianRows, target: Table) -> Claim:
+        wrong = wrong_weight(rival_margins(source.scores, source.norms, source.labels))
+        second = self._wrong_weight(target, np.zeros(target.shape[0]))
+        return DomainAdaptation.claim(
+            disagreement=float(np.mean(2 * second * (1 - second))),
+            joint_error=source.units.mean(wrong**2),
+            kl=self.kl_,
+            n=source.units.n,
+            n_target=len(second),
+            max_ratio=float(self.max_ratio or 1),
+        )
+
+    def _assumptions_for(self, claim_name: str, usual: tuple[str, ...]) -> tuple[str, ...]:
+        if claim_name != "target":
+            return *usual, _SOURCE_ONLY
+        return (
+            "The source rows are independent draws from one distribution, and the target rows and "
+            f"future rows from another, whose density of (x, y) is at most {self.max_ratio:g} "
+            "times the source's everywhere.",
+            *usual[1:],
+        )

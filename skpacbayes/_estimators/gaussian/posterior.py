@@ -1,0 +1,222 @@
+"""Moving a Gaussian posterior away from its prior, as far as that pays."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit, ndtr
+
+from skpacbayes._data.tables import Array
+from skpacbayes._theory.moments import moments_of
+from skpacbayes._theory.shares import SCALES, Share, total_nats
+from skpacbayes._theory.theorems import Claim, VoteBound, vote_claims
+from skpacbayes._theory.theorems.factor2 import Factor2
+from skpacbayes._theory.theorems.gaussian_margin import MARGINS, gaussian_margin_claim
+
+from .margins import MarginProblem, wrong_weight
+
+Loss: TypeAlias = Callable[[Array], tuple[Array, Array]]
+"""From the margins, (n_rows, n_rivals), to each row's loss and its derivative in each margin."""
+
+
+class Candidate(NamedTuple):
+    """A posterior whose mean is scale·centre + shift, and the choices that led to it.
+
+    The centre is the model that the prior rows gave, so scale·centre is the prior's mean.
+    """
+
+    shift: Array
+    """Shape (n_features, n_scores)."""
+    scale: float
+    ledger: tuple[Share, ...] = ()
+    n_iter: int = 1
+    value: float = np.inf
+    """Its certificate, once that is known."""
+    stretch: float = 1.0
+    """The mean is this multiple of the minimiser of the loss that gave its direction."""
+
+
+def _density(z: Array) -> Array:
+    return np.exp(-0.5 * np.minimum(z * z, 1000)) / np.sqrt(2 * np.pi)
+
+
+def probit(margins: Array, margin: float = 0.0) -> tuple[Array, Array]:
+    """The `Loss` that the certificate bounds: the posterior's weight on wrong answers."""
+    wrong, slopes = wrong_weight(margins, margin), -_density(margin - margins)
+    slopes[wrong == 1] = 0
+    return wrong, slopes
+
+
+def exponential(margins: Array) -> tuple[Array, Array]:
+    """AdaBoost's `Loss`, continued as a straight line below −30, so that it cannot overflow."""
+    terms = np.exp(-np.maximum(margins, -30))
+    return (terms * (1 - np.minimum(margins + 30, 0))).sum(axis=1), -terms
+
+
+def logistic(margins: Array) -> tuple[Array, Array]:
+    if margins.shape[1] == 1:
+        softplus = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)
+        return softplus[:, 0], -expit(-margins)
+    worst = np.minimum(margins.min(axis=1, keepdims=True), 0)
+    terms = np.exp(worst - margins)
+    total = np.exp(worst) + terms.sum(axis=1, keepdims=True)
+    return (np.log(total) - worst)[:, 0], -terms / total
+
+
+def penalised_loss(
+    problem: MarginProblem, loss: Loss, C: float, scale: float, shift: Array
+) -> tuple[float, Array]:
+    """C·Σ loss + KL, and its gradient."""
+    losses, slopes = loss(problem.margins(shift, scale))
+    weights = C * problem.mean_weight * problem.n * problem.units.weights
+    kl, per_shift = problem.kl(shift, scale)
+    per_score = problem.per_score(slopes * weights[:, None])
+    return weights @ losses + kl, problem.features.transposed_times(per_score) + per_shift
+
+
+def minimise_penalised(
+    problem: MarginProblem,
+    loss: Loss,
+    C: float,
+    scale: float,
+    start: Array,
+    tolerance: float = 1e-6,
+) -> Candidate:
+    objective = partial(penalised_loss, problem, loss, C, scale)
+    shift, n_iter, value = minimise_over_array(objective, start, tolerance, max_iter=2000)
+    return Candidate(shift, scale, (), n_iter, value)
+
+
+def convex_start(
+    problem: MarginProblem, start: Candidate, stretch: float, C: float = 0.3
+) -> Candidate:
+    """A place to start from: `stretch` times the solution of penalised logistic regression.
+
+    The probit loss alone would not do, since it is flat on rows that are far wrong.
+    """
+    if not start.shift.size:
+        return start._replace(value=np.inf, stretch=stretch)
+    found = minimise_penalised(
+        problem, logistic, C, start.scale / stretch, start.shift / stretch, 1e-3
+    )
+    return Candidate(stretch * found.shift, start.scale, start.ledger, stretch=stretch)
+
+
+def minimise_over_array(
+    objective: Callable[[Array], tuple[float, Array]], start: Array, tolerance: float, max_iter: int
+) -> tuple[Array, int, float]:
+    """L-BFGS on an array of any shape. Returns the minimiser, the steps taken and the value."""
+
+    def flat(x: Array) -> tuple[float, Array]:
+        value, gradient = objective(x.reshape(start.shape))
+        return value, gradient.ravel()
+
+    options = {"ftol": tolerance, "gtol": 1e-10, "maxiter": max_iter}
+    found = minimize(flat, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+    return found.x.reshape(start.shape), max(found.nit, 1), found.fun
+
+
+class Slope(NamedTuple):
+    """A certificate's value, and its derivatives in the scores, the KL term and the margin γ."""
+
+    value: float
+    per_score: Array
+    per_kl: float
+    per_margin: float
+
+
+class GaussianBound(NamedTuple):
+    """What a fit minimises, as a function of the posterior: a vote bound, or the margin bound."""
+
+    vote: VoteBound | None
+    """None for the margin bound."""
+    delta: float
+
+    def slope(self, problem: MarginProblem, at: Candidate, margin: float) -> Slope:
+        wrong, slopes = probit(problem.margins(at.shift, at.scale), margin)
+        kl, nats = problem.kl(at.shift, at.scale)[0], total_nats(self.delta, at.ledger)
+        per = self._form(problem).slopes(moments_of(wrong, problem.units, problem.n), kl, nats)
+        value = per.value
+        per_wrong = (
+            per.risk + 2 * per.disagreement + (2 * per.joint_error - 4 * per.disagreement) * wrong
+        )
+        factor = 0.5 / ndtr(margin)  # 1 at γ = 0, where the margin bound is factor2
+        slopes *= (factor * per_wrong * problem.units.weights)[:, None]
+        per_margin = -slopes.sum() - factor * value * _density(np.array(margin)) / ndtr(margin)
+        return Slope(factor * value, problem.per_score(slopes), factor * per.kl, float(per_margin))
+
+    def certified(self, problem: MarginProblem, at: Candidate) -> tuple[Candidate, float]:
+        """The candidate with the value that it can claim, and the margin γ of that claim."""
+        margins, kl = problem.margins(at.shift, at.scale), problem.kl(at.shift, at.scale)[0]
+        units, n, kl_term = problem.units, problem.n, {"kl": kl}
+
+        def value_of(claim: Claim) -> float:
+            return claim.paying(*at.ledger).value(self.delta)
+
+        def claim_of(vote: VoteBound) -> Claim:
+            return vote._claim(moments_of(wrong_weight(margins), units, n), kl_term)
+
+        if self.vote is None:
+            nats = kl + total_nats(self.delta, at.ledger)
+            found = gaussian_margin_claim(margins, units, n, kl_term, at.scale, nats)
+            value, margin = value_of(found), found.inputs["margin"]
+        else:
+            value, margin = value_of(claim_of(self._form(problem))), 0.0
+        if value == 1:  # vacuous candidates still differ in how close they come
+            value += value_of(
+                vote_claims(moments_of(wrong_weight(margins), units, n), kl_term)["gibbs"]
+            )
+        return at._replace(value=value), margin
+
+    def _form(self, problem: MarginProblem) -> VoteBound:
+        """The margin bound is a multiple of factor2, on a stricter loss."""
+        vote = self.vote or Factor2()
+        form = vote if problem.centre.shape[1] == 1 else vote.for_upper_bounds()
+        assert form is not None
+        return form
+
+    def log_value(self, problem: MarginProblem, start: Candidate, x: Array) -> tuple[float, Array]:
+        """ln(bound) and its gradient, at x = the shift followed by the margin's logit."""
+        at, part = start._replace(shift=x[:-1].reshape(start.shift.shape)), expit(x[-1])
+        top = MARGINS[-1] if self.vote is None else 0.0
+        slope = self.slope(problem, at, top * part)
+        per_shift = problem.features.transposed_times(slope.per_score)
+        per_shift += slope.per_kl * problem.kl(at.shift, at.scale)[1]
+        gradient = np.append(per_shift, slope.per_margin * top * part * (1 - part))
+        return np.log(slope.value), gradient / slope.value
+
+    def minimise(self, problem: MarginProblem, start: Candidate, margin: float = 1.0) -> Candidate:
+        """Descend on the bound itself. The margin moves freely, and `certified` rounds it."""
+        first = np.append(start.shift, logit(np.clip(margin / MARGINS[-1], 0.1, 0.9)))
+        x, n_iter, _ = minimise_over_array(
+            partial(self.log_value, problem, start), first, 1e-5, max_iter=200
+        )
+        return start._replace(shift=x[:-1].reshape(start.shift.shape), n_iter=n_iter)
+
+
+def walk_scales(
+    fit: Callable[[float, Array], Candidate], first: Candidate, scales: Sequence[float] = SCALES
+) -> Candidate:
+    """From `first`, refit at neighbouring scales of the prior for as long as that is better."""
+    best = first
+    for onward in (
+        [s for s in scales if s > first.scale],
+        [s for s in scales[::-1] if s < first.scale],
+    ):
+        for scale in onward:
+            found = fit(scale, best.shift)
+            if found.value >= best.value:
+                break
+            best = found
+        if best is not first:
+            break
+    return best
+
+
+def calibrated_scale(problem: MarginProblem) -> float:
+    """The scale at which the centre alone has the least logistic loss: a place to start from."""
+    margins = problem.margins(problem.no_shift, 1.0)
+    losses = [problem.units.weights @ logistic(max(scale, 1e-9) * margins)[0] for scale in SCALES]
+    return SCALES[int(np.argmin(losses))]

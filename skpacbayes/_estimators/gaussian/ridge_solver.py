@@ -1,0 +1,98 @@
+"""The Gaussian posterior over the weights of a regressor, whose loss is clipped."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skpacbayes._data.tables import Array
+from skpacbayes._data.units import Units
+from skpacbayes._theory.shares import RIDGE, one_of, with_occam
+from skpacbayes._theory.solution import Solution
+from skpacbayes._theory.theorems import Choice, Claim, best_of, fixed_predictor_claim
+from skpacbayes._theory.theorems._inequality import USUAL_INEQUALITY, inequality_named
+from skpacbayes._theory.theorems.gaussian_regression import GaussianRegression
+
+from .clipped_loss import clipped_loss, noisy_clipped_loss
+from .features import Features
+from .ridge_path import shifts_on_path
+from .solution import GaussianRows
+
+_NOISES = 2.0 ** -np.arange(9)  # the posterior's deviation, as a part of the clip
+
+
+@dataclass(frozen=True, kw_only=True)
+class RidgeSolution(Solution):
+    clip: float
+    power: int
+    radius: float
+    """Feature vectors are divided by this, so that nearly all have a length of at most 1."""
+    distance: float = 0.0
+    """From the prior's mean to the posterior's, in those units and as a part of the clip."""
+
+    @classmethod
+    def at_centre(
+        cls, clip: float, power: int, radius: float, delta: float, *, may_keep_centre: bool
+    ) -> "RidgeSolution":
+        choice = (
+            Choice("auto", with_occam(RIDGE), delta)
+            if may_keep_centre
+            else Choice("mean", RIDGE, delta)
+        )
+        remedy = "More rows, a larger alpha or a larger clip would help."
+        occam = () if may_keep_centre else None
+        return cls(choice=choice, remedy=remedy, occam=occam, clip=clip, power=power, radius=radius)
+
+    def moved_by(self, shift: Array) -> "RidgeSolution":
+        distance = float(self.radius * np.linalg.norm(shift / self.clip))
+        return replace(self, distance=distance, occam=None) if shift.any() else self
+
+    def claims(self, rows: GaussianRows, n: int | None = None) -> dict[str, Claim]:
+        """`n` is for a search, whose `rows` are only a sample of that many bound rows."""
+        residuals, units = (rows.labels - rows.scores[:, 0]) / self.clip, rows.units
+        lengths, line = rows.norms / self.radius, one_of(len(_NOISES), "widths")
+        n = n or units.n
+
+        def with_noise(noise: float) -> Claim:
+            losses = noisy_clipped_loss(residuals, noise * np.minimum(lengths, 1), self.power)
+            # The theorem needs ‖φ‖ ≤ 1. A row outside that ball is charged the whole loss.
+            risk, kl = (
+                units.mean(np.where(lengths <= 1, losses, 1.0)),
+                (self.distance / noise) ** 2 / 2,
+            )
+            numbers = {"risk": risk, "kl": kl, "n": n, "noise": noise, "power": self.power}
+            return GaussianRegression.claim(inequality=USUAL_INEQUALITY, **numbers).paying(line)
+
+        mean, losses = (
+            best_of(map(with_noise, _NOISES), self.choice.delta),
+            clipped_loss(residuals, self.power),
+        )
+        gibbs = inequality_named(USUAL_INEQUALITY).claim(
+            risk=mean.inputs["risk"], kl=mean.inputs["kl"], n=n
+        )
+        claims = {"gibbs": gibbs.paying(line), "mean": mean.with_estimate(units.mean(losses))}
+        if self.occam is not None:
+            claims["occam"] = fixed_predictor_claim(losses, units, n)
+        return claims
+
+
+def best_shift(
+    start: RidgeSolution, features: Features, residuals: Array, units: Units, n: int
+) -> tuple[Array, int]:
+    """The change to the centre's weights with the smallest certificate, and how many were tried.
+
+    `residuals` are the centre's on the rows of `features`, which are a sample of n bound rows.
+    """
+
+    def value(shift: Array) -> float:
+        rows = GaussianRows(features.times(shift), features.norms, residuals, units)
+        return start.choice.value(start.moved_by(shift).claims(rows, n))
+
+    shifts = [np.zeros((features.width, 1))]
+    values = [value(shifts[0])]
+    # One wild target must not steer the fit, since the loss does not feel it.
+    for shift in shifts_on_path(features, np.clip(residuals / start.clip, -1, 1), units.weights):
+        shifts.append(start.clip * shift)
+        values.append(value(shifts[-1]))
+        if len(values) > 4 and values[-1] > values[-2] > values[-3] > values[-4]:
+            break
+    return shifts[int(np.argmin(values))], len(values)

@@ -1,0 +1,134 @@
+"""The claims about a classifier with a Gaussian posterior, which predicts with its mean."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from skpacbayes._data.tables import Array
+from skpacbayes._data.units import Units
+from skpacbayes._estimators.goal import Goal
+from skpacbayes._estimators.voting.vote_solver import with_error_rate
+from skpacbayes._theory.moments import moments_of
+from skpacbayes._theory.shares import GAUSSIAN, Share, total_nats, with_occam
+from skpacbayes._theory.solution import Solution
+from skpacbayes._theory.theorems import Choice, Claim, VoteBound, fixed_predictor_claim, vote_claims
+from skpacbayes._theory.theorems.gaussian_margin import gaussian_margin_claim
+
+from .margins import rival_margins, winners, wrong_weight
+from .posterior import Candidate, GaussianBound
+
+_REMEDY = "More rows, a learned prior, or features that predict better would help."
+_OCCAM_REMEDY = "The fit left the prior's model, which alone it covers; use objective='occam'."
+
+
+class GaussianRows(NamedTuple):
+    """The model's own scores on the bound rows."""
+
+    scores: Array
+    """Shape (n_rows, 1) for two classes or a regressor, and otherwise (n_rows, n_classes)."""
+    norms: Array
+    """The length of each row's feature vector, which is the deviation of the noise on a score."""
+    labels: Array
+    units: Units
+
+    def subset(self, keep: Array) -> "GaussianRows":
+        return GaussianRows(
+            self.scores[keep], self.norms[keep], self.labels[keep], self.units.subset(keep)
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class GaussianSolution(Solution):
+    scale: float
+    """The prior's, which decides the grid of margins."""
+    ledger: tuple[Share, ...]
+    """The choices that led to the prior and its features."""
+    kl: float
+    unknown_prior: Mapping[str, Any] | None = None
+    """What theorems take in place of `kl`, if that is only bounded."""
+    users_bounds: tuple[VoteBound, ...]
+
+    def claims(self, rows: GaussianRows) -> dict[str, Claim]:
+        scores, norms, labels, units = rows
+        margins, kl_term = (
+            rival_margins(scores, norms, labels),
+            self.unknown_prior or {"kl": self.kl},
+        )
+        moments = moments_of(wrong_weight(margins), units, units.n)
+        claims = vote_claims(moments, kl_term, self.users_bounds, is_exact=scores.shape[1] == 1)
+        nats = self.kl + total_nats(self.choice.delta, self.ledger)
+        claims["margin"] = gaussian_margin_claim(margins, units, units.n, kl_term, self.scale, nats)
+        claims = {name: claim.paying(*self.ledger) for name, claim in claims.items()}
+        errs = winners(scores) != labels
+        if self.occam is not None:
+            claims["occam"] = fixed_predictor_claim(errs, units).paying(*self.occam)
+        return with_error_rate(claims, units.mean(errs)) if units.n else claims
+
+
+class GaussianGoal(NamedTuple):
+    """What a Gaussian classifier minimises and reports."""
+
+    objective: GaussianBound
+    choice: Choice
+    users_bounds: tuple[VoteBound, ...]
+    keeps_centre: bool
+    """Whether the user asked for the prior's own model, unchanged."""
+
+    @classmethod
+    def of(cls, estimator: Any, *, has_own_model: bool, usual: str = "auto") -> "GaussianGoal":
+        """`has_own_model` says whether the prior rows give a model that the fit is free to keep.
+
+        `usual` is the objective that "auto" stands for.
+        """
+        goal = Goal.of(estimator, ("margin", "occam"))
+        if goal.objective == "auto":
+            # That model has the class weights. Judged by the plain error, any other would win.
+            is_weighted = has_own_model and estimator.class_weight is not None
+            goal = goal._replace(objective="occam" if is_weighted else usual)
+        may_keep = has_own_model and goal.allows_occam
+        for setting in ("objective", "bound"):
+            if getattr(goal, setting) == "occam" and not may_keep:
+                raise ValueError(
+                    f"{setting}='occam' covers only the model learned on the prior rows. It needs "
+                    "prior='learned', objective='auto' or 'occam', and no fixed C."
+                )
+        budget = with_occam(GAUSSIAN) if may_keep else GAUSSIAN
+        # Moving must beat staying at the part of δ that it would really get.
+        objective = GaussianBound(
+            goal.vote_objective, goal.delta * (budget["margin"] if may_keep else 1)
+        )
+        choice = Choice(goal.bound, budget, goal.delta)
+        return cls(objective, choice, goal.users_bounds, goal.objective == "occam")
+
+    @property
+    def may_keep_centre(self) -> bool:
+        """Whether the fit may end at the prior's own model, which Occam's bound covers."""
+        return "occam" in self.choice.budget
+
+    @property
+    def occam_delta(self) -> float:
+        return self.choice.delta * self.choice.budget["occam"]
+
+    def check_classes(self, n_classes: int) -> None:
+        for bound in self.users_bounds:
+            if n_classes > 2 and bound.for_upper_bounds() is None:
+                raise ValueError(
+                    "With more than two classes, a Gaussian posterior's weight on wrong answers is "
+                    f"only bounded from above. If {bound.name} still holds then, say so in its "
+                    "for_upper_bounds; otherwise use MajorityVoteClassifier."
+                )
+
+    def solution(
+        self, posterior: Candidate, occam: tuple[Share, ...] | None = None
+    ) -> GaussianSolution:
+        """For a posterior whose prior is known. `occam` is as in `Solution`."""
+        return GaussianSolution(
+            choice=self.choice,
+            remedy=_OCCAM_REMEDY if self.choice.bound == "occam" and occam is None else _REMEDY,
+            occam=occam,
+            batch_obstacle=None,
+            scale=posterior.scale,
+            ledger=posterior.ledger,
+            kl=float((posterior.shift**2).sum() / 2),
+            users_bounds=self.users_bounds,
+        )

@@ -1,0 +1,1 @@
+"""Ordinary models and preprocessing that several families fit on their prior rows."""

@@ -1,0 +1,70 @@
+"""scikit-learn's trees as voters: fast to fit, and indifferent to the scale of a feature."""
+
+from copy import copy
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+
+from skpacbayes._data.labels import weights_by_code
+from skpacbayes._data.tables import Array, Table
+from skpacbayes._estimators.voting.voters.members import Block
+from skpacbayes._guards.examined import unexamined
+
+from .fitting import fit_voter
+from .standardiser import Rescaler, column_range
+
+_TREES = (DecisionTreeClassifier, ExtraTreeClassifier)
+_ENSEMBLES = (
+    RandomForestClassifier,
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+)
+
+
+def is_tree(model: Any) -> bool:
+    """Whether its leaves can be read directly, without its own `predict`."""
+    return type(model) in _TREES and not unexamined(model)
+
+
+def is_made_of_trees(model: Any) -> bool:
+    """Whether it only ever compares a feature with thresholds, and so ignores its scale."""
+    if type(model) not in _TREES + _ENSEMBLES or unexamined(model):
+        return False
+    declared = getattr(model, "categorical_features", None)
+    return getattr(model, "init", None) is None and (declared is None or isinstance(declared, str))
+
+
+def fit_tree(template: Any, X: Table, labels: Array, classes: Array, seed: int) -> Any:
+    """A copy of the tree `template`, fitted on X and the labels `classes[labels]`."""
+    tree = clone(template) if hasattr(template, "tree_") else copy(template)  # clone is slow
+    tree.random_state = seed
+    if is_lost_in_float32(X):
+        return fit_voter(make_pipeline(Rescaler(), tree), X, labels, classes)
+    X = Block(X).float32
+    # The input check is also what makes a tree look for NaN.
+    check_input = sparse.issparse(X) or bool(np.isnan(X.sum()))
+    if isinstance(tree.class_weight, dict):
+        weights = weights_by_code(tree.class_weight, classes)
+        tree.class_weight = {code: weights[code] for code in np.unique(labels).tolist()}
+    tree.fit(X, labels, check_input=check_input)  # codes sort faster than text
+    tree.classes_, tree.class_weight = classes[tree.classes_], template.class_weight
+    return tree
+
+
+def is_lost_in_float32(X: Table) -> bool:
+    """Trees work in float32 and ignore gaps under 1e-7: think of timestamps, or tiny units."""
+    low, high = column_range(X)
+    spread, magnitude = high / 2 - low / 2, np.maximum(np.abs(low), np.abs(high))
+    is_blurred = (spread > 0) & (spread < 1e-4 * np.maximum(magnitude, 1))
+    return bool(np.any(is_blurred | (magnitude > 1e30)))

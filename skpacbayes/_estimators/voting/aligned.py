@@ -1,0 +1,178 @@
+"""The vote with an aligned posterior: MinCq."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skpacbayes._data.domains import level
+from skpacbayes._data.parameters import check_number, check_option, is_auto
+from skpacbayes._data.tables import Array, Table
+from skpacbayes._estimators.base import Fit
+
+from .aligned_solver import lead_of, solve_aligned
+from .base import VotingEstimator
+from .gibbs_bound import check_prior_weights
+from .voters.base import VoterSet
+
+
+class AlignedVoteClassifier(VotingEstimator):
+    """MinCq: a two-class vote whose certificates have no KL term.
+
+    Each voter hᵢ comes with its complement, and the two keep their prior weight between them. The
+    vote f = Σ wᵢhᵢ minimises the mean of f² subject to the mean of y·f being `mean_margin`.
+
+    Parameters
+    ----------
+    voters : VoterSet, default=None
+        None means ``Bagged()``.
+    mean_margin : float or "auto", default="auto"
+        "auto" takes the value with the smallest certificate, at no cost in δ. A small value, such
+        as 0.01, lets weak voters like stumps vote well but makes the certificate vacuous.
+    prior : "uniform" or array-like, default="uniform"
+        One weight for each voter of the set, shared with its complement.
+    bound : {"auto", "factor2", "c_bound"}, default="auto"
+        The bound that is reported. It never changes `predict`.
+    per_class : bool, default=False
+        Whether to bound each class's error rate too.
+    delta : float, default=0.05
+        The probability with which a certificate may fail.
+    prior_size : "auto", float or int, default="auto"
+        The fraction or count of rows (or groups) that the voters may use.
+    n_jobs : int, default=None
+        The number of joblib workers. It never changes the result.
+    random_state : int, RandomState or None, default=None
+        Seeds the split and the voters.
+    verbose : int, default=0
+        Whether to show a progress bar, which needs tqdm.
+
+    Attributes
+    ----------
+    bound_, certificate_, certificates_, class_certificates_, prior_rows_, n_iter_
+        As in `MajorityVoteClassifier`.
+    voters_, voter_names_ : list
+        The voters, each followed by its complement, and a name for each.
+    posterior_, prior_ : ndarray
+        Their weights.
+    kl_ : float
+        The KL term that was charged: 0.
+    mean_margin_ : float
+        The mean margin on the bound rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> model = AlignedVoteClassifier(random_state=0).fit(*load_breast_cancer(return_X_y=True))
+    >>> model.kl_, model.bound_ < 0.35
+    (0.0, True)
+    """
+
+    def __init__(
+        self,
+        voters: VoterSet | None = None,
+        *,
+        mean_margin: float | str = "auto",
+        prior: Any = "uniform",
+        bound: str = "auto",
+        per_class: bool = False,
+        delta: float = 0.05,
+        prior_size: float | str = "auto",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.voters = voters
+        self.mean_margin = mean_margin
+        self.prior = prior
+        self.bound = bound
+        self.per_class = per_class
+        self.delta = delta
+        self.prior_size = prior_size
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def decision_function(self, X: Table) -> Array:
+        """The vote f in [−1, 1] for each row of X, positive for the second of `classes_`."""
+        return self._decide(self._check_X(X))
+
+    def predict(self, X: Table) -> Array:
+        """The class with the most weight, for each row of X."""
+        is_second = self.decision_function(X) > 0
+        return self.classes_[is_second.astype(int)]
+
+    def _decide(self, X: Table) -> Array:
+        return lead_of(self._tally(X, self._signed_weights_))
+
+    def _distribution(self, X: Table) -> Array:
+        return np.clip((1 + np.outer(self._decide(X), [-1, 1])) / 2, 0, 1)
+
+    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
+        self._check_options()
+        task = self._task(X, y, prior_rows, groups)
+        if len(self.classes_) > 2:
+            raise ValueError(
+                f"Only binary classification is supported. y has {len(self.classes_)} classes, and "
+                "alignment needs two: use MajorityVoteClassifier, PBGreedyBoost or CatoniSVC."
+            )
+        self._committee_, table = self._voter_set()._assemble_and_score(task)
+        # The positions in the committee of one voter from each pair.
+        firsts = np.arange(0, table.n_voters, 1 + self._committee_.has_complements)
+        self._pair_up(check_prior_weights(self.prior, table.n_voters))
+        box = self.prior_[::2] + self.prior_[1::2]
+
+        mean_margin = None if is_auto(self.mean_margin) else float(self.mean_margin)
+        solution = solve_aligned(table, firsts, box, mean_margin, self.bound, float(self.delta))
+        self._signed_weights_ = solution.by_voter(table.n_voters)
+        self.posterior_ = (
+            np.column_stack([box + solution.weights, box - solution.weights]).ravel() / 2
+        )
+        self.mean_margin_, self.n_iter_, self.kl_ = solution.mean_margin, solution.n_iter, 0.0
+        is_second = lead_of(self._counted_tally(task, table, self._signed_weights_)) > 0
+        counted = self.classes_[is_second.astype(int)]
+        return Fit(solution, table, counted, self._voter_set()._assumptions())
+
+    def _check_options(self) -> None:
+        check_option("bound", self.bound, ("auto", "factor2", "c_bound"))
+        if self._has_folds():
+            raise ValueError(
+                "An aligned vote scores pairs of voters, and no two CrossFitted voters share a row "
+                "that neither saw. Use MajorityVoteClassifier, or Bagged voters."
+            )
+        if not is_auto(self.mean_margin):
+            check_number("mean_margin", self.mean_margin, level)
+        if isinstance(self.prior, str) and self.prior != "uniform":
+            raise ValueError(
+                f"prior must be 'uniform' or an array of weights; got {self.prior!r}. An aligned "
+                "posterior pays no KL term for a localised prior to lower."
+            )
+
+    def _pair_up(self, prior: Array) -> None:
+        """Set `voters_`, `voter_names_` and `prior_`. Each voter is followed by its complement."""
+        committee = self._committee_
+        self.voters_, self.voter_names_, self.prior_ = committee.voters, committee.names, prior
+        if not committee.has_complements:
+            self.voters_ = [
+                each for v in committee.voters for each in (v, Complement(v, self.classes_))
+            ]
+            self.voter_names_ = [each for name in committee.names for each in (name, f"not {name}")]
+            self.prior_ = prior.repeat(2) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Complement:
+    """Answers with the other class. The voter of a precomputed table is a column number."""
+
+    voter: Any
+    classes: Array
+
+    def predict(self, X: Table) -> Array:
+        votes = (
+            np.asarray(X)[:, self.voter] if isinstance(self.voter, int) else self.voter.predict(X)
+        )
+        return self.classes[(votes == self.classes[0]).astype(int)]

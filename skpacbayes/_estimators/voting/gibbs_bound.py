@@ -1,0 +1,133 @@
+"""The posterior that minimises a bound on the Gibbs risk, with the claim that it earns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skpacbayes._data.domains import Numbers, non_negative
+from skpacbayes._data.parameters import check_number, check_option, is_auto
+from skpacbayes._data.tables import Array
+from skpacbayes._theory.numerics.convex_divergence import check_divergence
+from skpacbayes._theory.numerics.general_moment import general_bound, log_moment, supporting_ray
+from skpacbayes._theory.shares import one_of, total_nats
+from skpacbayes._theory.theorems import TRIVIAL, Claim
+from skpacbayes._theory.theorems._inequality import inequalities, inequality_named
+from skpacbayes._theory.theorems.general import General
+from skpacbayes._theory.theorems.lever import Lever, boltzmann_kl_term
+from skpacbayes._theory.theorems.seeger import Seeger
+
+from .exponential import exponential_weights, kl_divergence, minimise_on_path
+
+_GRID_SIZE = 6
+
+
+def check_prior_weights(prior: Any, count: int) -> Array:
+    if isinstance(prior, str):
+        return np.full(count, 1 / count)
+    weights = non_negative("prior", prior)
+    if weights.shape != (count,) or not 0 < weights.sum() < np.inf:
+        raise ValueError(
+            f"prior must hold one finite weight for each of the {count} voters, not all of them "
+            f"zero; got shape {weights.shape}."
+        )
+    return weights / weights.sum()
+
+
+@dataclass
+class GibbsBound:
+    """An inequality with its constant, which is a number or "auto" for a grid that is paid for."""
+
+    inequality: Any
+    C: Any
+    lam: Any
+    delta: float
+
+    def __post_init__(self) -> None:
+        if callable(self.inequality):
+            check_divergence(self.inequality)
+            self.constant = None
+        else:
+            names = [name for name, each in inequalities().items() if each.fits_any_posterior]
+            self.constant = inequality_named(
+                check_option("inequality", self.inequality, names)
+            ).constant
+        for name in ("C", "lam"):
+            if not is_auto(getattr(self, name)):
+                check_number(name, getattr(self, name))
+        self._log_moments: dict[int, float] = {}
+
+    def minimise(self, risks: Array, prior: Array, n: int) -> tuple[Array, Claim]:
+        """The best posterior and its claim, from each voter's risk on n rows, shape (n_voters,)."""
+        if n == 0:
+            return prior, TRIVIAL
+        if self.constant is None:
+            posterior = minimise_on_path(risks, prior, lambda risk, kl: self._value(risk, kl, n))
+            return posterior, self._claim(posterior @ risks, kl_divergence(posterior, prior), n)
+        grid, candidates = self._grid(n), []
+        for value in grid:
+            posterior = exponential_weights(
+                risks, prior, value * (n if self.constant == "C" else 1)
+            )
+            found = self._claim(posterior @ risks, kl_divergence(posterior, prior), n)
+            found = found.with_inputs(**{self.constant: value})
+            candidates.append(
+                (posterior, found.paying(one_of(len(grid), f"values of {self.constant}")))
+            )
+        return min(candidates, key=lambda candidate: candidate[1].value(self.delta))
+
+    def restated(self, overall: Claim, risk: float, n: int, extra_nats: float) -> Claim:
+        """The claim `overall` on other rows, for a caller who will pay `extra_nats` for that."""
+        if n == 0 or overall == TRIVIAL:
+            return TRIVIAL
+        if overall.theorem == General.name:
+            return self._claim(risk, overall.inputs["kl"], n, extra_nats)
+        if overall.theorem == Lever.name:
+            return Seeger.claim(risk=risk, n=n, **boltzmann_kl_term(overall)).paying(
+                *overall.ledger
+            )
+        return overall.with_inputs(risk=risk, n=n)
+
+    def _value(self, risk: Numbers, kl: Numbers, n: int) -> Numbers:
+        nats = total_nats(self.delta)
+        if callable(self.inequality):
+            return general_bound(self.inequality, risk, (kl + nats + self._log_moment(n)) / n)
+        return inequality_named(self.inequality).bound(nats, risk=risk, kl=kl, n=n)
+
+    def _claim(self, risk: float, kl: float, n: int, extra_nats: float = 0.0) -> Claim:
+        risk = min(risk, 1.0)
+        if not callable(self.inequality):
+            return inequality_named(self.inequality).claim(risk=risk, kl=kl, n=n)
+        radius = (kl + total_nats(self.delta) + extra_nats + self._log_moment(n)) / n
+        ray = supporting_ray(self.inequality, risk, radius)._asdict()
+        return General.claim(risk=risk, kl=kl, n=n, log_moment=self._log_moment(n), **ray)
+
+    def _log_moment(self, n: int) -> float:
+        if n not in self._log_moments:  # each takes seconds
+            self._log_moments[n] = log_moment(self.inequality, n)
+        return self._log_moments[n]
+
+    def _grid(self, n: int) -> Array:
+        given = getattr(self, str(self.constant))
+        if not is_auto(given):
+            return np.array([float(given)])
+        # The best C is near √(2·complexity/(n·variance)), which is at least about 5/√n.
+        least = min(5 / np.sqrt(n), 0.5)
+        if self.inequality == "alquier":
+            return n * least * np.geomspace(1, 4, 3)
+        return np.geomspace(least, 4.0 if self.inequality == "catoni" else 1.5, _GRID_SIZE)
+
+
+def boltzmann_posterior(
+    risks: Array, base: Array, n: int, inverse_temperature: Any, delta: float
+) -> tuple[Array, Claim]:
+    """Q ∝ base·exp(−γ·risk) and its claim, at the given γ or the best of a grid."""
+    if is_auto(inverse_temperature):
+        grid = np.sqrt(n) * np.array([0, 1, 2, 4, 8, 16])  # the KL term grows with γ/√n
+    else:
+        grid = np.array([float(inverse_temperature)])
+    candidates = []
+    for value, posterior in zip(grid, exponential_weights(risks, base, grid), strict=True):
+        found = Lever.claim(risk=min(posterior @ risks, 1), inverse_temperature=value, n=n)
+        candidates.append((posterior, found.paying(one_of(len(grid), "temperatures"))))
+    return min(candidates, key=lambda candidate: candidate[1].value(delta))

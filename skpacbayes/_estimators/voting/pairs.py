@@ -1,0 +1,112 @@
+"""From weights on the voters to the moments of their vote, and back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from skpacbayes._data.tables import Array
+from skpacbayes._theory.moments import Moments, moments_of
+
+if TYPE_CHECKING:
+    from .losses import HeldOutLosses
+
+Gradient: TypeAlias = Callable[[float, float, float], Array]
+"""From a bound's slopes in the risk, joint error and disagreement to those in the weights."""
+
+
+class PairTables(NamedTuple):
+    """Each voter's mean loss, shape (n_voters,), and each pair's, shape (n_voters, n_voters).
+
+    A pair is scored on the rows that neither was trained on, and `pair_counts` counts those. The
+    other counts are the smallest of any voter or pair, as in `Moments`.
+    """
+
+    risks: Array
+    joint_errors: Array
+    disagreements: Array
+    n: int
+    n_pairs: int
+    n_disagreement: int
+    pair_counts: Array | int
+
+    def at(self, weights: Array) -> Moments:
+        pairs = (weights @ table @ weights for table in (self.joint_errors, self.disagreements))
+        risk, joint_error, disagreement = np.clip([weights @ self.risks, *pairs], 0, 1).tolist()
+        return Moments(risk, joint_error, disagreement, self.n, self.n_pairs, self.n_disagreement)
+
+    def linearised(self, weights: Array) -> tuple[Moments, Gradient]:
+        """For a search: the moments, and the way back from them to the weights."""
+
+        def gradient(per_risk: float, per_joint_error: float, per_disagreement: float) -> Array:
+            pairs = (per_joint_error, self.joint_errors), (per_disagreement, self.disagreements)
+            pulls = (2 * slope * (table @ weights) for slope, table in pairs if slope)
+            return per_risk * self.risks + sum(pulls)
+
+        return self.at(weights), gradient
+
+    def pooled_with(self, unlabelled: Any) -> "PairTables":
+        """With two classes the disagreement needs no labels, so more rows can measure it."""
+        sums = self.disagreements * self.pair_counts + unlabelled.disagreements * unlabelled.n
+        return self._replace(
+            disagreements=sums / (self.pair_counts + unlabelled.n),
+            n_disagreement=self.n_pairs + unlabelled.n,
+        )
+
+
+@dataclass(frozen=True)
+class RowTables:
+    """What `PairTables` gives, with no pairs. Where all voters share their rows, W is enough."""
+
+    table: "HeldOutLosses"
+    unlabelled: "RowTables | None" = None
+
+    @property
+    def n(self) -> int:
+        return self.table.units.n
+
+    n_pairs = n
+
+    @cached_property
+    def risks(self) -> Array:
+        table, counts = self.table, self.table.units.counts
+        losses = (table.votes(block).per_voter(counts[block]) for block in table.vote_blocks())
+        return np.clip(sum(losses, np.zeros(table.n_voters)) / max(self.n, 1), 0, 1)
+
+    def at(self, weights: Array) -> Moments:
+        table = self.table
+        wrong = [table.votes(block).wrong_weight(weights) for block in table.vote_blocks()]
+        own = moments_of(np.clip(np.concatenate([[], *wrong]), 0, 1), table.units, self.n)
+        return own if self.unlabelled is None else _pooled(own, self.unlabelled.at(weights))
+
+    def linearised(self, weights: Array) -> tuple[Moments, Gradient]:
+        """As in `PairTables`. The pairs' moments are from a sample, if the rows are very many."""
+        votes, row_weights = self.table.search_sample
+        wrong = np.clip(votes.wrong_weight(weights), 0, 1)
+        pairs = float(row_weights @ wrong**2), float(row_weights @ (2 * wrong * (1 - wrong)))
+        own = Moments(min(float(self.risks @ weights), 1.0), *pairs, self.n, self.n, self.n)
+
+        def gradient(per_risk: float, per_joint_error: float, per_disagreement: float) -> Array:
+            per_wrong = 2 * per_joint_error * wrong + per_disagreement * (2 - 4 * wrong)
+            return per_risk * self.risks + votes.per_voter(row_weights * per_wrong)
+
+        if self.unlabelled is None:
+            return own, gradient
+        more, further = self.unlabelled.linearised(weights)
+        part = own.n / (own.n + more.n)
+        return _pooled(
+            own, more
+        ), lambda r, e, d: gradient(r, e, part * d) + further(0, 0, (1 - part) * d)
+
+    def pooled_with(self, unlabelled: Any) -> "RowTables":
+        return replace(self, unlabelled=unlabelled)
+
+
+def _pooled(own: Moments, more: Moments) -> Moments:
+    total = own.n * own.disagreement + more.n * more.disagreement
+    return own._replace(disagreement=total / (own.n + more.n), n_disagreement=own.n + more.n)
+
+
+Tables: TypeAlias = PairTables | RowTables

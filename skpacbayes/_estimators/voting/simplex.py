@@ -1,0 +1,135 @@
+"""Minimising a vote's bound over weights on voters."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.special import gammaln, xlog1py, xlogy
+
+from skpacbayes._data.tables import Array
+from skpacbayes._theory.numerics.mixture import solve_mixture
+from skpacbayes._theory.theorems import VoteBound
+from skpacbayes._theory.theorems.factor2 import Factor2
+from skpacbayes._theory.theorems.margin import quorum_errs
+from skpacbayes._theory.theorems.tandem import Tandem
+
+from .exponential import minimise_on_path
+from .pairs import Tables
+from .sampled_votes import Votes
+
+_TOLERANCE = 1e-7
+
+WeightObjective: TypeAlias = Callable[[Array, float], tuple[float, Array, float]]
+"""From the weights and their KL term to the bound and its derivatives in both."""
+
+
+class Optimum(NamedTuple):
+    """Weights, shape (n_voters,), with the optimiser's steps and the value reached."""
+
+    weights: Array
+    n_iter: int = 1
+    value: float = np.inf
+
+
+def minimise_vote_bound(bound: VoteBound, tables: Tables, prior: Array, nats: float) -> Optimum:
+    """The weights with the least `bound` at ln(1/δ) = `nats`."""
+    if (tables.n if isinstance(bound, Factor2) else tables.n_pairs) == 0:
+        return Optimum(prior)
+    if isinstance(bound, Factor2):  # exponential weights minimise it exactly
+        return Optimum(
+            minimise_on_path(
+                tables.risks, prior, lambda risk, kl: solve_mixture(risk, kl + nats, tables.n).value
+            )
+        )
+    starts = [prior]
+    if not isinstance(bound, Tandem):  # the C-bound, for one, is nearly flat where it is vacuous
+        simpler = Tandem(), Factor2()
+        starts = [minimise_vote_bound(each, tables, prior, nats).weights for each in simpler]
+    objective = partial(moments_objective, bound, tables, nats)
+    return min(
+        (minimise_over_weights(objective, prior, start) for start in starts), key=lambda o: o.value
+    )
+
+
+def moments_objective(
+    bound: VoteBound, tables: Tables, nats: float, weights: Array, kl: float
+) -> tuple[float, Array, float]:
+    """A vote bound as a `WeightObjective`, once its first three arguments are given."""
+    moments, gradient = tables.linearised(weights)
+    per = bound.slopes(moments, kl, nats)
+    return per.value, gradient(per.risk, per.joint_error, per.disagreement), per.kl
+
+
+def margin_objective(
+    votes: Votes,
+    row_weights: Array,
+    n: int,
+    nats: float,
+    draws: int,
+    quorum: int,
+    weights: Array,
+    kl: float,
+) -> tuple[float, Array, float]:
+    """The margin bound at one quorum, as a `WeightObjective`."""
+    wrong = np.clip(votes.wrong_weight(weights), 0, 1)
+    bound = solve_mixture(row_weights @ quorum_errs(wrong, draws, quorum), draws * kl + nats, n)
+    log_ways = gammaln(draws + 1) - gammaln(quorum) - gammaln(draws - quorum + 1)
+    density = np.exp(log_ways + xlogy(quorum - 1, wrong) + xlog1py(draws - quorum, -wrong))
+    scale = 1 / quorum_errs(0.5, draws, quorum)
+    gradient = scale * bound.per_risk * votes.per_voter(row_weights * density)
+    return scale * bound.value, gradient, scale * draws * bound.per_nat
+
+
+def minimise_over_weights(
+    objective: WeightObjective, prior: Array, start: Array, max_iter: int = 300
+) -> Optimum:
+    """Descend from the weights `start`, multiplying each by e^(−step·its slope).
+
+    Such steps suit a KL term, and need no more memory than the weights. Their length is Barzilai
+    and Borwein's, with which the value may rise for a few steps.
+    """
+    allowed = np.flatnonzero(prior)
+    log_prior = np.log(prior[allowed])
+
+    def visit(logits: Array) -> _Point:
+        logits, weights = logits - logits.max(), np.zeros(len(prior))
+        kept = np.exp(np.maximum(logits, -600))  # smaller numbers are slow
+        total = kept.sum()
+        weights[allowed] = kept = kept / total
+        log_ratios = logits - np.log(total) - log_prior
+        value, per_weight, per_kl = objective(weights, max(_mean(kept, log_ratios), 0.0))
+        slopes = per_weight[allowed] + per_kl * log_ratios
+        return _Point(value, logits, weights, kept, slopes - _mean(kept, slopes))
+
+    here = best = visit(np.log(start[allowed] + 1e-4 * prior[allowed]))
+    values, step = [here.value], 1 / max(np.abs(here.slopes).max(), 1e-300)
+    for _ in range(max_iter):
+        descent = _mean(here.kept, here.slopes**2)
+        if step * descent <= _TOLERANCE / 100 * abs(here.value):
+            break
+        there = visit(here.logits - step * here.slopes)
+        if not there.value <= max(values[-8:]) - 1e-4 * step * descent:
+            step /= 4
+            continue
+        change = here.slopes - there.slopes
+        curvature = _mean(here.kept, here.slopes * change)
+        step *= min(descent / curvature, 100) if curvature > 0 else 4
+        here, best = there, min(best, there, key=lambda point: point.value)
+        values.append(here.value)
+        if len(values) > 8 and np.ptp(values[-8:]) <= _TOLERANCE * abs(here.value):
+            break
+    return Optimum(best.weights, len(values), best.value)
+
+
+class _Point(NamedTuple):
+    value: float
+    logits: Array
+    weights: Array
+    kept: Array
+    """The weights of the voters that have prior weight, as `logits` and `slopes` are."""
+    slopes: Array
+
+
+def _mean(weights: Array, values: Array) -> float:
+    return float(np.einsum("v,v", weights, values))

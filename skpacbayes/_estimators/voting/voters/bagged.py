@@ -1,0 +1,74 @@
+"""Clones of one classifier on blind subsamples, scored out of bag."""
+
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.tree import DecisionTreeClassifier
+
+from skpacbayes._data.domains import level
+from skpacbayes._data.limits import OUT_OF_BAG_LOSSES, OUT_OF_BAG_VOTERS
+from skpacbayes._data.parameters import check_count, check_number
+from skpacbayes._data.tables import Array
+
+from .out_of_bag import OutOfBag
+from .subsamples import draw_subsamples
+from .task import Task
+
+
+class Bagged(OutOfBag):
+    """Clones of one classifier, each fitted on a blind subsample and scored on the other rows.
+
+    No row is set aside. With ``prior="learned"`` the subsamples come from the prior rows alone.
+
+    Parameters
+    ----------
+    estimator : classifier or pipeline, default=None
+        None means ``DecisionTreeClassifier(max_features="sqrt")``. Its seeds are replaced.
+    n_estimators : int, default=100
+        The number of voters, at most 5,000.
+    max_samples : float or int, default=0.5
+        The size of a subsample, as a fraction or a count of the rows (or groups). Halves without
+        replacement are balanced, so that each pair of voters leaves about a quarter of the rows
+        unseen, where rows far outnumber voters.
+    bootstrap : bool, default=False
+        Whether to draw with replacement.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int = 100,
+        max_samples: float = 0.5,
+        bootstrap: bool = False,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.max_samples = max_samples
+        self.bootstrap = bootstrap
+
+    def _default_parts(self) -> dict[str, BaseEstimator]:
+        return {"estimator": DecisionTreeClassifier(max_features="sqrt")}
+
+    def _draw(self, task: Task) -> Array:
+        n_voters = check_count("n_estimators", self.n_estimators)
+        OUT_OF_BAG_VOTERS.check(n_voters, "Lower n_estimators.")
+        OUT_OF_BAG_LOSSES.check(n_voters * len(task.labels), "Lower n_estimators.")
+        units = task.split.units
+        if isinstance(self.max_samples, Integral):
+            if check_count("max_samples", self.max_samples) > units.n:
+                raise ValueError(f"max_samples must be at most the {units.n} rows or groups given.")
+            fraction = self.max_samples / units.n
+        else:
+            fraction = check_number("max_samples", self.max_samples, level)
+        is_prior = np.bincount(units.of_row[task.split.prior], minlength=units.n) > 0
+        draw = partial(draw_subsamples, fraction=fraction, bootstrap=self.bootstrap, rng=task.rng)
+        counts = draw(n_voters, int((~is_prior).sum()))
+        if is_prior.any():  # drawn apart, to keep the bound rows balanced
+            order = np.argsort(is_prior, kind="stable").argsort()
+            counts = np.hstack([counts, draw(n_voters, int(is_prior.sum()))]).take(order, axis=1)
+        empty = np.flatnonzero(~counts.any(axis=1))
+        counts[empty, task.rng.integers(units.n, size=len(empty))] = 1
+        return counts

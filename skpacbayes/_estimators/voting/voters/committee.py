@@ -1,0 +1,68 @@
+"""A fitted voter set."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from skpacbayes._data.split import Split
+from skpacbayes._data.tables import Array, Table, bytes_per_row, row_blocks, take_rows
+from skpacbayes._data.units import Units
+from skpacbayes._estimators.voting.ballots import losses_of, tally
+from skpacbayes._estimators.voting.losses import HeldOutLosses, LossTable, OutOfBagLosses
+
+
+class Committee:
+    """Voters that answer in class codes. Subclasses say how."""
+
+    has_complements = False
+    """Whether each voter at an even position is followed by its opposite."""
+    is_soft = False
+    subsamples: Array | None = None
+    """For out-of-bag voters: voters × units, set where one trained on it, in `np.packbits` form."""
+    has_folds = False
+    """Whether those subsamples each leave out one fold."""
+
+    def __init__(self, voters: Sequence[Any], names: Sequence[str], classes: Array) -> None:
+        self.voters, self.names, self.classes = list(voters), list(names), classes
+
+    def ballots(self, X: Table) -> Array:
+        """Class codes, (n_rows, n_voters), or if `is_soft` probabilities, with a last axis more."""
+        raise NotImplementedError
+
+    def tally(self, X: Table, weights: Array) -> Array:
+        """The weight that each class gets, shape (n_rows, n_classes)."""
+        return tally(self.ballots(X), weights, len(self.classes))
+
+    def with_ties_broken(self, X: Table, totals: Array) -> Array:
+        """The `tally` of X. A tie that it leaves goes to the first class."""
+        return totals
+
+    def row_bytes(self, X: Table) -> int:
+        per_voter = 4 * len(self.classes) if self.is_soft else 8
+        return bytes_per_row(X) + per_voter * len(self.voters) + 8 * len(self.classes)
+
+    def score(self, X: Table, rows: Array, labels: Array, units: Units) -> HeldOutLosses:
+        """The losses on `rows` of X, which no voter was trained on."""
+        return HeldOutLosses(
+            rows,
+            labels,
+            units,
+            len(self.voters),
+            lambda block: self.ballots(take_rows(X, block)),
+            len(self.classes),
+        )
+
+    def score_training_set(self, X: Table, labels: Array, split: Split) -> LossTable:
+        """The losses on the bound rows of the set that the voters were built from."""
+        rows, units = split.bound, split.bound_units
+        if self.subsamples is None:
+            return self.score(X, rows, labels[rows], units)
+        trained = np.unpackbits(self.subsamples, axis=1).view(bool)
+        unseen = ~trained.take(split.units.of_row[rows], axis=1).T
+        blocks = (rows[block] for block in row_blocks(len(rows), self.row_bytes(X)))
+        losses = np.concatenate(
+            [losses_of(self.ballots(take_rows(X, b)), labels[b]) for b in blocks]
+        )
+        scored = np.arange(len(rows)), labels[rows], units, len(self.voters)
+        return OutOfBagLosses(*scored, losses * unseen, unseen, self.has_folds)

@@ -1,0 +1,80 @@
+"""Bounds on recall and precision that hold for all thresholds at once."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skpacbayes._data.tables import Array
+from skpacbayes._theory.numerics.tails import invert_binomial
+from skpacbayes._theory.shares import BAND
+
+_PAID_FOR, _SHOWN = 100, 500
+
+
+class Curve(NamedTuple):
+    """Each has one entry for each threshold."""
+
+    estimate: Array
+    lower: Array
+    upper: Array
+
+
+class Band(NamedTuple):
+    thresholds: Array
+    recall: Curve
+    precision: Curve
+
+
+def band_of(scores: Array, is_positive: Array, nats: float, prevalence: float | None) -> Band:
+    """At ln(1/δ) = `nats`. `prevalence` is the positives' share in use, if that is known."""
+    kinds = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
+    thresholds = np.unique(np.concatenate([own[_steps(len(own) - 1, _SHOWN)] for own in kinds]))
+    recall = _flagged(kinds[0], thresholds, nats + BAND.nats("recall"))
+    alarms = _flagged(kinds[1], thresholds, nats + BAND.nats("false_alarms"))
+    shares: Any = (
+        [prevalence] * 3
+        if prevalence is not None
+        else _interval(
+            np.array(len(kinds[0])),
+            np.array([len(kinds[0])]),
+            len(scores),
+            nats + BAND.nats("prevalence"),
+        )
+    )
+    # Precision is lowest where recall and prevalence are low and false alarms are high.
+    pairs = zip(shares, recall, (alarms.estimate, alarms.upper, alarms.lower), strict=True)
+    with np.errstate(invalid="ignore"):
+        estimate, lower, upper = (s * hit / (s * hit + (1 - s) * alarm) for s, hit, alarm in pairs)
+    return Band(
+        thresholds, recall, Curve(estimate, np.nan_to_num(lower), np.nan_to_num(upper, nan=1))
+    )
+
+
+def _flagged(ordered: Array, thresholds: Array, nats: float) -> Curve:
+    """The share of one class that is flagged.
+
+    The chance of outscoring its k-th score has a known distribution, and lies between the
+    binomial tails of k. So a few such k, each with its part of δ, cover every threshold.
+    """
+    n = len(ordered)
+    steps = _steps(n, _PAID_FOR)
+    nats += np.log(len(steps))
+    at = _interval(n - np.searchsorted(ordered, thresholds), steps, n, nats)
+    # Each entry also covers the thresholds just above the one before it, which flag more.
+    before = np.searchsorted(ordered, np.append(-np.inf, thresholds[:-1]), side="right")
+    return at._replace(upper=_interval(n - before, steps, n, nats).upper)
+
+
+def _steps(n: int, count: int) -> Array:
+    """About `count` whole numbers from 0 to n. They crowd at both ends, where each row tells."""
+    even = n * np.sin(np.linspace(0, np.pi / 2, count)) ** 2
+    few = np.minimum(np.geomspace(1, 1 + n / count, count // 5), n)
+    return np.unique(np.concatenate([even, few, n - few]).round().astype(np.intp))
+
+
+def _interval(counts: Array, steps: Array, n: int, nats: float) -> Curve:
+    """Two-sided, with each count rounded outward to one of the `steps`."""
+    below = steps[np.searchsorted(steps, counts, side="right") - 1]
+    above = steps[np.searchsorted(steps, counts)]
+    lower, upper = (invert_binomial(each, n, nats + np.log(2)) for each in (n - below, above))
+    return Curve(counts / n, 1 - lower, upper)

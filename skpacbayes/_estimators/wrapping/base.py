@@ -1,0 +1,158 @@
+"""What the estimators share that put a threshold on another classifier's scores."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import get_tags
+
+from skpacbayes._data.labels import encode
+from skpacbayes._data.parameters import is_auto, seeded_clone
+from skpacbayes._data.split import PriorNeed, Split, draw_seed, rows_for_a_model
+from skpacbayes._data.tables import Array, Table, as_frame_or_numbers, as_table, take_rows
+from skpacbayes._estimators.base import CertifiedClassifier
+from skpacbayes._estimators.learners.booster import default_booster
+from skpacbayes._estimators.learners.fitting import fit_voter
+from skpacbayes._estimators.learners.preparation import prepared
+from skpacbayes._estimators.learners.trees import is_made_of_trees
+from skpacbayes._estimators.voting.voters.prefit import classes_with_fitted, own_copy
+from skpacbayes._guards.reproduction import sample_of
+from skpacbayes._guards.row_wise import refuse_batch_statistics
+from skpacbayes._metrics.answers import Scores, answers_of
+
+from .solution import PredictedRows
+from .sweep import ScoredSample
+
+_FOLDS = 5
+_ENOUGH_OF_EACH_KIND = 2000
+_LARGEST_SCORE = 1e300
+
+
+class WrappingClassifier(CertifiedClassifier):
+    """It fits `estimator` on the prior rows, unless that is a `FrozenEstimator`."""
+
+    estimator: Any
+    per_class = False
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if hasattr(self._part("estimator"), "__sklearn_tags__"):
+            inner = get_tags(self._part("estimator")).input_tags
+            tags.input_tags.allow_nan, tags.input_tags.sparse = inner.allow_nan, inner.sparse
+        return tags
+
+    def _default_parts(self) -> dict[str, BaseEstimator]:
+        return {"estimator": default_booster()}
+
+    def _is_frozen(self) -> bool:
+        return type(self.estimator) is FrozenEstimator
+
+    def _is_our_booster(self) -> bool:
+        """Even after `set_params`, it is known by a penalty that scikit-learn's would refuse."""
+        return is_auto(getattr(self._part("estimator"), "l2_regularization", None))
+
+    def _prior_need(self) -> PriorNeed:
+        if self._is_frozen():
+            return PriorNeed("to fix the thresholds to try", lambda n: -(-n // 4))
+        return PriorNeed("to fit the estimator", rows_for_a_model)
+
+    def _is_scale_invariant(self) -> bool:
+        return is_made_of_trees(self._part("estimator"))
+
+    def _convert(self, X: Table) -> Table:
+        return as_frame_or_numbers(X, self) if self._is_our_booster() else as_table(X)
+
+    def _scores_every_class(self) -> bool:
+        return not self._is_frozen()
+
+    def _find_classes(self, X: Table, labels: Array) -> Array:
+        return classes_with_fitted(self._fitted_elsewhere(), labels)
+
+    def _fitted_elsewhere(self) -> list[Any]:
+        return [self.estimator] * self._is_frozen()
+
+    def _fit_estimator(self, X: Table, labels: Array, split: Split, seed: int) -> None:
+        model = self._part("estimator")
+        if not (hasattr(model, "predict_proba") or hasattr(model, "decision_function")):
+            raise ValueError(
+                f"estimator must be a classifier with predict_proba or decision_function; got "
+                f"{model!r}."
+            )
+        self.estimator_ = (
+            own_copy(model) if self._is_frozen() else self._fitted_on(X, labels, split.prior, seed)
+        )
+        refuse_batch_statistics(self.estimator_, X)
+
+    def _fitted_on(self, X: Table, labels: Array, rows: Array, seed: int) -> Any:
+        model, X = self._part("estimator"), take_rows(X, rows)
+        if self._is_our_booster():
+            model = prepared(model, "codes", X, len(self.classes_))
+        return fit_voter(seeded_clone(model, seed, override=False), X, labels[rows], self.classes_)
+
+    def _score(self, model: Any, X: Table) -> Array:
+        """The score that gets a threshold."""
+        raise NotImplementedError
+
+    def _should_pass(self, model: Any, X: Table, labels: Array) -> Array:
+        """Whether each row is one that should reach the threshold."""
+        raise NotImplementedError
+
+    def _sample(self, model: Any, X: Table, labels: Array) -> tuple[Array, Array]:
+        return self._score(model, X), self._should_pass(model, X, labels)
+
+    def _wobble(self, X: Table, scores: Array, rows: Array) -> float:
+        """How far the `scores` of these rows of X move with the batch, as float32 products do."""
+        batches = [rows[:1], *(np.resize(rows, size) for size in (7, 67))]
+        found = (
+            self._score(self.estimator_, take_rows(X, each)) - scores[each] for each in batches
+        )
+        return float(max(np.abs(each).max() for each in found))
+
+    def _bound_sample(self, X: Table, labels: Array, split: Split) -> ScoredSample:
+        rows = take_rows(X, split.bound), labels[split.bound]
+        return ScoredSample(*self._sample(self.estimator_, *rows), split.bound_units)
+
+    def _prior_sample(
+        self, X: Table, labels: Array, split: Split, rng: np.random.Generator
+    ) -> ScoredSample:
+        """The prior rows, each scored by a model that did not see it."""
+        prior, seen, found = split.prior, [], []
+        folds = split.folds_within_prior(_FOLDS, rng)
+        few = take_rows(X, prior[sample_of(len(prior))])
+        wobble = self._wobble(few, self._score(self.estimator_, few), sample_of(few.shape[0], 67))
+        if self._is_frozen() or len(folds) < 2:
+            scored = self._sample(self.estimator_, take_rows(X, prior), labels[prior])
+            return ScoredSample(*scored, split.units.subset(prior), wobble)
+        for fold in folds:
+            model = self._fitted_on(X, labels, prior[fold.prior], draw_seed(rng))
+            seen.append(prior[fold.bound])
+            found.append(self._sample(model, take_rows(X, seen[-1]), labels[seen[-1]]))
+            scores, is_positive = map(np.concatenate, zip(*found, strict=True))
+            if np.bincount(is_positive, minlength=2).min() >= _ENOUGH_OF_EACH_KIND:
+                break
+        return ScoredSample(scores, is_positive, split.units.subset(np.concatenate(seen)), wobble)
+
+    def _scores_of(self, model: Any, X: Table) -> tuple[Scores, bool]:
+        """Its probabilities if it has them, and whether it has."""
+        answers, are_probabilities = answers_of(model, X), hasattr(model, "predict_proba")
+        scores = answers.probabilities if are_probabilities else answers.scores
+        table = scores.table.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+        return scores._replace(table=table), are_probabilities
+
+    def _assumptions(self) -> tuple[str, ...]:
+        return (
+            "The frozen estimator was fitted and chosen without these rows.",
+        ) * self._is_frozen()
+
+    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> PredictedRows:
+        rows = np.delete(split.bound, getattr(self, "_threshold_row_", []))
+        predicted = encode(self._predict(take_rows(X, rows)), self.classes_, "The estimator")
+        return PredictedRows(predicted, labels[rows], split.units.subset(rows))
+
+    def _wrong_weight(self, X: Table, labels: Array) -> Array:
+        return (self._predict(X) != self.classes_[labels]).astype(float)
+
+    def _predict(self, X: Table) -> Array:
+        """`predict` of a checked X."""
+        raise NotImplementedError

@@ -1,0 +1,147 @@
+"""The rules by which a threshold is chosen on the bound rows. The manual has the arguments."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import binom
+
+from skpacbayes._data.tables import Array
+from skpacbayes._data.units import Units
+from skpacbayes._metrics.counted import F1, NPV, PRECISION, RECALL, SPECIFICITY, Rate
+from skpacbayes._metrics.evidence import FALSE_NEGATIVE, FALSE_POSITIVE
+from skpacbayes._theory.planning import fewest_rows
+from skpacbayes._theory.shares import Share, one_of
+from skpacbayes._theory.theorems import Claim
+from skpacbayes._theory.theorems.binomial_tail import BinomialTail
+from skpacbayes._theory.theorems.requirement import FixedSequence, OrderStatistic
+
+from .sweep import ScoredSample, Sweep, clearance, grid_from
+
+# The way in which the threshold moves to gain on the opposing metric.
+DIRECTIONS = {RECALL: 1, NPV: 1, SPECIFICITY: -1, PRECISION: -1, F1: 0}
+
+
+class Chosen(NamedTuple):
+    threshold: float
+    guarantees: dict[Rate, Claim]
+    """Each is about how far its metric falls short of 1. They hold together."""
+    price: Share
+    """What any other bound at this threshold pays for its choice."""
+    row: int | None = None
+    """The bound row whose score it is, which can then test nothing."""
+
+
+class OutOfReach(NamedTuple):
+    """No threshold was certified."""
+
+    metric: Rate
+    reachable: float
+    """The most of that metric that these rows could have certified."""
+    more_rows: float | None
+    """By what factor the bound rows must grow, or None if no number of them would do."""
+
+    def size_in_words(self, units: Units) -> str:
+        """How large a training set it would take, where these `units` were too few."""
+        noun = "groups" if units.has_groups else "rows"
+        if self.more_rows is None:
+            return f"The model is not good enough for any number of {noun} to certify it"
+        return f"It would take about {math.ceil(units.n * max(self.more_rows, 1.1)):,} {noun}"
+
+
+def by_order_statistic(
+    sample: ScoredSample, metric: Rate, least: float, nats: float, wobble: Callable[[Array], float]
+) -> Chosen | OutOfReach:
+    """For recall alone or specificity alone, with no groups. It needs no grid.
+
+    `wobble` takes the positions of rows, and measures how far their scores move with the batch.
+    """
+    sign = DIRECTIONS[metric]
+    rows = np.flatnonzero(sample.is_positive == (metric is RECALL))
+    n, delta = len(rows), math.exp(-nats)
+    misses = int(binom.ppf(delta, n, 1 - least)) if n else 0
+    while misses >= 0 and binom.cdf(misses, n, 1 - least) > delta:
+        misses -= 1
+    if misses < 0:
+        return OutOfReach(
+            metric, delta ** (1 / n) if n else 0.0, nats / -math.log(least) / max(n, 1)
+        )
+    row = int(rows[np.argsort(sign * sample.scores[rows], kind="stable")[misses]])
+    score = float(sample.scores[row])
+    # Rows that tie with it must stay on the safe side, however their batch rounds their scores.
+    # The margin reads that one row alone, so that the others can still test the threshold.
+    hair = clearance(np.array(score), wobble(np.array([row])))
+    threshold = float(np.nextafter(score - sign * hair, -sign * np.inf))
+    test = BinomialTail.claim(errors=misses, n=n)
+    observed = np.mean((sample.scores[rows] >= threshold) != (metric is RECALL))
+    claim = OrderStatistic.of(test.with_estimate(float(observed)), 1 - least, nats)
+    price = one_of(len(sample.scores), "rows whose score could have been the threshold")
+    return Chosen(threshold, {metric: claim}, price, row)
+
+
+def by_fixed_sequence(
+    prior: ScoredSample,
+    sample: ScoredSample,
+    required: Mapping[Rate, float],
+    nats: float,
+    shares: Array | None = None,
+) -> Chosen | OutOfReach:
+    """Walk along a grid until a test fails. `prior` fixes the grid, the start and the direction."""
+    grid = grid_from(prior)
+    forecast, tested = Sweep(prior, grid, shares, sample.units.n), Sweep(sample, grid, shares)
+    start = _surest(forecast, required, nats)
+    directions = {DIRECTIONS[metric] for metric in required}
+    is_one_sided = directions in ({1}, {-1})
+    step = directions.pop() if is_one_sided else (1 if _errors(forecast).argmin() > start else -1)
+    bounds = {metric: tested.shortfalls(metric, nats) for metric in required}
+    passed = []
+    for index in range(start, len(grid) if step > 0 else -1, step):
+        if any(bounds[metric][index] > 1 - least for metric, least in required.items()):
+            break
+        passed.append(index)
+    if not passed:
+        worst = max(required, key=lambda metric: bounds[metric][start] / (1 - required[metric]))
+        growth = _growth_needed(forecast, tested, worst, start, 1 - required[worst], nats)
+        return OutOfReach(worst, 1 - float(bounds[worst][start]), growth)
+    best = passed[-1] if is_one_sided else passed[int(_errors(tested)[passed].argmin())]
+    guarantees = {
+        metric: FixedSequence.of(tested.claim(metric, best), 1 - least, nats)
+        for metric, least in required.items()
+    }
+    return Chosen(float(grid[best]), guarantees, one_of(len(grid), "thresholds"))
+
+
+def of_least_cost(prior: ScoredSample, costs: Array, shares: Array | None) -> Chosen:
+    """The prior rows choose it, so it is free. `costs` has the negatives' row first."""
+    sweep = Sweep(prior, grid_from(prior), shares)
+    means = sweep.frequencies @ costs.ravel()
+    best = np.flatnonzero(means <= means.min() * (1 + 1e-9))
+    return Chosen(float(sweep.grid[best[len(best) // 2]]), {}, Share("", 0.0))
+
+
+def _errors(sweep: Sweep) -> Array:
+    return sweep.frequencies[:, [FALSE_POSITIVE, FALSE_NEGATIVE]].sum(axis=1)
+
+
+def _surest(forecast: Sweep, required: Mapping[Rate, float], nats: float) -> int:
+    """Where the tests have most room to spare. Extra nats allow for the forecast's own luck."""
+    use = np.zeros(len(forecast.grid))
+    for metric, least in required.items():
+        bounds = forecast.shortfalls(metric, 2 * nats + 2)
+        use = np.maximum(use, np.array([bounds[i] for i in range(len(use))]) / (1 - least))
+    return int(use.argmin())
+
+
+def _growth_needed(
+    forecast: Sweep, tested: Sweep, metric: Rate, start: int, level: float, nats: float
+) -> float | None:
+    claim = tested.claim(metric, start)
+    rates = [each.estimate for each in (forecast.claim(metric, start), claim)]
+    known = [rate for rate in rates if rate is not None]
+    if not known or (rate := float(np.mean(known))) >= level:
+        return None
+    # A slack that is not a binomial tail's shrinks as that of fewer rows would.
+    needed, bound = fewest_rows(rate, level, math.exp(-nats), 0.8), claim.value_at(nats)
+    worth = fewest_rows(claim.estimate or 0.0, bound, math.exp(-nats), 0.5) if bound < 1 else 1
+    return needed / worth if needed and worth else None

@@ -1,0 +1,118 @@
+"""What each threshold of a grid does to some scored rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skpacbayes._data.tables import Array
+from skpacbayes._data.units import Units
+from skpacbayes._metrics.base import Labelling
+from skpacbayes._metrics.by_class import ByClass
+from skpacbayes._metrics.counted import Rate
+from skpacbayes._metrics.evidence import Evidence
+from skpacbayes._theory.numerics.tails import invert_binomial
+from skpacbayes._theory.theorems import Claim
+
+_FLAGGING = Labelling(np.arange(2))
+_THRESHOLDS_PER_CLASS = 100
+
+
+class ScoredSample(NamedTuple):
+    """A row is flagged where its score is at least the threshold."""
+
+    scores: Array
+    is_positive: Array
+    units: Units
+    wobble: float = 0.0
+    """How far a score was seen to move when its row came in another batch."""
+
+
+def clearance(scores: Array, wobble: float) -> Array:
+    """How far from these scores a threshold must lie, so that no batch's rounding crosses it."""
+    with np.errstate(over="ignore"):
+        is_float32 = scores.astype(np.float32) == scores
+    return 16 * wobble + np.abs(scores) * np.where(is_float32, 1e-6, 1e-12)
+
+
+def grid_from(sample: ScoredSample) -> Array:
+    """Thresholds in rising order: at quantiles of each class, so that a rare one has its own.
+
+    They lie between scores, where a tie cannot fall on either side by rounding.
+    """
+    distinct = np.unique(sample.scores)
+    beyond = 1 + np.abs(distinct).max()
+    # Rounding can split one score into several, and their midpoints would lie among them.
+    middles = distinct[:-1] / 2 + distinct[1:] / 2
+    if sample.wobble:
+        middles = np.minimum(middles, distinct[1:] - clearance(distinct[1:], sample.wobble))
+    between = np.concatenate([[-beyond], middles, [beyond]])
+    # They crowd at the ends, where demanding requirements are decided.
+    levels = np.sin(np.linspace(0, np.pi / 2, _THRESHOLDS_PER_CLASS)) ** 2
+    chosen = [np.array([0, len(distinct)])]
+    for own in (sample.scores[sample.is_positive], sample.scores[~sample.is_positive]):
+        if len(own):
+            chosen.append(np.searchsorted(distinct, np.quantile(own, levels, method="nearest")))
+    return np.unique(between[np.concatenate(chosen)])
+
+
+@dataclass(frozen=True)
+class Sweep:
+    sample: ScoredSample
+    grid: Array
+    shares: Array | None = None
+    """The shares of negatives and positives in use, if those are not as in the sample."""
+    forecast_for: int | None = None
+    """For the prior rows: their counts are scaled to this many bound rows, and prove nothing."""
+
+    @cached_property
+    def outcomes(self) -> Array:
+        """Shape (n_thresholds, 4): true and false flags, in the order that `Rate` numbers them."""
+        scores, is_positive, units, _ = self.sample
+        passed = np.searchsorted(self.grid, scores, side="right")
+        weights, columns = units.weights * (self.forecast_for or units.n), []
+        for rows in (~is_positive, is_positive):
+            running = np.cumsum(np.bincount(passed[rows], weights[rows], len(self.grid) + 1))
+            columns += [running[:-1], running[-1] - running[:-1]]
+        return np.column_stack(columns)
+
+    @cached_property
+    def frequencies(self) -> Array:
+        """The `outcomes` as parts of all the rows in use."""
+        totals = self.outcomes[0].reshape(2, 2).sum(axis=1)
+        shares = totals / totals.sum() if self.shares is None else self.shares
+        return self.outcomes * np.repeat(shares / np.maximum(totals, 1e-300), 2)
+
+    def claim(self, metric: Rate, index: int) -> Claim:
+        """The claim on how far the metric falls short of 1 at that threshold."""
+        return metric.claim(lambda _: self._source(index), _FLAGGING, is_upper=False)
+
+    def shortfalls(self, metric: Rate, nats: float) -> Any:
+        """That claim's bound at ln(1/δ) = `nats`, by the threshold's index."""
+        if self._is_counted and self.shares is None and len(metric.bad) == 1:
+            bad, good = (self.outcomes[:, each[0]].round() for each in (metric.bad, metric.good))
+            return np.where(good > 0, invert_binomial(bad, np.maximum(bad + good, 1), nats), 1.0)
+        return _OnDemand(self, metric, nats)
+
+    @property
+    def _is_counted(self) -> bool:
+        return self.forecast_for is not None or not self.sample.units.has_groups
+
+    def _source(self, index: int) -> Any:
+        if self._is_counted:
+            evidence = Evidence(*np.divmod(np.arange(4), 2), self.outcomes[index].round())
+        else:
+            scores, is_positive, units, _ = self.sample
+            evidence = Evidence.of(1 * is_positive, 1 * (scores >= self.grid[index]), units)
+        return evidence if self.shares is None else ByClass.shifted(evidence, self.shares)
+
+
+class _OnDemand:
+    """Bounds that are slow to compute, of which a walk needs only some."""
+
+    def __init__(self, sweep: Sweep, metric: Rate, nats: float) -> None:
+        self.sweep, self.metric, self.nats = sweep, metric, nats
+
+    def __getitem__(self, index: int) -> float:
+        return self.sweep.claim(self.metric, index).value_at(self.nats)

@@ -1,0 +1,185 @@
+"""Test-set bounds on any metric, of a model or of its stored predictions."""
+
+from typing import Any
+
+from sklearn.base import is_classifier
+
+from skpacbayes._certificate import Certificate
+from skpacbayes._certificate.quantity import ERROR_RATE
+from skpacbayes._data.parameters import check_delta
+from skpacbayes._data.tables import Table
+
+from .study.own_rows import OwnRows
+from .study.request import Request
+from .study.set_up import study_of_model, study_of_predictions
+
+
+def certify(
+    model: Any,
+    X_unseen: Table,
+    y_unseen: Any,
+    delta: float = 0.05,
+    *,
+    groups: Any = None,
+    per_class: bool = False,
+    metric: Any = "error",
+    pos_label: Any = None,
+    average: str = "binary",
+    side: str | None = None,
+    prevalence: Any = None,
+    sample_weight: Any = None,
+    max_weight: float | None = None,
+    labels: Any = None,
+) -> Certificate | dict[Any, Certificate]:
+    """Bound a metric of any fitted model, from rows that it has never seen.
+
+    Parameters
+    ----------
+    model : estimator
+        Anything with a ``predict`` that treats each row on its own.
+    X_unseen, y_unseen : array-like
+        Rows that played no part in fitting or choosing the model. A model of skpacbayes may be
+        given its whole training set instead, as `fit` got it: only its bound rows then count, and
+        every choice of its fit is paid for. Other rows that it has seen are refused or warned of.
+        Dask arrays and DataFrames are counted where they lie, if they are partitioned alike.
+    delta : float, default=0.05
+        The probability with which the certificate may fail.
+    groups : array-like, default=None
+        The source of each row, such as a patient. No group may have been seen in training.
+    per_class : bool, default=False
+        Whether to bound the metric for each class, set against the rest.
+    metric : str, Cost or BoundedLoss, default="error"
+        "error", "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv", "f1",
+        "roc_auc", "brier" or "hamming"; or an object from `skpacbayes.metrics`.
+    pos_label : label, default=None
+        The positive class. None means that of a `CertifiedThresholdClassifier`, or else 1, where
+        the labels are 0 and 1 or −1 and 1.
+    average : {"binary", "macro", "micro"}, default="binary"
+        As in scikit-learn's ``precision_score``.
+    side : {"upper", "lower"}, default=None
+        None means the unfavourable one: recall at least, cost at most.
+    prevalence : dict, default=None
+        Each label's share in use, where the rows have another balance, as case-control data do. On
+        a model's own training rows, None means the model's `prevalence`.
+    sample_weight : array-like, default=None
+        Weights that are known by design, such as a survey's. Estimated ones give no guarantee.
+    max_weight : float, default=None
+        The largest weight that the design allows. It must come with `sample_weight`.
+    labels : sequence, default=None
+        The classes that an average is over. None means those that y or the model has, so name
+        them if a rare one could be missing.
+
+    Returns
+    -------
+    Certificate or dict
+        With `per_class`, a certificate for each label. They hold together.
+
+    See Also
+    --------
+    certify_predictions : The same from stored predictions.
+    certification_report : Several metrics and subgroups that hold together.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.model_selection import train_test_split
+    >>> X, X_new, y, y_new = train_test_split(*load_breast_cancer(return_X_y=True), random_state=0)
+    >>> model = GaussianNB().fit(X, y)
+    >>> certify(model, X_new, y_new)
+    Certificate(value=0.1073, delta=0.05, theorem='binomial_tail')
+    >>> certify(model, X_new, y_new, metric="recall", pos_label=0)
+    Certificate(value=0.8118, side='lower', delta=0.05, theorem='binomial_tail')
+    """
+    delta = check_delta(delta)
+    request = Request(
+        metrics=[metric],
+        pos_label=pos_label,
+        average=average,
+        side=side,
+        prevalence=prevalence,
+        groups=groups,
+        sample_weight=sample_weight,
+        max_weight=max_weight,
+        per_class=per_class,
+        labels=labels,
+    )
+    return certify_request(model, X_unseen, y_unseen, request, delta)
+
+
+def certify_request(
+    model: Any, X: Table, y: Any, request: Request, delta: float
+) -> Certificate | dict[Any, Certificate]:
+    own = OwnRows.find(model, X, y, request.groups)
+    if (
+        own and request.is_plain_error and request.labels is None
+    ):  # the fit's own bound is the tightest that it can claim
+        if request.per_class:
+            return own.class_certificates(delta)
+        if own.estimator.certificate_.quantity == ERROR_RATE.text or not is_classifier(
+            own.estimator
+        ):
+            return own.estimator.certificate_.at(delta)
+    return study_of_model(model, X, y, request, own).certify(delta)
+
+
+def certify_predictions(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    y_score: Any = None,
+    delta: float = 0.05,
+    groups: Any = None,
+    per_class: bool = False,
+    metric: Any = "error",
+    pos_label: Any = None,
+    average: str = "binary",
+    side: str | None = None,
+    prevalence: Any = None,
+    sample_weight: Any = None,
+    max_weight: float | None = None,
+    labels: Any = None,
+) -> Certificate | dict[Any, Certificate]:
+    """Bound a metric from stored predictions, made by a model of any framework.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The truth, on rows that played no part in fitting or choosing the model or its threshold.
+        It and the other columns may be Dask collections that are partitioned alike.
+    y_pred : array-like, default=None
+        The predicted labels, or a regressor's values.
+    y_score : array-like, default=None
+        For "roc_auc" and "brier": the score or probability of `pos_label`, or a column for each
+        label: by its name in a DataFrame, or else in the order of `labels`, or sorted.
+    delta, groups, per_class, metric, pos_label, average, side
+        As in `certify`.
+    prevalence, sample_weight, max_weight, labels
+        As in `certify`.
+
+    Returns
+    -------
+    Certificate or dict
+        With `per_class`, a certificate for each label. They hold together.
+
+    Examples
+    --------
+    >>> y_true, y_pred = [0, 0, 1, 1, 1] * 100, [0, 1, 1, 1, 1] * 100
+    >>> certificate = certify_predictions(y_true, y_pred, metric="precision")
+    >>> print(f"{certificate.estimate:.2f} observed, and at least {certificate.value:.2f}")
+    0.75 observed, and at least 0.71
+    """
+    delta = check_delta(delta)
+    request = Request(
+        metrics=[metric],
+        pos_label=pos_label,
+        average=average,
+        side=side,
+        prevalence=prevalence,
+        groups=groups,
+        sample_weight=sample_weight,
+        max_weight=max_weight,
+        per_class=per_class,
+        labels=labels,
+    )
+    return study_of_predictions(y_true, y_pred, y_score, request).certify(delta)

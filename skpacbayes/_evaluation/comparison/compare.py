@@ -1,0 +1,182 @@
+"""Fitting the models on shared blind splits."""
+
+import time
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.exceptions import FitFailedWarning
+
+from skpacbayes._data.columns import warn_if_misaligned
+from skpacbayes._data.labels import check_labels
+from skpacbayes._data.limits import FITS
+from skpacbayes._data.parameters import check_count, check_delta, check_number, seeded_clone
+from skpacbayes._data.split import PriorNeed, Split, draw_seed, generator, split_rows
+from skpacbayes._data.tables import Array, Table, as_table, take_rows
+from skpacbayes._data.units import Units, check_groups
+from skpacbayes._data.warn import each_warning_once, warn
+from skpacbayes._estimators.composing.search import BoundSearchCV
+from skpacbayes._estimators.parallel import Workers
+from skpacbayes._evaluation.certify import certify_request
+from skpacbayes._evaluation.study.request import Request
+from skpacbayes._evaluation.study.scored import labelling_of
+from skpacbayes._guards.nesting import fit_with, unwrap
+from skpacbayes._guards.standing import refuse_if_unsound
+from skpacbayes._metrics.by_class import NotCoveredError
+from skpacbayes._metrics.names import metric_named
+from skpacbayes.exceptions import VacuousBoundWarning
+
+from .result import Comparison, Run
+
+
+def compare(
+    models: Mapping[str, Any],
+    X: Table,
+    y: Any,
+    test_size: float = 0.25,
+    n_repeats: int = 5,
+    groups: Any = None,
+    n_jobs: int | None = None,
+    random_state: Any = None,
+    *,
+    delta: float = 0.05,
+    verbose: int = 0,
+    metric: Any = "error",
+    pos_label: Any = None,
+    average: str = "binary",
+) -> Comparison:
+    """Fit clones of certified and standard classifiers on the same random splits.
+
+    Parameters
+    ----------
+    models : dict
+        Classifiers by name. A pipeline whose certificate would not stand is refused.
+    X, y : array-like
+        All the labelled rows.
+    test_size : float or int, default=0.25
+        The fraction or count of rows (or groups) that each split keeps for testing.
+    n_repeats : int, default=5
+        The number of splits. They are never stratified.
+    groups : array-like, default=None
+        The source of each row. Splits keep groups whole, and all figures weigh groups equally.
+    n_jobs : int, default=None
+        The number of joblib workers.
+    random_state : int, RandomState or None, default=None
+        Seeds the splits, and each model whose own seed is None.
+    delta : float, default=0.05
+        The level of the test-set bounds. A certificate has its model's own.
+    verbose : int, default=0
+        Whether to show a progress bar, which needs tqdm.
+    metric, pos_label, average
+        What to compare, as in `certify`. On imbalanced data, try "balanced_accuracy" or "recall".
+        A model has no certificate for a metric that its own training rows cannot bound.
+
+    Returns
+    -------
+    Comparison
+        It prints as a table. A model that fails is reported there and in a warning.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from skpacbayes import CatoniSVC
+    >>> models = {"svc": CatoniSVC(), "bayes": GaussianNB()}
+    >>> result = compare(models, *load_breast_cancer(return_X_y=True), random_state=0)
+    >>> result.summary["svc"]["certificate"] < 0.1
+    True
+    """
+    _check_models(models)
+    warn_if_misaligned(y=y, X=X, groups=groups)
+    delta, X, rng = check_delta(delta), as_table(X), generator(random_state)
+    y = check_labels(y, X.shape[0])
+    groups = None if groups is None else check_groups(groups, len(y))
+    n_units = Units.from_groups(groups, len(y)).n
+    size = check_number("test_size", test_size)
+    n_test = int(np.ceil(size if isinstance(test_size, Integral) else size * n_units))
+    if n_test >= n_units:
+        raise ValueError(f"test_size={test_size} leaves nothing to train on. Lower it.")
+    # A split can lack a rare class, and an average must be over the same classes in each.
+    labels = None if metric == "error" else np.unique(y)
+    request = Request(metrics=[metric], pos_label=pos_label, average=average, labels=labels)
+    asked = metric_named(metric)
+    quantity = asked.quantity(labelling_of([np.unique(y)], request))  # refuses before any fit
+    jobs = []
+    FITS.check(check_count("n_repeats", n_repeats) * len(models), "Lower n_repeats.")
+    for repeat in range(n_repeats):
+        # The test rows are the bound rows of a test-set bound.
+        split = split_rows(len(y), PriorNeed(), n_units - n_test, None, groups, rng)
+        seed = draw_seed(rng)
+        jobs += [
+            (name, repeat, seeded_clone(m, seed, override=False), split)
+            for name, m in models.items()
+        ]
+    run = partial(_run, X, y, replace(request, groups=groups), delta)
+    with each_warning_once():
+        runs = Workers(n_jobs, verbose).map(run, jobs, "Comparing")
+    for name, error in {run.model: run.error for run in runs if run.error}.items():
+        warn(f"{name!r} failed: {error}", FitFailedWarning)
+    unit = "rows" if groups is None else "groups"
+    side = "upper" if request.is_upper(asked) else "lower"
+    return Comparison(tuple(runs), n_units - n_test, n_test, unit, delta, quantity.text, side)
+
+
+def _check_models(models: Any) -> None:
+    if not isinstance(models, Mapping) or not models:
+        raise ValueError(
+            f"models must be a non-empty dict of names and classifiers; got {models!r}."
+        )
+    for name, model in models.items():
+        if not hasattr(model, "get_params") or not is_classifier(model):
+            raise ValueError(
+                f"compare takes scikit-learn classifiers only, and {name!r} is not one."
+            )
+        if unwrap(model).is_certified:
+            refuse_if_unsound(model)
+        if isinstance(search := unwrap(model).last_step, BoundSearchCV):
+            _check_models({f"{name} {i}": each for i, each in enumerate(search._candidates())})
+
+
+def _run(
+    X: Table, y: Array, request: Request, delta: float, job: tuple[str, int, Any, Split]
+) -> Run:
+    name, repeat, model, split = job
+
+    def side_of(rows: Array) -> tuple[Table, Array, Request]:
+        groups = None if request.groups is None else request.groups[rows]
+        return take_rows(X, rows), y[rows], replace(request, groups=groups)
+
+    X_train, y_train, own = side_of(split.prior)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", VacuousBoundWarning)  # the table shows it
+            start = time.perf_counter()
+            fit_with(
+                model, X_train, y_train, groups=own.groups if unwrap(model).is_certified else None
+            )
+            fit_time = time.perf_counter() - start
+            certificate = (
+                _own_bound(model, X_train, y_train, own) if unwrap(model).is_certified else np.nan
+            )
+            tested: Any = certify_request(model, *side_of(split.bound), delta)
+    except Exception as failure:  # one model must not lose the others' results
+        return Run(name, repeat, error=f"{type(failure).__name__}: {failure}")
+    estimate = np.nan if tested.estimate is None else tested.estimate
+    return Run(name, repeat, estimate, certificate, tested.value, fit_time)
+
+
+def _own_bound(model: Any, X: Table, y: Array, request: Request) -> float:
+    """From the training rows, or NaN if they cannot give it."""
+    refuse_if_unsound(model, X)
+    try:
+        found: Any = certify_request(
+            model, X, y, request, unwrap(model).last_step.certificate_.delta
+        )
+    except NotCoveredError:
+        return np.nan
+    return found.value

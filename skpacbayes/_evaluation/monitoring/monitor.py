@@ -1,0 +1,275 @@
+"""The RiskMonitor class."""
+
+import json
+import re
+from ast import literal_eval
+from typing import Any
+
+import numpy as np
+
+from skpacbayes._certificate import Certificate, Quantity, Statement
+from skpacbayes._certificate.storage import damaged, read_document, typed_fields
+from skpacbayes._data.columns import warn_if_misaligned
+from skpacbayes._data.domains import count, finite, non_negative, rate
+from skpacbayes._data.labels import check_same_kind
+from skpacbayes._data.parameters import check_delta, check_number
+from skpacbayes._data.tables import Array, is_sharded
+from skpacbayes._data.units import Units
+from skpacbayes._data.warn import warn
+from skpacbayes._evaluation.study.scored import true_values
+from skpacbayes._metrics.answers import Answers
+from skpacbayes._theory.theorems.running import Running
+
+from .stream import Stream
+
+FORMAT, VERSION = "skpacbayes.monitor", 1
+_WHOLE = (int, type(None))
+_FIELDS: dict[str, Any] = {
+    "level": float,
+    "delta": float,
+    "label": (str, int, float, type(None)),
+    "needs_groups": bool,
+    "n_rows": int,
+    "alarm_at": _WHOLE,
+    "stream": dict,
+}
+_STREAM_FIELDS: dict[str, Any] = {
+    "steps": int,
+    "total": (int, float),
+    **dict.fromkeys(("growth", "stakes", "marks"), list),
+    "alarm_step": _WHOLE,
+}
+_QUANTITIES = {
+    "upper": re.compile(
+        r"error rate(?: on class (.+?)(?: \(averaged .*\))?| in use| in the target domain)?"
+    ),
+    "lower": re.compile(r"accuracy(?: in use)?|recall for class (.+)"),
+}
+_ASSUMPTIONS = (
+    "Each prediction was made before its label was known, and rows arrive in an order that does "
+    "not depend on how they turn out. They need not be independent, and the model may change.",
+    "The bound is on the mean, over these rows, of each one's chance of an error given all that "
+    "came before. It is not about future rows.",
+)
+_GROUPS = "The groups count once each, with the mean error of their rows."
+_ROWS_TO_MISS_A_LABEL = 200
+
+
+class RiskMonitor:
+    """Raises an alarm once the error rate has passed a level, as labels arrive.
+
+    Look as often as you like. While no row's chance of an error is above the level, the chance of
+    ever raising the alarm is at most δ. Rows need not be independent. The state has a constant
+    size, and does not depend on how the rows are batched.
+
+    It tests every stretch of rows, so a few bad hours ring it even if the mean stays below the
+    level. To watch the daily mean, pass each row's day as `groups`.
+
+    Parameters
+    ----------
+    level : float or Certificate
+        The error rate that must not be passed. A certificate of an error rate, accuracy or recall
+        gives its own, and its class if it has one. Its δ then adds to this one.
+    delta : float, default=0.05
+        The probability of a false alarm over the whole life of the monitor.
+    label : label, default=None
+        To watch the error rate on the rows of this class alone.
+
+    Attributes
+    ----------
+    alarm_ : bool
+        Whether the alarm has been raised. It stays raised.
+    alarm_at_ : int or None
+        How many rows had been given when it was.
+    certificate_ : Certificate
+        A bound on the error rate of the rows so far, which holds after every row at once, at δ
+        alone. It is the certificate to use for data that is ordered in time.
+    n_rows_ : int
+        The rows given so far.
+
+    Examples
+    --------
+    >>> monitor = RiskMonitor(0.1).update([1] * 1000, ([1] * 19 + [0]) * 50)
+    >>> monitor.alarm_, monitor.certificate_.value < 0.1
+    (False, True)
+    >>> monitor.update([1] * 1000, [1, 1, 0, 1] * 250).alarm_at_
+    1115
+    """
+
+    def __init__(
+        self, level: float | Certificate, *, delta: float = 0.05, label: Any = None
+    ) -> None:
+        self._needs_groups = self._has_groups = False
+        if isinstance(level, Certificate):
+            self._needs_groups = level._has_groups
+            level, label = _level_and_label(level, label, grouped=self._needs_groups)
+        self.level, self.delta = check_number("level", level, rate), check_delta(delta)
+        if self.level in (0, 1):
+            raise ValueError(
+                "level must lie strictly between 0 and 1, and a certificate not be vacuous."
+            )
+        self.label = label.item() if isinstance(label, np.generic) else label
+        if not isinstance(self.label, _FIELDS["label"]):
+            raise ValueError(f"label must be text or a number; got {label!r}.")
+        self.n_rows_, self._stream = 0, Stream()
+        self.alarm_at_: int | None = None
+
+    @property
+    def alarm_(self) -> bool:
+        return self.alarm_at_ is not None
+
+    @property
+    def certificate_(self) -> Certificate:
+        steps, total = self._stream.steps, self._stream.total
+        risk = min(total / max(steps, 1), 1.0)
+        claim = Running.claim(risk=risk, n=steps).with_estimate(risk if steps else None)
+        quantity = Quantity(rows="" if self.label is None else f"on class {self.label!r}")
+        predictor = "whatever made the monitored predictions"
+        assumptions = _ASSUMPTIONS + (_GROUPS,) * self._has_groups
+        return Statement(
+            predictor, self.delta, assumptions, quantity.over("over the rows so far")
+        ).issue(claim)
+
+    def update(self, y_true: Any, y_pred: Any, *, groups: Any = None) -> "RiskMonitor":
+        """Take further rows, in the order in which they were predicted. If it fails, it takes none.
+
+        Parameters
+        ----------
+        y_true, y_pred : array-like of shape (n_rows,)
+            Their labels, and what the model predicted before those were known.
+        groups : array-like, default=None
+            The source of each row. A group counts once, and must come whole in one update.
+
+        Returns
+        -------
+        self : object
+        """
+        if is_sharded(y_true) or is_sharded(y_pred):
+            raise ValueError("A monitor takes rows in order, from memory. Pass them computed.")
+        if np.shape(y_true) == np.shape(y_pred) == (0,):
+            return self
+        warn_if_misaligned(y_true=y_true, y_pred=y_pred, groups=groups)
+        losses, last_rows = self._losses(y_true, y_pred, groups)
+        stream = self._stream.after(losses, self.level, self.delta)
+        alarm_at = self.alarm_at_
+        if alarm_at is None and stream.alarm_step is not None:
+            alarm_at = self.n_rows_ + int(last_rows[stream.alarm_step - self._stream.steps - 1]) + 1
+        self._stream, self.alarm_at_, self.n_rows_ = stream, alarm_at, self.n_rows_ + len(y_true)
+        self._has_groups |= groups is not None
+        return self
+
+    def _losses(self, y_true: Any, y_pred: Any, groups: Any) -> tuple[Array, Array]:
+        """Each step's loss, and the position of the row that completes it."""
+        y = true_values(y_true, are_labels=True)
+        errs, rows = Answers(y_pred, None).labels(y) != y, np.arange(len(y))
+        if self._needs_groups and groups is None:
+            raise ValueError("The level was certified with groups. Pass each row's group too.")
+        if self.label is not None:
+            check_same_kind(np.array([self.label]), y, "The monitor's label")
+            rows = np.flatnonzero(y == self.label)
+            if not (len(rows) or self._stream.steps):
+                self._warn_of_absent_label(y)
+        if groups is None or not len(rows):
+            return errs[rows].astype(float), rows
+        units = Units.from_groups(groups, len(y)).subset(rows)
+        last_rows = np.zeros(units.n, np.intp)
+        np.maximum.at(last_rows, units.of_row, rows)
+        return units.means(errs[rows]), np.maximum.accumulate(last_rows)
+
+    def _warn_of_absent_label(self, y: Array) -> None:
+        """A rare class can be missing from a few rows, and a misspelt one is missing from all."""
+        seen = np.unique(y).tolist()
+        spellings = {str(label).strip().casefold() for label in seen}
+        has_waited = self.n_rows_ < _ROWS_TO_MISS_A_LABEL <= self.n_rows_ + len(y)
+        if has_waited or str(self.label).strip().casefold() in spellings:
+            warn(
+                f"No row so far has the label {self.label!r}, so the monitor has watched none. "
+                f"These rows have {seen[:5]}. Check the label's spelling."
+            )
+
+    def to_json(self) -> str:
+        """The whole state as versioned JSON text, from which every later release can go on."""
+        fields = (
+            self.level,
+            self.delta,
+            self.label,
+            self._needs_groups,
+            self.n_rows_,
+            self.alarm_at_,
+        )
+        state = dict(zip(_FIELDS, (*fields, self._stream._asdict()), strict=True))
+        state["has_groups"] = self._has_groups
+        return json.dumps({"format": FORMAT, "version": VERSION, **state}, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "RiskMonitor":
+        """Go on from the text that `to_json` wrote."""
+        document = read_document(text, FORMAT, VERSION, "monitor")
+        fields = typed_fields(document, _FIELDS, "monitor")
+        stream = typed_fields(fields["stream"], _STREAM_FIELDS, "monitor")
+        try:
+            monitor = cls(fields["level"], delta=fields["delta"], label=fields["label"])
+            monitor._stream = _checked_stream(stream)
+            _check_counts(monitor._stream, fields["n_rows"], fields["alarm_at"])
+        except ValueError as error:
+            raise damaged("monitor", error) from error
+        monitor._needs_groups = fields["needs_groups"]
+        has_fewer_steps = fields["label"] is None and stream["steps"] < fields["n_rows"]
+        monitor._has_groups = document.get("has_groups", fields["needs_groups"] or has_fewer_steps)
+        monitor.n_rows_, monitor.alarm_at_ = fields["n_rows"], fields["alarm_at"]
+        return monitor
+
+    def __getstate__(self) -> str:
+        return self.to_json()
+
+    def __setstate__(self, text: str) -> None:
+        vars(self).update(vars(RiskMonitor.from_json(text)))
+
+    def __repr__(self) -> str:
+        status, steps = "no alarm", f"{self._stream.steps:,}{' groups' * self._has_groups}"
+        if self.alarm_at_:
+            status = (
+                f"alarm at row {self.alarm_at_:,}. It tests every stretch of rows, not their mean: "
+                "where errors bunch in time, pass groups, such as days"
+            )
+        watched = (
+            f" ({steps} of {self.label!r})"
+            if self.label is not None
+            else f" in {steps}" * self._has_groups
+        )
+        return f"<RiskMonitor at level {self.level:.4g}: {self.n_rows_:,} rows{watched}, {status}>"
+
+
+def _level_and_label(certificate: Certificate, label: Any, *, grouped: bool) -> tuple[float, Any]:
+    found = _QUANTITIES[certificate.side].fullmatch(certificate.quantity)
+    try:
+        own = literal_eval(found[1]) if found and found[1] else None
+    except (ValueError, SyntaxError):  # a subgroup follows the label
+        found = None
+    # With groups, recall weighs a group by its rows of that class, and the monitor does not.
+    if not found or (grouped and certificate.quantity.startswith("recall")):
+        raise ValueError(
+            f"A monitor watches an error rate, overall or on one class, and this certificate is on "
+            f"the {certificate.quantity}. Pass certificate_, one of class_certificates_, or a "
+            "number."
+        )
+    if label is not None and label != own:
+        raise ValueError(f"The certificate is on the {certificate.quantity}. Leave label out.")
+    return certificate.value if certificate.side == "upper" else 1 - certificate.value, own
+
+
+def _check_counts(stream: Stream, n_rows: int, alarm_at: int | None) -> None:
+    if (alarm_at is None) != (stream.alarm_step is None):
+        raise ValueError("alarm_at and the stream disagree on whether the alarm was raised.")
+    if not (0 <= (stream.alarm_step or 0) <= stream.steps <= n_rows and (alarm_at or 0) <= n_rows):
+        raise ValueError("its counts of rows contradict one another.")
+
+
+def _checked_stream(fields: dict[str, Any]) -> Stream:
+    for name in ("growth", "stakes", "marks"):
+        if finite(name, fields[name]).shape != np.shape(getattr(Stream(), name)):
+            raise ValueError(f"{name} has the wrong length.")
+        fields[name] = tuple(map(float, fields[name]))
+    if non_negative("total", fields["total"]) > count("steps", fields["steps"]):
+        raise ValueError("it has more errors than rows.")
+    return Stream(**fields)

@@ -1,0 +1,72 @@
+"""The state of a sequential test of "the chance of an error has never been above the level".
+
+It bets on several higher rates, and opens a new bet at every step so that a long quiet spell does
+not delay the alarm. Under the hypothesis, the total wealth reaches 1/δ with probability at most δ.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skpacbayes._data.tables import Array, row_blocks
+
+# Stored monitors go on with these: they can never change.
+_ODDS_RATIOS = np.array([1.05, 1.15, 1.35, 1.7, 2.3, 3.5, 7.0, 25.0])
+_RESTART = 100.0
+_MARKS = 64
+_UNOPENED = -1e300
+
+
+class Stream(NamedTuple):
+    """Every number is a running total, so batching changes nothing, to the last bit."""
+
+    steps: int = 0
+    """The losses so far: one for each row, or for each group."""
+    total: float = 0.0
+    growth: tuple[float, ...] = (0.0,) * len(_ODDS_RATIOS)
+    """For each higher rate, the logarithm of what a bet opened at the start would be worth."""
+    stakes: tuple[float, ...] = (_UNOPENED,) * len(_ODDS_RATIOS)
+    """The logarithm of all bets on it, each divided by that growth when it was opened."""
+    marks: tuple[float, ...] = (0.0,) * _MARKS
+    """For a plot: the total after each multiple of `stride` steps."""
+    alarm_step: int | None = None
+
+    @property
+    def stride(self) -> int:
+        return _stride(self.steps)
+
+    def after(self, losses: Array, level: float, delta: float) -> "Stream":
+        """With these further losses in [0, 1], in order."""
+        stream = self
+        for block in row_blocks(len(losses), 2**10):
+            stream = stream._after(losses[block], level, delta)
+        return stream
+
+    def _after(self, losses: Array, level: float, delta: float) -> "Stream":
+        # An error's factor is rate/level, and that of a right answer (1 − rate)/(1 − level).
+        if_right = 1 / (1 - level + level * _ODDS_RATIOS[:, None])
+        distinct, which = np.unique(losses, return_inverse=True)
+        gains = np.log(if_right * (1 + (_ODDS_RATIOS[:, None] - 1) * distinct))[:, which]
+        growth = np.cumsum(np.column_stack([self.growth, gains]), axis=1)
+        times = self.steps + np.arange(1, len(losses) + 1) + _RESTART
+        opened = np.log(_RESTART / ((times - 1) * times)) - growth[:, :-1]
+        stakes = np.logaddexp.accumulate(np.column_stack([self.stakes, opened]), axis=1)
+        alarm_step = self.alarm_step
+        if alarm_step is None:
+            wealth = np.exp(np.minimum(growth + stakes, 700)[:, 1:]).mean(axis=0) + _RESTART / times
+            if (has_won := wealth >= (1 + 1e-9) / delta).any():
+                alarm_step = self.steps + int(has_won.argmax()) + 1
+        totals, steps = np.cumsum(np.append(self.total, losses)), self.steps + len(losses)
+        stride = _stride(steps)
+        kept = self.marks[stride // self.stride - 1 :: stride // self.stride][
+            : self.steps // stride
+        ]
+        new = totals[stride * (len(kept) + 1) - self.steps :: stride].tolist()
+        marks = (*kept, *new, *[0.0] * _MARKS)[:_MARKS]
+        ends = (tuple(each[:, -1].tolist()) for each in (growth, stakes))
+        return Stream(steps, float(totals[-1]), next(ends), next(ends), marks, alarm_step)
+
+
+def _stride(steps: int) -> int:
+    """The least power of 2 at which the marks span this many steps."""
+    return 1 << (max(steps - 1, 0) // _MARKS).bit_length()

@@ -1,0 +1,171 @@
+"""A certificate for a model that has seen every labelled row."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.utils.validation import check_is_fitted
+
+from skpacbayes._certificate import Certificate, Quantity, Statement
+from skpacbayes._data.columns import warn_if_misaligned
+from skpacbayes._data.labels import check_same_kind
+from skpacbayes._data.parameters import check_delta
+from skpacbayes._data.tables import Table, is_sharded
+from skpacbayes._data.units import Units
+from skpacbayes._estimators.base import CertifiedClassifier
+from skpacbayes._guards.nesting import unwrap
+from skpacbayes._guards.row_wise import refuse_batch_statistics
+from skpacbayes._guards.standing import refuse_if_changed, refuse_if_unsound
+from skpacbayes._guards.training_rows import check_unseen
+from skpacbayes._metrics.answers import answers_of
+from skpacbayes._theory.theorems import fixed_predictor_claim
+from skpacbayes._theory.theorems.refit import Refit
+
+from .batch import error_certificate
+from .study.set_up import STORED
+
+_ASSUMPTION = (
+    "The unlabelled rows are further independent draws from the distribution met in use. Neither "
+    "model was fitted on them, and the new model was not chosen by them."
+)
+
+
+def certify_refit(
+    model: Any,
+    X_unlabeled: Table,
+    *,
+    reference: Any,
+    certificate: Certificate | None = None,
+    delta: float = 0.05,
+    groups: Any = None,
+) -> Certificate:
+    """Carry a bound on the error rate over to another classifier, from unlabelled rows alone.
+
+    The new model errs only where the reference does, or where the two differ. So it may be refitted
+    on all the labelled rows, distilled or converted, and pays for how often it disagrees.
+
+    Parameters
+    ----------
+    model : classifier
+        Anything with a ``predict`` that treats each row on its own.
+    X_unlabeled : array-like
+        Rows that neither model has seen, from the distribution that they will meet.
+    reference : classifier
+        The fitted model that has a certificate.
+    certificate : Certificate, default=None
+        The reference's bound on its error rate or accuracy, as from `certify`. None means its own.
+    delta : float, default=0.05
+        The probability with which the result may fail. Half goes to restating that certificate.
+    groups : array-like, default=None
+        The source of each unlabelled row, if the reference was certified with groups.
+
+    Returns
+    -------
+    Certificate
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from skpacbayes import CatoniSVC
+    >>> X, y = make_classification(4000, random_state=0)
+    >>> X, y, X_unlabeled = X[:2000], y[:2000], X[2000:]
+    >>> reference, shipped = CatoniSVC(random_state=0).fit(X, y), LogisticRegression().fit(X, y)
+    >>> certify_refit(shipped, X_unlabeled, reference=reference).value < reference.bound_ + 0.04
+    True
+    """
+    delta, given = check_delta(delta), _reference_certificate(reference, certificate, X_unlabeled)
+    if is_sharded(X_unlabeled):
+        raise ValueError(
+            "certify_refit takes rows in memory. Pass a computed random sample of them."
+        )
+    if certificate is not None and _are_one(model, reference):
+        raise ValueError(
+            "model and reference are one object, so fitting the new model has replaced the one "
+            "that was certified. Fit sklearn.base.clone(reference), and certify the reference anew."
+        )
+    warn_if_misaligned(X_unlabeled=X_unlabeled, groups=groups)
+    for each in (reference, model):
+        check_unseen(
+            each,
+            X_unlabeled,
+            refusal="X_unlabeled holds a model's own training rows, on which two models agree more "
+            "than elsewhere.",
+            remedy="Pass rows that neither model has seen.",
+        )
+    if given._has_groups != (groups is not None):
+        raise ValueError("Pass groups if the reference was certified with groups, and only then.")
+    if certificate is None:
+        inside = unwrap(reference)
+        inside.estimator._warn_if_shifted(inside.rows(X_unlabeled))
+    answers = []
+    for each in (model, reference):
+        refuse_batch_statistics(each, X_unlabeled)
+        answers.append(answers_of(each, X_unlabeled))
+    expected = answers[1].labels(answers[1].predictions)
+    check_same_kind(np.ravel(answers[0].predictions), expected, "The new model")
+    differs = answers[0].labels(expected) != expected
+    disagreement = fixed_predictor_claim(differs, Units.from_groups(groups, len(differs)))
+    claim = Refit.of("sum", [given._claim, disagreement], [1.0, 1.0, 0.0])
+    statement = Statement(
+        f"the given {type(model).__name__}",
+        delta,
+        (*given.assumptions, _ASSUMPTION),
+        Quantity(rows="in use" * given.quantity.endswith("in use")),
+    )
+    return statement.report(claim, "A model that agrees more with the reference would help.")
+
+
+def _reference_certificate(reference: Any, given: Any, X: Table) -> Certificate:
+    if given is None:
+        if not (unwrap(reference).is_certified and is_classifier(reference)):
+            raise ValueError(
+                f"{type(reference).__name__} has no certificate of its error rate. Pass "
+                "certificate=certify(reference, X_test, y_test)."
+            )
+        check_is_fitted(unwrap(reference).estimator)
+        refuse_if_unsound(reference, X)
+        refuse_if_changed(unwrap(reference).estimator)
+        return error_certificate(unwrap(reference).estimator)
+    is_error_rate = isinstance(given, Certificate) and (
+        (given.quantity.removesuffix(" in use"), given.side)
+        in (("error rate", "upper"), ("accuracy", "lower"))
+    )
+    if not (is_error_rate and given.assumptions and given._claim.record.is_ours and given.verify()):
+        raise ValueError(
+            "certificate must be an unedited bound on the reference's overall error rate or "
+            f"accuracy, by a theorem of skpacbayes; got {given!r}."
+        )
+    if not _is_about(given, reference):
+        raise ValueError(
+            f"That certificate is about {given.predictor}, not the reference's predict as it is "
+            "now. Pass certify(reference, X_test, y_test), or for a model of skpacbayes leave "
+            "certificate out."
+        )
+    return given
+
+
+def _are_one(model: Any, reference: Any) -> bool:
+    """Whether the same objects predict for both. Two pipelines can share their last step."""
+    first, second = unwrap(model), unwrap(reference)
+    return first.estimator is second.estimator and len(first.steps) == len(second.steps)
+
+
+def _is_about(given: Certificate, reference: Any) -> bool:
+    """As far as can be told: a test-set bound knows only the class of its model."""
+    inside = unwrap(reference)
+    if given.predictor == STORED:
+        return True
+    if given.predictor.startswith("the given "):
+        names = {type(layer.model).__name__ for layer in inside.layers if not layer.steps}
+        wrappers = {"FrozenEstimator", "GridSearchCV", "RandomizedSearchCV"}
+        return given.predictor.split()[2].rstrip(",") in names | wrappers
+    if not isinstance(inside.estimator, CertifiedClassifier):
+        return False
+    refuse_if_changed(inside.estimator)
+    own = inside.estimator.certificates_.values()
+    alike = [each.inputs for each in own if each.theorem == given.theorem]
+    counts = [name for name in ("n", "errors", "risk", "kl") if name in given.inputs]
+    return given.predictor == inside.estimator.certificate_.predictor and (
+        not alike or any(all(each.get(n) == given.inputs[n] for n in counts) for each in alike)
+    )

@@ -1,0 +1,1 @@
+"""From a model and labelled rows to a certificate of any metric."""

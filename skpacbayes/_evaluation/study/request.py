@@ -1,0 +1,97 @@
+"""What a user asks of some scored rows, checked."""
+
+from collections.abc import Sized
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skpacbayes._data.columns import warn_if_misaligned
+from skpacbayes._data.domains import non_negative
+from skpacbayes._data.labels import as_column
+from skpacbayes._data.parameters import check_number, check_option
+from skpacbayes._data.tables import Array
+from skpacbayes._data.units import Units
+from skpacbayes._data.warn import warn
+from skpacbayes._metrics.base import Metric
+
+from .subgroups import columns_of
+
+_HANDFUL = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The arguments that `certify`, `certify_predictions` and the reports share."""
+
+    metrics: list[Any] | None
+    """None asks for those that suit the labels and the model."""
+    pos_label: Any = None
+    average: str = "binary"
+    side: str | None = None
+    prevalence: Any = None
+    groups: Any = None
+    sample_weight: Any = None
+    max_weight: float | None = None
+    per_class: bool = False
+    by: Any = None
+    by_values: Any = None
+    labels: Any = None
+
+    def __post_init__(self) -> None:
+        check_option("average", self.average, ("binary", "macro", "micro"))
+        if self.side is not None:
+            check_option("side", self.side, ("upper", "lower"))
+        if isinstance(self.labels, str) or not isinstance(self.labels, Sized | None):
+            raise ValueError(f"labels must be a list of classes; got {self.labels!r}.")
+        if (self.sample_weight is None) != (self.max_weight is None):
+            raise ValueError(
+                "sample_weight and max_weight go together. max_weight is the largest weight that "
+                "the design allows, not the largest that occurred."
+            )
+
+    @property
+    def is_plain_error(self) -> bool:
+        """Whether it asks for no more than an upper bound on the error rate."""
+        is_unweighted = self.prevalence is None and self.sample_weight is None
+        return self.metrics == ["error"] and self.side != "lower" and is_unweighted
+
+    def is_upper(self, metric: Metric) -> bool:
+        return not metric.is_gain if self.side is None else self.side == "upper"
+
+    def warn_if_misaligned(self, **tables: Any) -> None:
+        by = {f"by[{name!r}]": column for name, column in columns_of(self.by).items()}
+        warn_if_misaligned(**tables, groups=self.groups, sample_weight=self.sample_weight, **by)
+
+    def units(self, n_rows: int) -> Units:
+        units = Units.from_groups(self.groups, n_rows)
+        if units.has_groups and units.n <= min(_HANDFUL, n_rows / 5):
+            warn(
+                f"groups has only {units.n} values, and each counts as one independent draw, so "
+                "the bound will be very loose. For a bound on each subgroup, such as a region, "
+                "pass it as by= to certification_report or prediction_report."
+            )
+        return units
+
+    def weights(self, n_rows: int) -> Array | None:
+        """As parts of `max_weight`."""
+        if self.sample_weight is None:
+            return None
+        limit = check_number("max_weight", self.max_weight)
+        weights = non_negative(
+            "sample_weight", as_column(self.sample_weight, "sample_weight", n_rows)
+        )
+        if weights.max() > limit * (1 + 1e-6):  # float32 weights round up as often as down
+            raise ValueError(
+                f"A weight of {weights.max():g} is above max_weight={limit:g}. The limit must hold "
+                "by design for any row that could have been drawn: check both."
+            )
+        return np.minimum(weights / limit, 1.0)
+
+    def weights_in_words(self) -> str:
+        return (
+            f"The {'rows' if self.groups is None else 'groups'} are independent draws. Each weight "
+            "is known by design, not estimated, and is proportional to how much more common such a "
+            "row is in use than here. Every row that can occur in use could occur here, with a "
+            f"weight of at most {self.max_weight:g}."
+        )

@@ -1,0 +1,89 @@
+"""Dask collections as partitions that line up, and a job mapped over them and added up."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+from uuid import uuid4
+
+from sklearn import config_context, get_config
+
+from skpacbayes._data.tables import Table, is_sharded
+from skpacbayes._data.warn import warn
+
+_FAN_IN = 8
+
+
+class Shards:
+    """Tables by name, of which None stands for one that was not given."""
+
+    def __init__(self, tables: Mapping[Any, Table]) -> None:
+        given = {name: table for name, table in tables.items() if table is not None}
+        if strays := [name for name, table in given.items() if not is_sharded(table)]:
+            raise ValueError(
+                f"{strays[0]} is in memory, and other inputs are Dask collections. Pass them all "
+                "as columns of one Dask DataFrame, or as Dask arrays."
+            )
+        self.partitions = {name: _partitions(table) for name, table in given.items()}
+        if len({len(parts) for parts in self.partitions.values()}) > 1:
+            raise _misaligned()
+        if len({_shuffles(parts[0]) for parts in self.partitions.values()}) > 1:
+            warn(
+                "The Dask inputs do not all come from one run of a merge or shuffle, and two runs "
+                "can order the rows differently. Call persist() on the whole DataFrame first, and "
+                "take every column from the result."
+            )
+
+    def total(
+        self,
+        job: Callable[[dict[Any, Table]], Any],
+        add: Callable[[Sequence[Any]], Any],
+        *names: Any,
+    ) -> Any:
+        """`job` of each partition of the named tables, or of all, reduced with `add`."""
+        from dask import delayed  # installed, since these are its collections
+
+        own = {name: each for name, each in self.partitions.items() if name in names or not names}
+        # As one node of the graph, the job and its model travel once, and outlive a lost worker.
+        shared = delayed(_Job(job, list(own)), name=f"certify-{uuid4()}", traverse=False)
+        results = [delayed(_run)(shared, *parts) for parts in zip(*own.values(), strict=True)]
+        while len(results) > 1:
+            starts = range(0, len(results), _FAN_IN)
+            results = [delayed(add)(results[start : start + _FAN_IN]) for start in starts]
+        return results[0].compute()
+
+
+class _Job:
+    def __init__(self, function: Callable[[dict[Any, Table]], Any], names: list[Any]) -> None:
+        self.function, self.names = function, names
+        self.config = get_config()  # scikit-learn's, which a worker or another thread lacks
+
+
+def _run(job: _Job, *parts: Table) -> Any:
+    indexes = [part.index for part in parts if hasattr(part, "iloc")]
+    is_same_length = len({part.shape[0] for part in parts}) == 1
+    if not (is_same_length and all(index.equals(indexes[0]) for index in indexes)):
+        raise _misaligned()
+    with config_context(**job.config):
+        return job.function(dict(zip(job.names, parts, strict=True)))
+
+
+def _partitions(table: Table) -> list[Any]:
+    # The optimiser could merge the partitions of one column and not those of another.
+    if not hasattr(table, "rechunk"):
+        return list(table.to_delayed(optimize_graph=False))
+    whole_rows = table.rechunk(dict.fromkeys(range(1, table.ndim), -1))
+    return list(whole_rows.to_delayed(optimize_graph=False).ravel())
+
+
+def _shuffles(partition: Any) -> frozenset[str]:
+    """The steps, still to be run, that leave the order of a partition's rows to chance."""
+    names = {str(key[0] if isinstance(key, tuple) else key) for key in partition.dask}
+    # The tasks that feed a shuffle, "shuffle-partition", get new names in each graph.
+    return frozenset(name for name in names if re.search("shuffle(?!-partition)|hash-?join", name))
+
+
+def _misaligned() -> ValueError:
+    return ValueError(
+        "The Dask inputs are not partitioned alike, so their rows cannot be paired. Take them from "
+        "one DataFrame, or give the arrays the same chunks."
+    )

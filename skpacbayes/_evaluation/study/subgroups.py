@@ -1,0 +1,120 @@
+"""The subgroups of a report: the values of one column, or of each of several."""
+
+from collections.abc import Hashable, Mapping
+from datetime import date
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from skpacbayes._data.columns import declared_values, is_missing, read_column
+from skpacbayes._data.tables import Array, is_frame, is_sharded
+from skpacbayes._data.warn import warn
+
+MISSING = "(missing)"
+_MOST_VALUES = 1000
+
+Values: TypeAlias = dict[str, Hashable]
+"""A column's distinct values, by the text that names each in a report."""
+
+
+class Subgroup(NamedTuple):
+    column: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.column} = {self.value}"
+
+
+def columns_of(by: Any) -> dict[str, Any]:
+    if by is None:
+        return {}
+    if is_sharded(by) and hasattr(by, "rechunk"):  # the name of a Dask array is a hash
+        return {"subgroup": by}
+    if isinstance(by, Mapping) or (is_frame(by) and len(by.shape) == 2):
+        names = getattr(by, "column_names" if hasattr(by, "num_rows") else "columns", by)
+        return {str(name): by[name] for name in names}
+    if isinstance(by, str):
+        raise ValueError(f"by must be a column itself, such as X[{by!r}], not its name.")
+    return {str(getattr(by, "name", None) or "subgroup"): by}
+
+
+def factorised(column: Any, n_rows: int) -> tuple[Values, Array]:
+    """The column's distinct values in order, and each row's position among them."""
+    cells = read_column(column)[0]
+    if cells.shape != (n_rows,):
+        raise ValueError(
+            f"by must hold one value for each of the {n_rows} rows; got {cells.shape}."
+        )
+    if cells.dtype == object:
+        seen: dict[Any, int] = {}
+        codes = np.fromiter((seen.setdefault(cell, len(seen)) for cell in cells), np.intp, n_rows)
+        found = list(seen)
+    else:
+        distinct, codes = np.unique(cells, return_inverse=True)
+        found = list(distinct)
+    values = in_order({_text(value): value for value in (*declared_values(column), *found)})
+    position = {text: i for i, text in enumerate(values)}
+    return values, np.array([position[_text(value)] for value in found], np.int16)[codes]
+
+
+def in_order(values: Values) -> Values:
+    """Numbers and intervals by size, then text."""
+    if len(values) > _MOST_VALUES:
+        raise ValueError(
+            f"by has {len(values):,} distinct values, and the limit is {_MOST_VALUES:,}. Bin it at "
+            "edges that you fix beforehand. For the source of each row, use groups."
+        )
+
+    def key(text: str) -> tuple[bool, float, str]:
+        try:
+            return False, float(text.lstrip("([").partition(",")[0]), text
+        except ValueError:
+            return text == MISSING, np.inf, text
+
+    return {text: values[text] for text in sorted(values, key=key)}
+
+
+def listed_subgroups(found: dict[str, Values], given: Any, *, grouped: bool) -> list[Subgroup]:
+    """The subgroups to report on, from each column's values and the user's `by_values`."""
+    if given is None:
+        if grouped and found:
+            raise ValueError(
+                "With groups, the subgroups must be fixed before the rows are seen. List them, as "
+                "in by_values=['north', 'south']."
+            )
+        return [Subgroup(name, text) for name, values in found.items() for text in values]
+    lists = given if isinstance(given, Mapping) else dict.fromkeys(found, given)
+    if not found or set(map(str, lists)) != set(found):
+        raise ValueError(f"by_values must list the values of each column of by, {list(found)}.")
+    return [
+        each for name, own in lists.items() for each in _matched(str(name), own, found[str(name)])
+    ]
+
+
+def _matched(column: str, listed: Any, values: Values) -> list[Subgroup]:
+    """The listed values, each named as in the column: True finds 1, and a date its midnight."""
+    texts = {_comparable(value): text for text, value in values.items()}
+    for value, text in list(texts.items()):
+        if isinstance(value, np.datetime64):
+            texts[np.datetime_as_string(value, "auto")] = text
+    named = dict.fromkeys(
+        texts.get(_comparable(each), _text(each)) for each in read_column(list(listed))[0]
+    )
+    if not named.keys() & values.keys():
+        warn(
+            f"None of by_values occurs in {column!r}, whose values are like {list(values)[:3]}. "
+            "List them as the column has them."
+        )
+    return [Subgroup(column, text) for text in named]
+
+
+def _comparable(value: Any) -> Hashable:
+    if is_missing(value):
+        return None
+    is_day_or_time = isinstance(value, np.datetime64 | date) and not getattr(value, "tzinfo", None)
+    return np.datetime64(value, "us") if is_day_or_time else value
+
+
+def _text(value: Any) -> str:
+    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return MISSING if is_missing(value) else str(int(value) if is_whole else value)

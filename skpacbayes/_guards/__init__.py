@@ -1,0 +1,1 @@
+"""Checks that a certificate still stands: no leak, no training rows, no changed model."""

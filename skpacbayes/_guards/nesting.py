@@ -1,0 +1,198 @@
+"""Looking inside pipelines, searches and any other wrapper."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+from sklearn import get_config
+from sklearn.feature_selection import SelectorMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from skpacbayes._data.tables import Array, Table, as_table, take_columns
+
+from .read_only import lend
+
+
+class Certified:
+    """The base of every model of ours that has a certificate."""
+
+    def _inner(self) -> Any:
+        """Our pipeline or search returns the model inside: after `fit`, the fitted one."""
+        return None
+
+
+class Layer(NamedTuple):
+    """A model within a wrapper."""
+
+    model: Any
+    steps: tuple[Any, ...] = ()
+    """The transformers that rows pass on their way to it."""
+    met_other_rows: bool = False
+    """Whether the wrapper's `fit` may have given it other values than those steps give."""
+    is_resampled: bool = False
+    """Whether that `fit` may have given it copies of rows."""
+
+    def rows(self, X: Table) -> Table:
+        """X as it reaches this model."""
+        return transform_through(self.steps, X)
+
+
+@dataclass(frozen=True)
+class Unwrapped:
+    """What `unwrap` finds."""
+
+    layers: tuple[Layer, ...]
+    """From the given model inward, for as long as each passes on the next one's predictions."""
+
+    @property
+    def estimator(self) -> Any:
+        """The last layer's model, which makes the predictions."""
+        return self.layers[-1].model
+
+    @property
+    def steps(self) -> tuple[Any, ...]:
+        return self.layers[-1].steps
+
+    def rows(self, X: Table) -> Table:
+        """X as it reaches `estimator`."""
+        return self.layers[-1].rows(X)
+
+    @property
+    def last_step(self) -> Any:
+        """The first layer that is not an ordinary pipeline, since those forward no attribute."""
+        return next(each.model for each in self.layers if not isinstance(each.model, Pipeline))
+
+    @property
+    def is_certified(self) -> bool:
+        """Whether `last_step` has a certificate. Another library's search or wrapper has none."""
+        return isinstance(self.last_step, Certified)
+
+    @property
+    def seed(self) -> Any:
+        """The outermost `random_state` that is set."""
+        seeds = (getattr(each.model, "random_state", None) for each in self.layers)
+        return next((seed for seed in seeds if seed is not None), None)
+
+    def parts(self) -> Iterator[Layer]:
+        """Every model within, at any depth: the layers, their steps, members and voters."""
+        waiting, visited = [self.layers[0]], set()
+        while waiting:
+            if id((layer := waiting.pop()).model) not in visited:
+                visited.add(id(layer.model))
+                yield layer
+                waiting.extend(_parts_of(layer))
+
+
+def unwrap(model: Any) -> Unwrapped:
+    """Look inside any model, fitted or not."""
+    layers = [Layer(model)]
+    while inner := _next_layer(layers[-1]):
+        layers.append(inner)
+    return Unwrapped(tuple(layers))
+
+
+def _next_layer(layer: Layer) -> Layer | None:
+    model = layer.model
+    if isinstance(model, Pipeline):
+        return layer._replace(model=model.steps[-1][1], steps=layer.steps + _applied(model.steps))
+    if isinstance(model, Certified):
+        inner = model._inner()
+    elif type(model) is FrozenEstimator:
+        inner = model.estimator
+    else:
+        inner = getattr(model, "best_estimator_", None)
+    return None if inner is None else layer._replace(model=inner)
+
+
+def _applied(steps: Any) -> tuple[Any, ...]:
+    """Of a pipeline's steps but the last, those that `predict` applies."""
+    return tuple(step for _, step in active_steps(steps[:-1]) if not is_sampler(step))
+
+
+def _parts_of(layer: Layer) -> Iterator[Layer]:
+    model = layer.model
+    if isinstance(model, Pipeline):
+        for i, (_, step) in enumerate(model.steps):
+            steps = layer.steps + _applied(model.steps[: i + 1])
+            is_resampled = layer.is_resampled or any(is_sampler(s) for _, s in model.steps[:i])
+            yield Layer(step, steps, layer.met_other_rows, is_resampled)
+    elif inner := _next_layer(layer):
+        yield inner
+    elif hasattr(model, "estimators_features_"):  # bagging gives each member its own columns
+        for member, columns in zip(model.estimators_, model.estimators_features_, strict=True):
+            picker = FunctionTransformer(_picked, kw_args={"columns": columns})
+            yield layer._replace(model=member, steps=(*layer.steps, picker), is_resampled=True)
+    else:
+        is_unknown = not type(model).__module__.startswith(("sklearn.", "skpacbayes."))
+        for name, part in _held_by(model):
+            is_stacked = name == "final_estimator_"  # it was fitted on out-of-fold predictions
+            is_selected = isinstance(model, SelectorMixin) and hasattr(model, "predict")
+            steps = layer.steps + (model,) * (is_stacked or is_selected)
+            met_other_rows = layer.met_other_rows or is_stacked or is_unknown
+            yield layer._replace(model=part, steps=steps, met_other_rows=met_other_rows)
+
+
+def _held_by(model: Any) -> list[tuple[str, Any]]:
+    """The models among its attributes. Once it has fitted clones, its parameters play no part."""
+    attributes = getattr(model, "__dict__", {}).items()
+    held = [(name, part) for name, value in attributes for part in _models_among(value)]
+    return [(name, part) for name, part in held if name.endswith("_")] or held
+
+
+def _models_among(value: Any) -> list[Any]:
+    entries = list(value.values()) if isinstance(value, Mapping) else value
+    if not isinstance(entries, list | tuple):
+        kind: type = type(value)
+        return [value] * _may_hold_ours(kind)
+    if not any(map(_may_hold_ours, set(map(type, entries)))):  # a vote can have a million stumps
+        return []
+    return [model for entry in entries for model in _models_among(entry)]
+
+
+@cache
+def _may_hold_ours(kind: type) -> bool:
+    if kind.__module__.startswith(("sklearn.tree.", "skpacbayes._estimators.voting.voters.stumps")):
+        return False
+    methods = ("predict", "predict_proba", "transform")
+    is_model = any(name in dir(kind) for name in methods) and not hasattr(kind, "__array__")
+    return is_model or issubclass(kind, list | tuple | FrozenEstimator)
+
+
+def _picked(X: Table, columns: Array) -> Table:
+    return take_columns(as_table(X), columns.tolist())
+
+
+def active_steps(steps: Any) -> list[tuple[str, Any]]:
+    return [(name, step) for name, step in steps if step is not None and step != "passthrough"]
+
+
+def is_sampler(step: Any) -> bool:
+    """Whether it resamples rows in `fit` and does nothing later, as imbalanced-learn's do."""
+    return hasattr(step, "fit_resample") and not hasattr(step, "transform")
+
+
+def transform_through(steps: Iterable[Any], X: Table) -> Table:
+    for step in steps:
+        if isinstance(step, Pipeline):  # its own transform wants its last step to look fitted
+            X = transform_through((each for _, each in active_steps(step.steps)), X)
+        else:
+            X = lend(step.transform, X)
+    return X
+
+
+def fit_with(model: Any, X: Table, y: Any, **metadata: Any) -> Any:
+    """Fit, handing whatever metadata is not None to the certified step. The rows are only lent."""
+    prefix, step = "", model
+    while isinstance(step, Pipeline) and not get_config()["enable_metadata_routing"]:
+        name, step = step.steps[-1]
+        prefix += f"{name}__"
+    given = {prefix + name: value for name, value in metadata.items() if value is not None}
+
+    def fit(X: Table, y: Any, *values: Any) -> None:
+        model.fit(X, y, **dict(zip(given, values, strict=True)))
+
+    lend(fit, X, y, *given.values())
+    return model

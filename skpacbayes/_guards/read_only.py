@@ -1,0 +1,66 @@
+"""Lending rows to code that is not ours, in a way that cannot change them.
+
+`StandardScaler(copy=False)` and its like write into their input. The next voter or candidate
+would then be scored on other rows than it meets in `predict`, and its certificate would be false.
+"""
+
+import re
+from collections.abc import Callable
+from copy import copy, deepcopy
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from scipy import sparse
+
+from skpacbayes._data.tables import Table, is_frame
+
+_REFUSED_WRITE = re.compile("read-?only|write?able", re.IGNORECASE)
+
+
+def lend(function: Callable[..., Any], *tables: Table, **options: Any) -> Any:
+    """Call `function` on read-only views of the tables, or on copies if it insists on writing."""
+    try:
+        return function(*map(read_only, tables), **options)
+    except (ValueError, TypeError) as error:
+        if not _REFUSED_WRITE.search(str(error)):
+            raise
+    return function(*map(deepcopy, tables), **options)
+
+
+def read_only(table: Table) -> Table:
+    """A view of the same memory. scikit-learn copies such a view before it would write."""
+    if isinstance(table, np.ndarray):
+        # Unlike a view with its flag cleared, this one cannot be made writeable again.
+        return table.copy() if table.dtype.kind == "T" else as_strided(table, writeable=False)
+    if sparse.issparse(table) and hasattr(table, "indptr"):
+        view = copy(table)
+        view.data, view.indices, view.indptr = map(
+            read_only, (table.data, table.indices, table.indptr)
+        )
+        return view
+    if hasattr(table, "iloc"):
+        return _read_only_pandas(table)
+    if is_frame(table) and hasattr(table, "clone"):  # polars copies a column when it is written to
+        return table.clone()
+    return table.copy() if sparse.issparse(table) or isinstance(table, list) else table
+
+
+def _read_only_pandas(table: Table) -> Table:
+    """pandas' own copy-on-write is not enough: scikit-learn writes to the array underneath."""
+    import pandas  # installed, since this is its table
+
+    def is_plain(dtype: Any) -> bool:
+        return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+    if table.ndim == 1:
+        if not is_plain(table.dtype):
+            return table.copy()
+        return pandas.Series(read_only(table.to_numpy()), table.index, name=table.name, copy=False)
+    dtypes = set(table.dtypes)
+    if len(dtypes) == 1 and is_plain(dtypes.pop()):
+        return pandas.DataFrame(read_only(table.to_numpy()), table.index, table.columns, copy=False)
+    columns = {j: _read_only_pandas(column) for j, (_, column) in enumerate(table.items())}
+    view = pandas.DataFrame(columns, table.index, copy=False)
+    view.columns = table.columns
+    return view

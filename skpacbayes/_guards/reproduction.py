@@ -1,0 +1,66 @@
+"""Checking that `predict` repeats the predictions that the certificate counted."""
+
+import zlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skpacbayes._data.tables import Array
+
+_SAMPLE_SIZE = 256
+# Rounding depends on the size of a batch and can break a tie the other way, as between neighbours.
+_MOST_TIES = 0.03
+
+
+class Counted(NamedTuple):
+    """What a certificate counted, kept to notice a model that was changed after its fit."""
+
+    predictions: Array | None
+    """On `sample_of` the bound rows. Release 0.1.0 stored none."""
+    settings: int
+    """From `settings_hash`."""
+
+
+def settings_hash(model: Any) -> int:
+    """A hash of the public attributes that `predict` reads, which a user can assign to."""
+    checksum = zlib.crc32(repr(np.asarray(getattr(model, "classes_", ())).tolist()).encode())
+    for name in ("threshold_", "posterior_"):
+        checksum = zlib.crc32(np.asarray(getattr(model, name, 0), float).tobytes(), checksum)
+    return checksum
+
+
+def sample_of(n_rows: int, size: int = _SAMPLE_SIZE) -> Array:
+    """The positions of up to `size` evenly spaced rows."""
+    return np.linspace(0, n_rows - 1, min(n_rows, size)).astype(np.intp)
+
+
+def is_reproduced(answer: Callable[[Array], Array], rows: Array, counted: Array) -> bool:
+    """Whether the fitted model says again what was counted on a sample of the bound `rows`.
+
+    `answer` asks the model about some of them. `counted` has one entry, or one row of entries, for
+    each of `sample_of(len(rows))`; NaN stands for an entry that was not counted.
+    """
+    sample = sample_of(len(rows))
+    differs = _differs(answer(rows[sample]), counted)
+    if 0 < differs.mean() <= _MOST_TIES:  # ties fall as they did if the batch is as it was
+        differs = _differs(answer(rows)[sample], counted)
+    return not differs.any()
+
+
+def check_reproduced(answer: Callable[[Array], Array], rows: Array, counted: Array) -> None:
+    if not is_reproduced(answer, rows, counted):
+        raise ValueError(
+            "The fitted model does not reproduce the predictions that its certificate counted, so "
+            "the certificate would be false. A voter or transformer answers at random, depends on "
+            "the other rows of its batch or on earlier calls, or `predict` is overridden. Make "
+            "each answer depend on its row alone, or use certify() on rows that the model has "
+            "not seen."
+        )
+
+
+def _differs(found: Array, counted: Array) -> Array:
+    if counted.dtype.kind != "f" or np.all(counted % 1 == 0):  # labels
+        return found != counted
+    tolerance = 1e-4 * np.abs(np.nan_to_num(counted)).max()  # soft voters work in float32
+    return ~(np.isnan(counted) | (np.abs(found - counted) <= tolerance))

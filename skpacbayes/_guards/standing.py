@@ -1,0 +1,49 @@
+"""The one check of a pipeline, for everything that issues or shows its certificate."""
+
+from typing import Any
+
+from skpacbayes._data.tables import Array, Table, take_rows
+from skpacbayes._data.warn import warn
+from skpacbayes.exceptions import LeakageWarning
+
+from .leakage import find_leak
+from .reproduction import is_reproduced, settings_hash
+from .row_wise import find_batch_statistics
+
+
+def find_objection(model: Any, X: Table = None, *, unlabelled: str | None = None) -> str | None:
+    """Why this model's certificate does not stand, or None if it does.
+
+    The steps' types and settings tell whether they learn from the bound rows. Whether they read
+    their batch takes a trial, so that is checked only for a fitted model, on some rows X.
+    """
+    leak = find_leak(model, unlabelled=unlabelled)
+    return leak or (None if X is None else find_batch_statistics(model, X))
+
+
+def refuse_if_unsound(model: Any, X: Table = None, *, unlabelled: str | None = None) -> None:
+    if objection := find_objection(model, X, unlabelled=unlabelled):
+        raise ValueError(objection)
+
+
+def warn_if_unsound(model: Any, X: Table = None) -> None:
+    if objection := find_objection(model, X):
+        warn(objection, LeakageWarning)
+
+
+def refuse_if_changed(estimator: Any, X: Table = None, bound_rows: Array | None = None) -> None:
+    """Raise if one of our estimators no longer predicts as its certificates counted.
+
+    X is its training set, if that is at hand, and `bound_rows` are positions in it.
+    """
+    counted = estimator._counted_
+    is_same = counted.settings == settings_hash(estimator)
+    if is_same and bound_rows is not None and counted.predictions is not None:
+        is_same = is_reproduced(
+            lambda rows: estimator.predict(take_rows(X, rows)), bound_rows, counted.predictions
+        )
+    if not is_same:
+        raise ValueError(
+            "The model was changed after its fit: predict no longer repeats what its certificate "
+            "counted. Fit it again, or use certify() on rows that it has not seen."
+        )

@@ -1,1 +1,0 @@
-"""Estimators inside pipelines and searches: reaching them, and whether their certificates stand."""

@@ -1,1 +1,0 @@
-"""Certificates for what was not fitted here, or for rows that were not seen there."""

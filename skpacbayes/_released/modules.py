@@ -1,0 +1,110 @@
+"""Pickles name the module of each class and function. This keeps the old names importable.
+
+A move costs one line here. A module that no release has had needs none.
+"""
+
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+
+_PACKAGES = {
+    "_boosting": "_estimators.boosting",
+    "_comparison": "_evaluation.comparison",
+    "_covering": "_estimators.covering",
+    "_meta": "_guards",
+    "_monitoring": "_evaluation.monitoring",
+    "_numerics": "_theory.numerics",
+    "_posthoc": "_evaluation.study",
+    "_report": "_evaluation.report",
+    "_theorems": "_theory.theorems",
+    "_thresholds": "_estimators.wrapping",
+}
+"""Each module of the new package is also found in the old one, unless `_MODULES` lists it."""
+
+_BOUNDS = ("general", "gibbs", "joint", "kl", "localised", "occam", "transductive", "vote", "xi")
+_MODULES = {
+    **{f"bounds._{name}": "bounds" for name in _BOUNDS},
+    "_certify.batch": "_evaluation.batch",
+    "_certify.forest": "_evaluation.forest",
+    "_certify.holdout": "_evaluation.certify",
+    "_certify.loss_table": "_evaluation.loss_table",
+    "_claims.claim": "_theory.shares",
+    "_data.categories": "_estimators.learners.categories",
+    "_data.digest": "_guards.digest",
+    "_data.features": "_estimators.gaussian.features",
+    "_data.landmarks": "_estimators.gaussian.landmarks",
+    "_data.standardiser": "_estimators.learners.standardiser",
+    "_estimators.aligned": "_estimators.voting.aligned",
+    "_estimators.base_gaussian": "_estimators.gaussian.base",
+    "_estimators.base_kernel": "_estimators.gaussian.kernel_base",
+    "_estimators.base_voting": "_estimators.voting.base",
+    "_estimators.base_wrapping": "_estimators.wrapping.base",
+    "_estimators.boost": "_estimators.boosting.boost",
+    "_estimators.domain_adapted": "_estimators.gaussian.domain_adapted",
+    "_estimators.gibbs": "_estimators.voting.gibbs",
+    "_estimators.ridge": "_estimators.gaussian.ridge",
+    "_estimators.selective": "_estimators.wrapping.selective",
+    "_estimators.set_covering": "_estimators.covering.set_covering",
+    "_estimators.svc": "_estimators.gaussian.svc",
+    "_estimators.threshold": "_estimators.wrapping.threshold",
+    "_estimators.vote": "_estimators.voting.vote",
+    "_limits": "_data.limits",
+    "_meta.prior_steps": "_estimators.composing.prior_steps",
+    "_meta.wrapper": "_estimators.composing.base",
+    "_parallel": "_estimators.parallel",
+    "_parameters": "_data.parameters",
+    "_posterior.centre": "_estimators.gaussian.centre",
+    "_posterior.gaussian": "_estimators.gaussian.posterior",
+    "_posterior.gibbs": "_estimators.voting.gibbs_bound",
+    "_posterior.simplex": "_estimators.voting.simplex",
+    "_posthoc.batch": "_evaluation.batch",
+    "_posthoc.forest": "_evaluation.forest",
+    "_posthoc.holdout": "_evaluation.certify",
+    "_posthoc.loss_table": "_evaluation.loss_table",
+    "_posthoc.planning": "_theory.planning",
+    "_posthoc.refit": "_evaluation.refit",
+    "_shares": "_theory.shares",
+    "_solvers.aligned": "_estimators.voting.aligned_solver",
+    "_solvers.cross_fitted": "_estimators.voting.cross_fitted_solver",
+    "_solvers.gaussian": "_estimators.gaussian.solution",
+    "_solvers.gibbs": "_estimators.voting.gibbs_solver",
+    "_solvers.goal": "_estimators.goal",
+    "_solvers.ridge": "_estimators.gaussian.ridge_solver",
+    "_solvers.solution": "_theory.solution",
+    "_solvers.svc": "_estimators.gaussian.svc_solver",
+    "_solvers.vote": "_estimators.voting.vote_solver",
+    "_statistics.losses": "_estimators.voting.losses",
+    "_statistics.margins": "_estimators.gaussian.margins",
+    "_statistics.moments": "_theory.moments",
+    "_statistics.pairs": "_estimators.voting.pairs",
+    "_statistics.repeats": "_estimators.voting.repeats",
+    "_statistics.votes": "_estimators.voting.sampled_votes",
+    "model_selection._no_split": "_estimators.composing.no_split",
+    "model_selection._search": "_estimators.composing.search",
+    "voters._bagged": "_estimators.voting.voters.bagged",
+    "voters._base": "_estimators.voting.voters.base",
+    "voters._committee": "_estimators.voting.voters.committee",
+    "voters._cross_fitted": "_estimators.voting.voters.cross_fitted",
+    "voters._fitting": "_estimators.learners.fitting",
+    "voters._held_out": "_estimators.voting.voters.held_out",
+    "voters._ladders": "_estimators.voting.voters.ladders",
+    "voters._local_models": "_estimators.learners.local_models",
+    "voters._members": "_estimators.voting.voters.members",
+    "voters._out_of_bag": "_estimators.voting.voters.out_of_bag",
+    "voters._portfolio": "_estimators.voting.voters.portfolio",
+    "voters._precomputed": "_estimators.voting.voters.precomputed",
+    "voters._prefit": "_estimators.voting.voters.prefit",
+    "voters._preparation": "_estimators.learners.preparation",
+    "voters._stumps": "_estimators.voting.voters.stumps",
+    "voters._task": "_estimators.voting.voters.task",
+}
+
+
+def keep_old_names() -> None:
+    moved = {
+        f"{old}.{module.name}": f"{new}.{module.name}"
+        for old, new in _PACKAGES.items()
+        for module in iter_modules(import_module(f"skpacbayes.{new}").__path__)
+    }
+    for old, new in (moved | _MODULES).items():
+        sys.modules[f"skpacbayes.{old}"] = import_module(f"skpacbayes.{new}")

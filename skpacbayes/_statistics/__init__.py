@@ -1,1 +1,0 @@
-"""What the bound rows say about the voters or the features."""

@@ -1,0 +1,68 @@
+"""How many rows a validation study needs."""
+
+import math
+
+import numpy as np
+from scipy.stats import binom, nbinom, norm
+
+from skpacbayes._data.domains import rate
+from skpacbayes._data.parameters import check_delta, check_number
+
+_MOST_ROWS = 10**9
+_AT_A_TIME = 512
+
+
+def rows_needed(expected: float, target: float, *, delta: float = 0.05, power: float = 0.8) -> int:
+    """The fewest rows on which a binomial certificate reaches `target` with probability `power`.
+
+    The rows are those that the metric is counted over: all rows for the error rate, the positive
+    ones for recall, and the flagged ones for precision. Counts are whole numbers, so the
+    probability can dip a little below `power` again at slightly more rows.
+
+    Parameters
+    ----------
+    expected : float
+        What you take the true rate to be.
+    target : float
+        What you want to certify. Above `expected` it means "at most", as for an error rate, and
+        below it means "at least", as for recall.
+    delta : float, default=0.05
+        The certificate's δ. For one line of a report, pass that line's part.
+    power : float, default=0.8
+        The probability that the study succeeds, if `expected` is right.
+
+    Examples
+    --------
+    >>> rows_needed(0, 0.01), rows_needed(0.95, 0.9)
+    (299, 179)
+    """
+    expected, target = (
+        check_number("expected", expected, rate),
+        check_number("target", target, rate),
+    )
+    if not 0 < check_number("power", power, rate) < 1 or target in (expected, 0, 1):
+        raise ValueError(
+            "power and target must lie strictly between 0 and 1, and target must differ from "
+            f"expected; got power={power}, target={target} and expected={expected}."
+        )
+    if target < expected:
+        expected, target = 1 - expected, 1 - target
+    if (found := fewest_rows(expected, target, check_delta(delta), power)) is None:
+        raise ValueError(f"That needs over {_MOST_ROWS:,} rows. Move target further from expected.")
+    return found
+
+
+def fewest_rows(expected: float, target: float, delta: float, power: float) -> int | None:
+    """For a rate of failures with `expected` below `target`. None means too many to count."""
+    deviations = [math.sqrt(p * (1 - p)) for p in (target, expected)]
+    roughly = (max(np.dot(norm.isf([delta, 1 - power]), deviations), 0) / (target - expected)) ** 2
+    if roughly > _MOST_ROWS:
+        return None
+    first = max(int(expected * roughly - 30 * math.sqrt(roughly * target) - 1000), 0)
+    while True:
+        errors = np.arange(first, first + _AT_A_TIME)
+        # The fewest rows on which each number of errors still certifies the target.
+        rows = errors + 1 + nbinom.isf(delta, errors + 1, target)
+        if (is_enough := binom.cdf(errors, rows, expected) >= power).any():
+            return int(rows[is_enough.argmax()])
+        first += _AT_A_TIME

@@ -1,0 +1,155 @@
+"""A theorem, and a claim: a theorem applied to numbers, with its ledger of δ."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from skpacbayes._data.domains import Numbers
+from skpacbayes._theory.shares import SMALLEST_THEOREM, Budget, Share, total_nats
+
+from ._inputs import KL, Input
+from ._unknown_prior import kl_inputs, with_known_kl
+
+THEOREMS: dict[str, "Theorem"] = {}
+_ENDLESS_ROWS = 10**14
+
+
+class Mean(NamedTuple):
+    """The one mean over the scored rows that a theorem bounds, for `CertificateDisplay`."""
+
+    observed: float
+    name: str | None = None
+    """What it is the mean of, unless that is the certified quantity itself."""
+    factor: float = 1.0
+    """The certificate is this many times the bound on the mean."""
+    is_two_sided: bool = False
+
+
+class Theorem:
+    """An upper bound on a loss in [0, 1]. A subclass with a `name` is entered in `THEOREMS`.
+
+    Its name and those of its inputs are stored in users' files, so they can never change, nor can
+    the value that it gives them. Methods take the inputs as keywords.
+    """
+
+    name: str
+    wording: ClassVar[str]
+    """One sentence, printed on the certificate."""
+    inputs: ClassVar[tuple[Input, ...]]
+    is_ours = True
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            THEOREMS[cls.name] = cls()
+        super().__init_subclass__()
+
+    @classmethod
+    def claim(cls, **inputs: Any) -> "Claim":
+        """A theorem says nothing without rows, as when every voter was trained on all of them."""
+        found = Claim(cls.name, inputs)
+        return found if all(inputs[name] > 0 for name in found.row_counts) else TRIVIAL
+
+    def bound(self, nats: Numbers, *args: Any, **inputs: Any) -> Numbers:
+        """The bound at `nats` = ln(1/δ), rounded up. It need not be capped at 1."""
+        raise NotImplementedError
+
+    def mean(self, *args: Any, **inputs: Any) -> Mean | None:
+        """The mean that the bound rests on, if it rests on just one."""
+        return None
+
+    def empirical(self, nats: float, *args: Any, **inputs: Any) -> float:
+        """The bound if the same means had come from endless rows. The rest of it is complexity."""
+        mean = self.mean(**inputs)
+        if mean is not None and mean.name is None:
+            return mean.observed
+        endless = dict.fromkeys(Claim(self.name, inputs).row_counts, _ENDLESS_ROWS)
+        return self.bound(nats, **inputs | endless)
+
+    def batch_size(self, *args: Any, **inputs: Any) -> int | None:
+        """If the bound is for one batch of rows, how many they are."""
+        return None
+
+    def check(self, *args: Any, **inputs: Any) -> None:
+        """Raise ValueError if inputs that are each in their domain contradict one another."""
+
+    def obstacle(self, *args: Any, **inputs: Any) -> str | None:
+        """Why the bound cannot be computed in this program, if it cannot."""
+        return None
+
+    def inputs_for(self, given: Mapping[str, Any]) -> tuple[Input, ...]:
+        """The inputs that it takes, which can depend on those that name an inner theorem."""
+        return self.inputs
+
+    def within(self, budget: Budget, part: str, claim: "Claim") -> "Claim":
+        """One of its claims, when it competes with others for that `part` of δ."""
+        return claim.paying(budget.share(part, SMALLEST_THEOREM))
+
+
+class Claim(NamedTuple):
+    theorem: str
+    inputs: Mapping[str, Any]
+    ledger: tuple[Share, ...] = ()
+    estimate: float | None = None
+    """The bounded loss itself on the scored rows, in [0, 1], where they can measure it."""
+
+    @property
+    def record(self) -> Theorem:
+        return THEOREMS[self.theorem]
+
+    @property
+    def expected_inputs(self) -> dict[str, Input]:
+        groups = (
+            kl_inputs(self.inputs) if each is KL else (each,)
+            for each in self.record.inputs_for(self.inputs)
+        )
+        return {each.name: each for group in groups for each in group}
+
+    @property
+    def row_counts(self) -> list[str]:
+        return [each.name for each in self.record.inputs_for(self.inputs) if each.counts_rows]
+
+    def value(self, delta: float) -> float:
+        return self.value_at(total_nats(delta, self.ledger))
+
+    def value_at(self, nats: float) -> float:
+        """The bound at ln(1/δ) = `nats`, which must already include the ledger."""
+        inputs, nats = with_known_kl(self.inputs, nats)
+        return float(min(self.record.bound(nats, **inputs), 1.0))
+
+    def checked(self) -> "Claim":
+        """A claim from a file, with counts as ints. Raises unless its inputs fit its theorem."""
+        expected = self.expected_inputs
+        if self.inputs.keys() != expected.keys():
+            raise ValueError(f"its inputs do not fit the theorem {self.theorem!r}.")
+        inputs = {name: expected[name].checked(number) for name, number in self.inputs.items()}
+        self.record.check(**inputs)
+        return self.with_inputs(**inputs)
+
+    def empirical_value(self) -> float:
+        inputs, nats = with_known_kl(self.inputs, total_nats(0.5, self.ledger))
+        return float(min(self.record.empirical(nats, **inputs), 1.0))
+
+    def paying(self, *shares: Share) -> "Claim":
+        return self._replace(ledger=(*(line for line in shares if line.nats > 0), *self.ledger))
+
+    def with_inputs(self, **inputs: Any) -> "Claim":
+        return self._replace(inputs={**self.inputs, **inputs})
+
+    def with_estimate(self, estimate: float | None) -> "Claim":
+        return self._replace(estimate=estimate)
+
+
+class Trivial(Theorem):
+    name = "trivial"
+    wording = "No loss exceeds the largest one; no other theorem applies here."
+    inputs = ()
+
+    def bound(self, nats: Numbers) -> Numbers:
+        return 1.0
+
+
+TRIVIAL = Claim(Trivial.name, {})
+
+
+def best_of(claims: Iterable[Claim], delta: float) -> Claim:
+    """The smallest of claims that have each paid for being among the others."""
+    return min(claims, key=lambda candidate: candidate.value(delta))

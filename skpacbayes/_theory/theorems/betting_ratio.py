@@ -1,0 +1,65 @@
+"""The test-set bound for a ratio of two means: a rate over weighted rows, or over groups' rows."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from skpacbayes._data.domains import Numbers, non_negative, rate
+from skpacbayes._theory.numerics.betting import first_ruled_out, pair_histogram
+
+from ._inputs import RISK, Input, N
+from ._theorem import TRIVIAL, Claim, Mean, Theorem
+
+
+class BettingRatio(Theorem):
+    name = "betting_ratio"
+    wording = (
+        "The betting bound of Waudby-Smith and Ramdas on a weighted mean, for a predictor fixed "
+        "without these rows."
+    )
+    inputs = (
+        RISK,
+        Input("losses", rate, "for each bar of a histogram: the weight that is lost", is_list=True),
+        Input("gains", rate, "the rest of the weight", is_list=True),
+        Input("counts", non_negative, "and how many rows, or groups, are at it", is_list=True),
+        N,
+    )
+
+    @classmethod
+    def of(cls, lost: Numbers, weights: Numbers) -> Claim:
+        """The claim on E lost / E weights, from independent pairs with 0 ≤ lost ≤ weight ≤ 1."""
+        if not weights.any():
+            return TRIVIAL
+        losses, gains, counts = pair_histogram(lost.clip(0, 1), (weights - lost).clip(0, 1))
+        risk = min(float(lost.sum() / weights.sum()), 1.0)
+        claim = cls.claim(risk=risk, losses=losses, gains=gains, counts=counts, n=len(weights))
+        return claim.with_estimate(risk)
+
+    def bound(
+        self,
+        nats: float,
+        risk: float,
+        losses: Sequence[float],
+        gains: Sequence[float],
+        counts: Sequence[float],
+        n: int,
+    ) -> float:
+        lost, gained, rows = np.asarray(losses), np.asarray(gains), np.asarray(counts)
+
+        def log_wealth(ratio: float, bets: Numbers) -> Numbers:
+            factors = 1 + np.outer(bets, gained * ratio / (1 - ratio) - lost)
+            return np.where(rows > 0, np.log(factors), 0) @ rows
+
+        return first_ruled_out(log_wealth, n, nats)
+
+    def mean(self, risk: float, **others: Any) -> Mean:
+        return Mean(risk)
+
+    def check(self, risk: float, losses: Any, gains: Any, counts: Any, n: int) -> None:
+        if not len(losses) == len(gains) == len(counts) or not math.isclose(sum(counts), n):
+            raise ValueError("losses, gains and counts must be equally long, and counts sum to n.")
+        lost, gained = np.dot(losses, counts), np.dot(gains, counts)
+        if not math.isclose(lost, risk * (lost + gained), abs_tol=1e-9 * n):
+            raise ValueError("risk must be the ratio that the histogram gives.")

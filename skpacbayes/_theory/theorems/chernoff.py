@@ -1,0 +1,21 @@
+"""The test-set bound that knows only the mean of a loss."""
+
+from typing import Any
+
+from skpacbayes._data.domains import Numbers
+from skpacbayes._theory.numerics.tails import chernoff
+
+from ._inputs import RISK, N
+from ._theorem import Mean, Theorem
+
+
+class Chernoff(Theorem):
+    name = "chernoff"
+    wording = "Chernoff's test-set bound for a predictor fixed without these rows."
+    inputs = (RISK, N)
+
+    def bound(self, nats: Numbers, risk: Numbers, n: Numbers) -> Numbers:
+        return chernoff(risk, n, nats)
+
+    def mean(self, risk: float, **others: Any) -> Mean:
+        return Mean(risk)

@@ -1,0 +1,61 @@
+"""A bound that follows by arithmetic from several that hold together."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from skpacbayes._data.domains import Numbers, non_negative, option, round_up
+
+from ._inputs import Input
+from ._parts import PARTS, as_part, from_part, part_bounds
+from ._theorem import TRIVIAL, Claim, Theorem
+
+# Each rises with every one of its parts u. Their names are in the certificate format.
+_FORMULAS: dict[str, Callable[..., float]] = {
+    "sum": lambda u, weights: math.fsum(w * x for w, x in zip(weights, [*u, 1.0], strict=True)),
+    "product": lambda u, weights: math.prod(u),
+    # P[a]/(P[a] + P[b]), from bounds on P[a] and on 1 − P[b].
+    "share": lambda u, weights: u[0] / (u[0] + (1 - u[1])) if u[1] < 1 else 1.0,
+    # F1 from J = TP/(TP + FP + FN), and 1 − F1 from 1 − J.
+    "f1": lambda u, weights: 2 * u[0] / (1 + u[0]),
+    "f1_shortfall": lambda u, weights: u[0] / (2 - u[0]),
+}
+
+
+class Combined(Theorem):
+    name = "combined"
+    wording = "Bounds on simpler rates, each at an equal part of delta, put into a formula."
+    inputs = (
+        Input("formula", partial(option, options=_FORMULAS), "how they are put together"),
+        Input(
+            "weights", non_negative, "for a sum: each one's weight, then a constant", is_list=True
+        ),
+        PARTS,
+    )
+
+    @classmethod
+    def of(cls, formula: str, parts: Sequence[Claim], weights: Sequence[float] = ()) -> Claim:
+        if not parts:
+            return TRIVIAL
+        if formula == "sum" and list(weights) == [1, 0]:
+            return parts[0]
+        claim = cls.claim(formula=formula, weights=list(weights), parts=list(map(as_part, parts)))
+        found = [part.estimate for part in parts]
+        if None in found or (formula == "share" and found == [0, 1]):
+            return claim
+        return claim.with_estimate(min(_FORMULAS[formula](found, weights), 1.0))
+
+    @classmethod
+    def mean_of(cls, parts: Sequence[Claim]) -> Claim:
+        return cls.of("sum", parts, [*[1 / len(parts)] * len(parts), 0.0])
+
+    def bound(
+        self, nats: float, formula: str, weights: Sequence[float], parts: Sequence[Mapping]
+    ) -> Numbers:
+        return round_up(
+            _FORMULAS[formula](part_bounds(parts, nats + math.log(len(parts))), weights)
+        )
+
+    def empirical(self, nats: float, formula: str, weights: Any, parts: Any) -> float:
+        return _FORMULAS[formula]([from_part(part).empirical_value() for part in parts], weights)

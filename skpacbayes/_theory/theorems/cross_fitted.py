@@ -1,0 +1,107 @@
+"""The Gibbs risk of cross-validation's models, after Blum, Kalai and Langford.
+
+Each voter is a fixed predictor for its own fold, and gets a test-set bound at an equal part of δ.
+Pooling the folds into one test would be false, since each fold trained the other voters.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from skpacbayes._data.domains import Numbers, count, non_negative, rate, round_up
+from skpacbayes._data.tables import Array
+from skpacbayes._data.units import Units
+from skpacbayes._theory.numerics.betting import histogram
+from skpacbayes._theory.numerics.tails import invert_binomial
+
+from ._inequality import Inequality
+from ._inputs import RISK, Input, N
+from ._theorem import Claim
+from .betting import Betting
+
+_WEIGHTS = Input("weights", rate, "the posterior's weight on each voter", is_list=True)
+_SIZES = Input("sizes", count, "the rows, or groups, in each voter's fold", is_list=True)
+
+
+class CrossFitted(Inequality):
+    name = "cross_fitted"
+    wording = "The weighted mean of each voter's exact binomial tail on the fold that it never saw."
+    inputs: ClassVar[tuple[Input, ...]] = (
+        RISK,
+        N,
+        _WEIGHTS,
+        _SIZES,
+        Input("errors", count, "those that it got wrong", is_list=True),
+    )
+    fits_any_posterior = False
+
+    def bound(
+        self,
+        nats: float,
+        risk: float,
+        n: int,
+        weights: Sequence[float],
+        sizes: Sequence[int],
+        **losses: Any,
+    ) -> Numbers:
+        bounds = self._by_fold(nats + math.log(len(sizes)), np.array(sizes), **losses)
+        return round_up(math.fsum(np.multiply(weights, bounds)))
+
+    def _by_fold(self, nats: float, sizes: Array, *args: Any, **losses: Any) -> Array:
+        bounds = invert_binomial(np.array(losses["errors"]), np.maximum(sizes, 1), nats)
+        return np.where(sizes > 0, bounds, 1.0)
+
+    def check(self, weights: Sequence[float], sizes: Sequence[int], **others: Any) -> None:
+        if len(weights) != len(sizes) or not math.isclose(sum(weights), 1, rel_tol=1e-9):
+            raise ValueError("weights must hold one number for each fold, and sum to 1.")
+        errors = others.get("errors", sizes)
+        if len(errors) != len(sizes) or np.any(np.greater(errors, sizes)):
+            raise ValueError("errors must hold one count for each fold, up to its size.")
+
+
+class CrossFittedBetting(CrossFitted):
+    name = "cross_fitted_betting"
+    wording = "The weighted mean of each voter's betting bound on the fold that it never saw."
+    inputs = (
+        RISK,
+        N,
+        _WEIGHTS,
+        _SIZES,
+        Input("folds", count, "for each bar of the folds' histograms: its fold", is_list=True),
+        Input("levels", rate, "its loss", is_list=True),
+        Input("counts", non_negative, "and how many rows are at it", is_list=True),
+    )
+
+    def _by_fold(self, nats: float, sizes: Array, *args: Any, **bars: Any) -> Array:
+        folds, levels, counts = (np.array(bars[name]) for name in ("folds", "levels", "counts"))
+        return np.array(
+            [
+                Betting().bound(nats, 0.0, levels[folds == k], counts[folds == k], n) if n else 1.0
+                for k, n in enumerate(sizes)
+            ]
+        )
+
+    def check(self, weights: Sequence[float], sizes: Sequence[int], **others: Any) -> None:
+        super().check(weights, sizes)
+        totals = np.bincount(others["folds"], others["counts"], len(sizes))
+        if len(others["levels"]) != len(others["folds"]) or not np.allclose(totals, sizes, 1e-9):
+            raise ValueError("each fold's counts must have their levels, and sum to its size.")
+
+
+def cross_fitted_claim(losses: Array, unseen: Array, units: Units, weights: Array) -> Claim:
+    """From the voters' `losses` and the mask of their folds, both (n_rows, n_voters)."""
+    means = [
+        units.subset(fold).means(own[fold]) for own, fold in zip(losses.T, unseen.T, strict=True)
+    ]
+    risk = min(float(weights @ [own.mean() if len(own) else 1.0 for own in means]), 1.0)
+    inputs = {"risk": risk, "n": units.n, "weights": weights, "sizes": list(map(len, means))}
+    if losses.dtype == bool and not units.has_groups:
+        claim = CrossFitted.claim(**inputs, errors=[round(own.sum()) for own in means])
+    else:
+        levels, counts = zip(*map(histogram, means), strict=True)
+        folds = np.repeat(np.arange(len(means)), list(map(len, levels)))
+        bars = {"folds": folds, "levels": np.concatenate(levels), "counts": np.concatenate(counts)}
+        claim = CrossFittedBetting.claim(**inputs, **bars)
+    return claim.with_estimate(risk if all(map(len, means)) else None)

@@ -1,0 +1,52 @@
+"""A requirement that a threshold was chosen to meet.
+
+What is certified is the requirement, not the test's bound at that threshold: the threshold went
+as far as the test allowed, so that bound is too good.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from skpacbayes._data.domains import Numbers, non_negative, rate
+
+from ._inputs import Input
+from ._parts import PARTS, as_part, part_bounds
+from ._theorem import Claim, Theorem
+
+
+class Requirement(Theorem):
+    inputs = (
+        Input("level", rate, "the most that the rate of failures was allowed to be"),
+        Input("test_nats", non_negative, "ln(1/delta) of the test; no smaller delta is covered"),
+        PARTS,
+    )
+
+    @classmethod
+    def of(cls, test: Claim, level: float, nats: float) -> Claim:
+        claim = cls.claim(level=level, test_nats=nats, parts=[as_part(test)])
+        return claim.with_estimate(test.estimate)
+
+    def bound(
+        self, nats: float, level: float, test_nats: float, parts: Sequence[Mapping]
+    ) -> Numbers:
+        has_passed = max(part_bounds(parts, test_nats)) <= level * (1 + 1e-9)
+        return level if has_passed and nats <= test_nats * (1 + 1e-12) else 1.0
+
+    def empirical(self, nats: float, level: float, **others: Any) -> float:
+        return level
+
+
+class OrderStatistic(Requirement):
+    name = "order_statistic"
+    wording = (
+        "The rule of Tong, Feng and Li: the threshold passes as many of one class's scores as the "
+        "binomial tail allows."
+    )
+
+
+class FixedSequence(Requirement):
+    name = "fixed_sequence"
+    wording = (
+        "Learn then test, of Angelopoulos et al.: thresholds were tested in an order fixed "
+        "beforehand, and this one passed before any failed."
+    )

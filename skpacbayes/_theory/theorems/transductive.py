@@ -1,0 +1,148 @@
+"""PAC-Bayes bounds within one batch: on a fixed set of rows, of which a random part is labelled."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr
+
+from skpacbayes._data.domains import Numbers, gibbs_arguments, size
+from skpacbayes._theory.numerics.convex_divergence import Divergence
+from skpacbayes._theory.numerics.tails import chernoff
+from skpacbayes._theory.numerics.transduction import log_moments, transductive_bound
+from skpacbayes._theory.shares import GIBBS_BATCH
+
+from ._inputs import DISAGREEMENT, ERRORS, KL, MARGIN, N_NEW, RISK, Input, N
+from ._theorem import Mean, Theorem
+from .binomial_tail import CountsErrors
+from .c_bound import cantelli
+
+
+class _Transductive(Theorem):
+    def batch_size(self, n_new: int, **others: Any) -> int:
+        return n_new
+
+
+class TransductiveGibbs(_Transductive):
+    name = "transductive_gibbs"
+    wording = "The transductive bound of Begin et al., then Chernoff's over the draws of voters."
+    inputs = (
+        RISK,
+        KL,
+        N,
+        N_NEW,
+        Input("repeats", size, "the most copies of one row, which share a draw"),
+    )
+
+    def bound(
+        self, nats: float, risk: float, kl: float, n: int, n_new: int, repeats: int
+    ) -> Numbers:
+        overall = _overall_risk(nats + GIBBS_BATCH.nats("risk"), risk, kl, n, n_new)
+        expected = min(max(((n + n_new) * overall - n * risk) / n_new, 0.0), 1.0)
+        drawn = chernoff(expected, n_new / repeats, nats + GIBBS_BATCH.nats("draws"))
+        return _in_batch(drawn, 0, 0, n_new)
+
+    def mean(self, risk: float, **others: Any) -> Mean:
+        return Mean(risk)
+
+
+class TransductiveMargin(_Transductive, CountsErrors):
+    name = "transductive_margin"
+    wording = (
+        "The transductive bound of Begin et al., carried to the vote by its margin (0: factor 2)."
+    )
+    inputs = (RISK, KL, N, N_NEW, ERRORS, MARGIN)
+
+    def bound(
+        self, nats: float, risk: float, kl: float, n: int, n_new: int, errors: int, margin: float
+    ) -> Numbers:
+        return _in_batch(_overall_risk(nats, risk, kl, n, n_new) / ndtr(margin), errors, n, n_new)
+
+
+class TransductiveCBound(_Transductive, CountsErrors):
+    name = "transductive_c_bound"
+    wording = "The transductive C-bound of Begin et al., with the exact disagreement on these rows."
+    inputs = (RISK, DISAGREEMENT, KL, N, N_NEW, ERRORS)
+
+    def bound(
+        self,
+        nats: float,
+        risk: float,
+        disagreement: float,
+        kl: float,
+        n: int,
+        n_new: int,
+        errors: int,
+    ) -> Numbers:
+        overall = cantelli(_overall_risk(nats, risk, kl, n, n_new), disagreement)
+        return _in_batch(overall, errors, n, n_new)
+
+
+def _overall_risk(nats: float, risk: float, kl: float, n: int, n_new: int) -> Numbers:
+    """The bound on the Gibbs risk over the labelled and the new rows together."""
+    divergence = "d_star" if n >= 2 * n_new / 3 else "kl"
+    return transductive_bound(risk, kl + nats, n, n + n_new, divergence)
+
+
+def _in_batch(overall: Numbers, errors: float, n: int, n_new: int) -> Numbers:
+    """From a bound on the labelled and new rows together to one on the new rows."""
+    return max(math.floor((n + n_new) * overall - errors + 1e-6), 0) / n_new
+
+
+def transductive(
+    risk: ArrayLike,
+    *,
+    kl: ArrayLike,
+    n: ArrayLike,
+    n_total: ArrayLike,
+    delta: ArrayLike = 0.05,
+    divergence: str | Divergence = "d_star",
+    method: str = "auto",
+) -> Numbers:
+    """The Gibbs risk on all `n_total` rows, from `n` drawn without replacement (Bégin et al.).
+
+    It is the largest r with Δ(risk, r) ≤ (KL + ln(T/δ))/n, for the 0-1 loss. The risk also never
+    exceeds (n·risk + n_total − n)/n_total. "d_star" knows that; with another divergence the
+    result is the theorem's own and can be larger.
+
+    Parameters
+    ----------
+    risk, kl, n, delta : array-like
+        See `skpacbayes.bounds`.
+    n_total : array-like
+        The number of rows, labelled and unlabelled.
+    divergence : {"d_star", "kl"} or callable, default="d_star"
+        "kl" is the tighter when few of the rows are labelled. Choose from `n` and `n_total`
+        alone. A callable is a jointly convex Δ(q, p) on arrays that broadcast.
+    method : {"auto", "exact", "closed_form"}, default="auto"
+        How T is found; see `transductive_moment`.
+
+    Examples
+    --------
+    >>> print(f"{transductive(0.2, kl=5, n=250, n_total=500):.4f}")
+    0.3027
+    """
+    nats, risk, kl, n = gibbs_arguments(risk, kl, n, delta)
+    return transductive_bound(risk, kl + nats, n, size("n_total", n_total), divergence, method)
+
+
+def transductive_moment(
+    *,
+    n: ArrayLike,
+    n_total: ArrayLike,
+    divergence: str | Divergence = "d_star",
+    method: str = "auto",
+) -> Numbers:
+    """T, the largest Σₖ Hypergeom(k; n_total, K, n) exp(nΔ(k/n, K/n_total)) over K, rounded up.
+
+    Parameters
+    ----------
+    n, n_total, divergence
+        As in `transductive`.
+    method : {"auto", "exact", "closed_form"}, default="auto"
+        "exact" is available up to n·n_total = 10⁸, and for "d_star" up to n_total = 2·10⁶.
+        "closed_form" is an upper bound: 3 ln(n) √(n(1 − n/n_total)) for "d_star" and ξ(n) for
+        "kl". "auto" is exact where that is available.
+    """
+    return np.exp(log_moments(size("n", n), size("n_total", n_total), divergence, method))

@@ -1,1 +1,0 @@
-"""Choosing a threshold on a score, so that a requirement holds with probability 1 − δ."""
