@@ -10,7 +10,6 @@ from sklearn.svm import SVC
 from sklearn.utils.parallel import Parallel, delayed
 
 from skpacbayes import DomainAdaptedSVC, PBGreedyBoost, RiskMonitor, certify_refit
-
 from .datasets import NAMES, SEEDS, split
 from .report import run_sections
 from .speed import seconds

@@ -9,7 +9,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skpacbayes import PACBayesRidge, bounds
-
 from .datasets import SEEDS
 from .report import run_sections
 

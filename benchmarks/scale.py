@@ -16,7 +16,6 @@ from skpacbayes import (
     PBGreedyBoost,
 )
 from skpacbayes.voters import Bagged, Portfolio, Precomputed, Stumps
-
 from .report import run_sections
 from .shapes import megabytes
 from .speed import vote_table

@@ -5,7 +5,6 @@ import time
 from sklearn.model_selection import GridSearchCV
 
 from skpacbayes import BoundSearchCV, CatoniSVC, MajorityVoteClassifier, PBGreedyBoost
-
 from .datasets import split
 from .report import run_sections
 

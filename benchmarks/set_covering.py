@@ -5,7 +5,6 @@ from pyscm import SetCoveringMachineClassifier
 from scipy import sparse
 
 from skpacbayes import SetCoveringMachine
-
 from .datasets import SEEDS, TWO_CLASS, split
 from .report import run_sections
 from .scale import cost, shown

@@ -22,7 +22,6 @@ from skpacbayes import (
     certify_batch,
 )
 from skpacbayes.voters import Stumps
-
 from .report import run_sections
 from .speed import seconds
 

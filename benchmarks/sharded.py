@@ -14,7 +14,6 @@ import pandas as pd
 from distributed import Client, LocalCluster
 
 from skpacbayes import prediction_report
-
 from .report import run_sections
 
 ROWS_A_FILE = 1_000_000

@@ -25,7 +25,6 @@ from threadpoolctl import threadpool_limits
 
 from skpacbayes import CatoniSVC, MajorityVoteClassifier, PBGreedyBoost, bounds, certify_forest
 from skpacbayes.voters import CrossFitted, Portfolio, Precomputed
-
 from .datasets import NAMES, TWO_CLASS, split
 from .report import run_sections
 

@@ -32,7 +32,6 @@ from skpacbayes import (
     certify,
 )
 from skpacbayes.voters import CrossFitted, HeldOut, Portfolio, Stumps
-
 from .datasets import NAMES, REFERENCE, SEEDS, TWO_CLASS, split
 from .report import run_sections
 

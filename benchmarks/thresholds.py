@@ -10,7 +10,6 @@ from sklearn.metrics import classification_report, recall_score, roc_auc_score
 from sklearn.utils.parallel import Parallel, delayed
 
 from skpacbayes import CertifiedThresholdClassifier, prediction_report
-
 from .datasets import SEEDS, split
 from .report import run_sections
 from .speed import seconds

@@ -9,7 +9,6 @@ from sklearn.dummy import DummyClassifier
 
 from skpacbayes import Certificate, PACBayesRidge, bounds, certify, certify_losses
 from skpacbayes._theory.theorems import THEOREMS
-
 from . import user_bounds  # noqa: F401  (a stored certificate names one of its classes)
 from .samples import CLASSIFIERS, blobs, make
 

@@ -10,7 +10,6 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from skpacbayes import compare
 from skpacbayes.inspection import ComparisonDisplay
-
 from .samples import blobs, make
 
 X, Y = blobs()

@@ -9,7 +9,6 @@ from scipy.special import rel_entr
 
 from skpacbayes import BoundSearchCV, PACBayesRidge, certify_predictions
 from skpacbayes.inspection import BoundPathDisplay, CertificateDisplay, PosteriorDisplay
-
 from .samples import CLASSIFIERS, blobs, make
 
 X, Y = blobs()

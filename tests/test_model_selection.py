@@ -18,7 +18,6 @@ from skpacbayes import BoundSearchCV, CatoniSVC, PACBayesRidge, VacuousBoundWarn
 from skpacbayes.metrics import bound_scorer, c_bound_scorer
 from skpacbayes.model_selection import NoSplit
 from skpacbayes.pipeline import make_certified_pipeline
-
 from .samples import blobs, make, noise
 
 X, Y = blobs()

@@ -11,7 +11,6 @@ from scipy.optimize import brentq
 from skpacbayes import RiskMonitor, certify, certify_predictions
 from skpacbayes._theory.numerics.mixture import _LARGEST_C, _POSITIONS
 from skpacbayes.inspection import MonitorDisplay
-
 from .samples import blobs, make
 
 ODDS_RATIOS = np.array([1.05, 1.15, 1.35, 1.7, 2.3, 3.5, 7, 25])

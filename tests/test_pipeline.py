@@ -28,7 +28,6 @@ from skpacbayes import (
 from skpacbayes.metrics import bound_scorer, c_bound_scorer
 from skpacbayes.pipeline import CertifiedPipeline, make_certified_pipeline
 from skpacbayes.voters import HeldOut, Precomputed
-
 from .samples import CLASSIFIERS, blobs, make, noise, vote_table
 
 X, Y = blobs()

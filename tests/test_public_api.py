@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 import skpacbayes
-
 from .samples import blobs, make
 
 STORED = Path(__file__).parent / "stored"

@@ -17,7 +17,6 @@ from skops import io
 
 import skpacbayes
 from skpacbayes import CatoniSVC, Certificate, certify, certify_batch
-
 from .stored.write_pickles import answers, data, models
 
 STORED = Path(__file__).parent / "stored"

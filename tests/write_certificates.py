@@ -9,7 +9,6 @@ import numpy as np
 
 import skpacbayes as pb
 from skpacbayes.voters import Precomputed
-
 from .samples import blobs, make
 from .user_bounds import OwnTandem
 

@@ -35,7 +35,6 @@ from skpacbayes.metrics import bound_scorer
 from skpacbayes.model_selection import NoSplit
 from skpacbayes.pipeline import make_certified_pipeline
 from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Portfolio, Stumps
-
 from .populations import Population, Sample
 
 TREES, STUMPS = Bagged(n_estimators=11), Stumps(1)

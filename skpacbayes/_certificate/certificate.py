@@ -11,7 +11,6 @@ from skpacbayes._data.parameters import check_delta
 from skpacbayes._data.warn import warn
 from skpacbayes._theory.shares import Share
 from skpacbayes._theory.theorems import Claim
-
 from . import display, storage
 from .quantity import Quantity, fits_range
 

@@ -6,7 +6,6 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from skpacbayes._theory.theorems._parts import row_counts
-
 from .ledger import in_sentences
 
 if TYPE_CHECKING:

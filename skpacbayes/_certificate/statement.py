@@ -11,7 +11,6 @@ from skpacbayes._theory.shares import Share, one_of
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems._parts import lacks_rows
 from skpacbayes.exceptions import VacuousBoundWarning
-
 from .certificate import Certificate
 from .quantity import ERROR_RATE, Quantity
 

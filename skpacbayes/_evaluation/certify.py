@@ -8,7 +8,6 @@ from skpacbayes._certificate import Certificate
 from skpacbayes._certificate.quantity import ERROR_RATE
 from skpacbayes._data.parameters import check_delta
 from skpacbayes._data.tables import Table
-
 from .study.own_rows import OwnRows
 from .study.request import Request
 from .study.set_up import study_of_model, study_of_predictions

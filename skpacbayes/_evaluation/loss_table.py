@@ -95,10 +95,7 @@ def certify_losses(
     else:
         posterior, claim = bound.minimise(risks, weights, units.n)
         claim = claim.with_estimate(min(posterior @ risks, 1.0))
-    assumptions = (
-        *sampling_assumptions(grouped=groups is not None),
-        limit_in_words(max_loss),
-    )
+    assumptions = (*sampling_assumptions(grouped=groups is not None), limit_in_words(max_loss))
     predictor = "a predictor drawn from the posterior for each row"
     statement = Statement(
         predictor, bound.delta, assumptions, Quantity("mean loss", max_loss=max_loss)

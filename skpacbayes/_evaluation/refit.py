@@ -20,7 +20,6 @@ from skpacbayes._guards.training_rows import check_unseen
 from skpacbayes._metrics.answers import answers_of
 from skpacbayes._theory.theorems import fixed_predictor_claim
 from skpacbayes._theory.theorems.refit import Refit
-
 from .batch import error_certificate
 from .study.set_up import STORED
 

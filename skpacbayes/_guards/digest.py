@@ -12,7 +12,6 @@ from scipy import sparse
 from skpacbayes._data.row_keys import scramble
 from skpacbayes._data.tables import Array, Table, as_table, is_frame, row_blocks, take_columns
 from skpacbayes._data.units import Units
-
 from .sketch import Sketch
 
 _MOST_CELLS = 2**23  # a larger table is known by evenly spaced columns

@@ -12,7 +12,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skpacbayes._data.tables import Array, Table, as_table, take_columns
-
 from .read_only import lend
 
 

@@ -9,7 +9,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import FunctionTransformer
 
 from skpacbayes._data.tables import Array, Table, as_table, n_rows_of, take_given_rows
-
 from .nesting import transform_through, unwrap
 
 _FEW, _MANY = 5, 200

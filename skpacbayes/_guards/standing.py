@@ -5,7 +5,6 @@ from typing import Any
 from skpacbayes._data.tables import Array, Table, take_rows
 from skpacbayes._data.warn import warn
 from skpacbayes.exceptions import LeakageWarning
-
 from .leakage import find_leak
 from .reproduction import is_reproduced, settings_hash
 from .row_wise import find_batch_statistics

@@ -24,7 +24,6 @@ from skpacbayes._data.tables import (
 )
 from skpacbayes._data.warn import warn
 from skpacbayes.exceptions import LeakageWarning
-
 from .digest import Digest, fingerprint, label_pattern
 from .nesting import Certified, Layer, unwrap
 from .sketch import Overlap, Sketch, scattered

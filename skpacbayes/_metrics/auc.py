@@ -12,7 +12,6 @@ from skpacbayes._theory.numerics.betting import histogram
 from skpacbayes._theory.theorems import TRIVIAL, Claim
 from skpacbayes._theory.theorems.betting import Betting
 from skpacbayes._theory.theorems.combined import Combined
-
 from .answers import Answers
 from .base import Labelling, Metric, Sheet, evidence_of
 from .by_class import NotCoveredError

@@ -10,7 +10,6 @@ from skpacbayes._certificate import Quantity
 from skpacbayes._data.labels import positions_of, positive_label
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.theorems import Claim
-
 from .answers import Answers, Scores
 from .evidence import Evidence
 

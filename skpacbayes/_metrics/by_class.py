@@ -12,7 +12,6 @@ from skpacbayes._data.tables import Array
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems.chernoff import Chernoff
 from skpacbayes._theory.theorems.combined import Combined
-
 from .base import is_wrong
 from .evidence import (
     FALSE_NEGATIVE,
@@ -113,10 +112,8 @@ class ByClass:
         kinds = (TRUE_NEGATIVE in outcomes) + (FALSE_POSITIVE in outcomes)
         constant += others.sum() if kinds == 2 else others[sizes == 0].sum() * kinds
         if kinds == 1 and (weights := others / np.maximum(sizes, 1) * (sizes > 0)).any():
-            n, lost = (
-                round(sizes[weights > 0].sum()),
-                is_among(target, outcomes, rows.true, rows.values),
-            )
+            n = round(sizes[weights > 0].sum())
+            lost = is_among(target, outcomes, rows.true, rows.values)
             most = n * weights.max()
             risk = min(float(np.sum(weights[rows.true] * rows.sizes * lost) / most), 1.0)
             terms.append((Chernoff.claim(risk=risk, n=n).with_estimate(risk), most))

@@ -11,7 +11,6 @@ from skpacbayes._data.labels import axis_labels, check_costs, encode
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems.combined import Combined
-
 from .answers import Answers
 from .base import LABELS, Labelling, Metric, Sheet, is_wrong
 from .evidence import FALSE_NEGATIVE, FALSE_POSITIVE, TRUE_NEGATIVE, TRUE_POSITIVE

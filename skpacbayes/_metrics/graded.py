@@ -11,7 +11,6 @@ from skpacbayes._certificate.quantity import clipped_error
 from skpacbayes._data.parameters import check_number
 from skpacbayes._data.tables import Array, dense
 from skpacbayes._theory.theorems import Claim
-
 from .answers import Answers, score_table
 from .base import LABELS, Labelling, Metric, Sheet, is_wrong
 

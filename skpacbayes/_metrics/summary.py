@@ -7,7 +7,6 @@ import numpy as np
 
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.numerics.betting import between_levels
-
 from .evidence import Evidence
 
 _MANTISSA_BITS = 12

@@ -36,10 +36,8 @@ def rows_needed(expected: float, target: float, *, delta: float = 0.05, power: f
     >>> rows_needed(0, 0.01), rows_needed(0.95, 0.9)
     (299, 179)
     """
-    expected, target = (
-        check_number("expected", expected, rate),
-        check_number("target", target, rate),
-    )
+    expected = check_number("expected", expected, rate)
+    target = check_number("target", target, rate)
     if not 0 < check_number("power", power, rate) < 1 or target in (expected, 0, 1):
         raise ValueError(
             "power and target must lie strictly between 0 and 1, and target must differ from "

@@ -5,7 +5,6 @@ from typing import Any, Protocol
 
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
-
 from .shares import Share
 from .theorems import Choice, Claim
 

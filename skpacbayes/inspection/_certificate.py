@@ -10,7 +10,6 @@ from skpacbayes._certificate.display import headline
 from skpacbayes._guards.standing import warn_if_unsound
 from skpacbayes._theory.numerics.kl import bernoulli_kl, kl_lower
 from skpacbayes._theory.theorems._theorem import Mean
-
 from ._display import Display, fitted_estimator
 
 

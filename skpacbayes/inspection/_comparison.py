@@ -8,7 +8,6 @@ import numpy as np
 from skpacbayes._data.tables import Table
 from skpacbayes._evaluation.comparison.compare import compare
 from skpacbayes._evaluation.comparison.result import Comparison
-
 from ._display import Display, label_axis
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from skpacbayes._evaluation.monitoring.monitor import RiskMonitor
-
 from ._display import Display
 
 

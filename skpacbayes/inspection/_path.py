@@ -11,7 +11,6 @@ from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.standing import warn_if_unsound
 from skpacbayes.model_selection import BoundSearchCV
 from skpacbayes.pipeline import CertifiedPipeline
-
 from ._display import Display, fitted_estimator, label_axis
 
 

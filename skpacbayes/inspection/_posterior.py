@@ -8,7 +8,6 @@ import numpy as np
 
 from skpacbayes._data.tables import Array
 from skpacbayes._guards.nesting import unwrap
-
 from ._display import Display, fitted_estimator, label_axis
 
 _MOST_NAMED = 30

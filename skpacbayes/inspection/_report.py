@@ -6,7 +6,6 @@ from skpacbayes._certificate.display import confidence
 from skpacbayes._data.tables import Table
 from skpacbayes._evaluation.report.making import certification_report, prediction_report
 from skpacbayes._evaluation.report.report import Line, Report
-
 from ._display import Display, label_axis
 
 

@@ -18,7 +18,6 @@ from skpacbayes._metrics.answers import Answers, answers_of
 from skpacbayes._metrics.base import Labelling
 from skpacbayes._metrics.by_class import NotCoveredError, class_shares
 from skpacbayes._theory.shares import Share, total_nats
-
 from ._display import Display
 
 

@@ -10,7 +10,6 @@ from sklearn.base import clone
 from skpacbayes import BoundSearchCV, Certificate, VoteBound
 from skpacbayes._theory.theorems import vote_bounds
 from skpacbayes.bounds import Moments, Slopes
-
 from ..samples import blobs, make
 from ..user_bounds import MonotoneTandem, OwnTandem
 

@@ -8,7 +8,6 @@ import pytest
 from scipy.special import ndtr
 
 from skpacbayes import bounds
-
 from ..samples import blobs, make
 
 

@@ -12,7 +12,6 @@ from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 
 from skpacbayes import PBGreedyBoost
-
 from ..samples import blobs, make
 
 RNG = np.random.default_rng(0)

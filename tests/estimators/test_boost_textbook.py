@@ -6,7 +6,6 @@ from scipy.optimize import minimize
 from scipy.special import ndtr
 
 from skpacbayes import PBGreedyBoost
-
 from ..samples import BOOSTER, blobs, make
 
 

@@ -19,7 +19,6 @@ from skpacbayes import (
 )
 from skpacbayes._data.split import Split
 from skpacbayes.pipeline import make_certified_pipeline
-
 from ..guarantee.test_leaks import ALLOWED, PROBE
 from ..recomputed.formulas import seeger
 from ..samples import blobs, noise

@@ -20,7 +20,6 @@ from skpacbayes import (
 )
 from skpacbayes.pipeline import make_certified_pipeline
 from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Stumps
-
 from ..samples import PORTFOLIO
 
 MEMBERS = [("tree", DecisionTreeClassifier()), ("linear", LogisticRegression())]

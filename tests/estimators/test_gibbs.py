@@ -8,7 +8,6 @@ from scipy import sparse
 
 from skpacbayes import GibbsClassifier, bounds, metrics
 from skpacbayes.voters import Bagged, Precomputed
-
 from ..samples import blobs, make, vote_table
 
 

@@ -15,7 +15,6 @@ from skpacbayes import (
     VacuousBoundWarning,
 )
 from skpacbayes.voters import Bagged, HeldOut, Precomputed, Stumps
-
 from ..samples import blobs, make, vote_table
 
 

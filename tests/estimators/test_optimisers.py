@@ -24,7 +24,6 @@ from skpacbayes._estimators.voting.losses import HeldOutLosses
 from skpacbayes._estimators.voting.pairs import RowTables
 from skpacbayes._theory.theorems import vote_bounds
 from skpacbayes.voters import Precomputed
-
 from ..samples import blobs, vote_table
 
 N = 600

@@ -8,7 +8,6 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from skpacbayes import PACBayesRidge
-
 from ..recomputed.formulas import betting
 from ..samples import blobs
 

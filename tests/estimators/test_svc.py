@@ -11,7 +11,6 @@ from sklearn.datasets import make_circles
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from skpacbayes import CatoniSVC, PACBayesRidge, PBGreedyBoost, bounds
-
 from ..samples import blobs, make
 
 

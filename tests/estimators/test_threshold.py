@@ -28,7 +28,6 @@ from skpacbayes._data.split import Split
 from skpacbayes._estimators.wrapping import rules
 from skpacbayes.inspection import ThresholdDisplay
 from skpacbayes.pipeline import make_certified_pipeline
-
 from ..samples import blobs, noise
 
 

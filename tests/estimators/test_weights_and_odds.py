@@ -8,7 +8,6 @@ from sklearn.metrics import log_loss, recall_score
 
 from skpacbayes import CatoniSVC
 from skpacbayes._estimators.gaussian.log_odds import probabilities
-
 from ..samples import blobs, make
 
 SETTINGS = [

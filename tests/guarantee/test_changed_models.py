@@ -22,7 +22,6 @@ from skpacbayes import (
 )
 from skpacbayes.metrics import Cost
 from skpacbayes.pipeline import make_certified_pipeline
-
 from ..samples import blobs, make
 
 X, Y = blobs(600, spread=1.5)

@@ -5,7 +5,6 @@ import pytest
 
 from skpacbayes import MajorityVoteClassifier, PACBayesRidge, certify
 from skpacbayes.voters import Precomputed
-
 from ..recomputed.formulas import betting
 from ..samples import CLASSIFIERS, WITH_GROUPS, blobs, make, vote_table
 

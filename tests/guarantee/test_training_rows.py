@@ -33,7 +33,6 @@ from skpacbayes import (
 )
 from skpacbayes.pipeline import make_certified_pipeline
 from skpacbayes.voters import Prefit
-
 from ..samples import blobs, make, noise
 
 pytestmark = pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")

@@ -24,7 +24,6 @@ from skpacbayes import (
     prediction_report,
 )
 from skpacbayes.metrics import BoundedLoss, Cost
-
 from ..samples import blobs, make
 
 X, Y = blobs(2000)

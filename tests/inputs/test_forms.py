@@ -17,7 +17,6 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from skpacbayes import PACBayesRidge, VacuousBoundWarning
 from skpacbayes.pipeline import make_certified_pipeline
-
 from ..samples import CLASSIFIERS, OTHERS, TWO_CLASS_ONLY, blobs, make
 
 MAIN = ["gibbs", "vote", "vote-stumps", "aligned", "svc", "boost", "boost-stumps"]

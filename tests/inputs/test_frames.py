@@ -18,7 +18,6 @@ from sklearn.preprocessing import OneHotEncoder
 from skpacbayes import certify, certify_forest, compare
 from skpacbayes.inspection import PosteriorDisplay
 from skpacbayes.pipeline import make_certified_pipeline
-
 from ..samples import OTHERS, blobs, make
 
 X, Y = blobs(200)

@@ -31,7 +31,6 @@ from skpacbayes import (
 from skpacbayes.metrics import Cost
 from skpacbayes.pipeline import make_certified_pipeline
 from skpacbayes.voters import HeldOut, Portfolio
-
 from ..samples import blobs, make
 
 X, Y = blobs(400, spread=2)

@@ -33,7 +33,6 @@ from skpacbayes import (
 )
 from skpacbayes.pipeline import make_certified_pipeline
 from skpacbayes.voters import Bagged, HeldOut, Prefit
-
 from ..samples import CLASSIFIERS, OTHERS, blobs, make
 
 X, Y = blobs(400)

@@ -23,7 +23,6 @@ from skpacbayes import (
     compare,
 )
 from skpacbayes.voters import Bagged, Precomputed, Stumps
-
 from ..samples import OTHERS, blobs, make, vote_table
 
 X, Y = blobs(2000)

@@ -9,7 +9,6 @@ from sklearn.pipeline import make_pipeline
 
 from skpacbayes import BoundSearchCV, PACBayesRidge, certify_batch
 from skpacbayes.pipeline import make_certified_pipeline
-
 from ..samples import CLASSIFIERS, blobs, make
 
 X, Y = blobs(400)

@@ -6,7 +6,6 @@ from scipy.stats import beta
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from skpacbayes import bounds, certify, certify_losses
-
 from ..recomputed.formulas import betting
 from ..samples import blobs
 

@@ -14,7 +14,6 @@ from sklearn.ensemble import (
 )
 
 from skpacbayes import certify_forest
-
 from ..samples import blobs
 
 X, Y = blobs(400)

@@ -23,7 +23,6 @@ from skpacbayes import (
 )
 from skpacbayes._theory.numerics.betting import bets
 from skpacbayes.metrics import BoundedLoss, Cost
-
 from ..samples import blobs
 
 X, Y = blobs(600, spread=1.6)

@@ -13,7 +13,6 @@ from skpacbayes import (
     certify,
 )
 from skpacbayes.metrics import BoundedLoss, Cost
-
 from ..samples import blobs, make, noise
 
 X, Y = blobs(1500)

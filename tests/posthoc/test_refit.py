@@ -9,7 +9,6 @@ from sklearn.preprocessing import StandardScaler
 
 from skpacbayes import Certificate, PACBayesRidge, certify, certify_refit
 from skpacbayes.pipeline import make_certified_pipeline
-
 from ..samples import blobs, make
 
 X, Y = blobs(500)

@@ -21,7 +21,6 @@ from skpacbayes import (
 )
 from skpacbayes.inspection import ReportDisplay
 from skpacbayes.metrics import Cost
-
 from ..samples import blobs, make
 
 X, Y = blobs(900, spread=1.5)

@@ -21,7 +21,6 @@ from skpacbayes import (
     certify_predictions,
 )
 from skpacbayes.voters import HeldOut
-
 from ..samples import blobs
 
 X, Y = blobs(600)

@@ -18,7 +18,6 @@ from skpacbayes import (
     prediction_report,
 )
 from skpacbayes.metrics import Cost
-
 from ..samples import blobs, make
 
 # 12 false alarms among 400 controls, and 30 misses among 300 cases.

@@ -13,7 +13,6 @@ from skpacbayes import (
     certify,
     certify_predictions,
 )
-
 from ..samples import blobs
 
 X, Y = blobs(600)

@@ -17,7 +17,6 @@ from skpacbayes import (
 )
 from skpacbayes._theory.theorems.batch_quantile import BatchQuantile
 from skpacbayes.voters import HeldOut, Stumps
-
 from .checks import check
 from .formulas import cantelli, chernoff, hypergeometric_tail, transductive
 from .models import (

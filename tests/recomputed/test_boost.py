@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from skpacbayes import PBGreedyBoost
-
 from .checks import check_model
 from .models import MARGINS, gaussian_bounds, gaussian_kl, mean_scores
 from .rows import blobs

@@ -10,7 +10,6 @@ from scipy.special import softmax
 
 from skpacbayes import GibbsClassifier
 from skpacbayes.voters import Bagged, Stumps
-
 from . import formulas
 from .checks import check, check_each, on_grid
 from .models import bagged_moments, discrete_kl, gibbs_bound, voter_losses, wrong_weight

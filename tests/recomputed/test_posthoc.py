@@ -14,7 +14,6 @@ from skpacbayes import (
     certify_losses,
 )
 from skpacbayes.voters import Bagged, Stumps
-
 from .checks import SOFT, check, check_model
 from .formulas import betting, binomial_tail, seeger
 from .models import bagged_moments, discrete_kl, gibbs_bound, with_coalition, wrong_weight

@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose
 from scipy.stats import norm
 
 from skpacbayes import PACBayesRidge
-
 from .checks import check_model, on_grid
 from .formulas import betting, catoni_mixture
 from .models import gaussian_kl, linear_features

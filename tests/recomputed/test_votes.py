@@ -9,7 +9,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 from skpacbayes import AlignedVoteClassifier, MajorityVoteClassifier
 from skpacbayes.voters import Bagged, HeldOut, Stumps
-
 from .checks import CLOSE, SOFT, check, check_model
 from .formulas import seeger
 from .models import (

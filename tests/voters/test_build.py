@@ -10,7 +10,6 @@ from sklearn.preprocessing import StandardScaler
 from skpacbayes import AlignedVoteClassifier, LeakageWarning, MajorityVoteClassifier
 from skpacbayes.metrics import bound_scorer
 from skpacbayes.voters import Bagged, HeldOut, Precomputed, Prefit, Stumps, VoterSet
-
 from ..samples import MEMBERS, blobs, noise, vote_table
 
 X, y = blobs()

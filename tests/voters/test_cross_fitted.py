@@ -16,7 +16,6 @@ from skpacbayes import (
     certify,
 )
 from skpacbayes.voters import CrossFitted, Precomputed
-
 from ..recomputed.formulas import betting
 from ..samples import FOLDS, blobs, make, vote_table
 

@@ -12,7 +12,6 @@ from skpacbayes._data.units import Units
 from skpacbayes._estimators.voting.pairs import RowTables
 from skpacbayes._estimators.voting.voters.ladders import Ladders
 from skpacbayes.voters import Stumps
-
 from ..samples import blobs
 
 

@@ -14,7 +14,6 @@ from sklearn.svm import SVC
 from skpacbayes import BoundSearchCV, MajorityVoteClassifier
 from skpacbayes._estimators.learners import local_models as _local_models
 from skpacbayes.voters import HeldOut, Portfolio
-
 from ..samples import MEMBERS, blobs, make
 
 

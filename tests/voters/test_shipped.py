@@ -14,7 +14,6 @@ from sklearn.svm import SVC
 
 from skpacbayes import GibbsClassifier, MajorityVoteClassifier
 from skpacbayes.voters import Bagged, HeldOut, Precomputed, Prefit
-
 from ..samples import MEMBERS, blobs, make, vote_table
 
 

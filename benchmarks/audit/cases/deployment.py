@@ -9,7 +9,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 from skpacbayes import DomainAdaptedSVC, RiskMonitor, certify, certify_refit
 from skpacbayes._theory.theorems.running import Running
-
 from ..populations import POPULATIONS, Population
 
 NOISY, LEVEL = POPULATIONS["label noise"], 0.1

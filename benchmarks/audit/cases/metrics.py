@@ -7,7 +7,6 @@ from sklearn import metrics
 
 from skpacbayes import certify_predictions, prediction_report
 from skpacbayes.metrics import BoundedLoss, Cost
-
 from ._scores import POPULATIONS
 
 THRESHOLD, COSTS = 0.35, np.array([[0, 1], [5, 0]])

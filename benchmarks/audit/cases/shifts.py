@@ -9,7 +9,6 @@ import numpy as np
 
 from skpacbayes._estimators.wrapping import rules
 from skpacbayes._metrics.counted import PRECISION
-
 from ._scores import POPULATIONS
 from .metrics import THRESHOLD, certified, truth
 from .thresholds import misses, sample_of

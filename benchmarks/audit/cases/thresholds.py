@@ -9,7 +9,6 @@ from skpacbayes._estimators.wrapping import rules
 from skpacbayes._estimators.wrapping.band import band_of
 from skpacbayes._estimators.wrapping.sweep import ScoredSample, Sweep, grid_from
 from skpacbayes._metrics.counted import PRECISION, RECALL, SPECIFICITY
-
 from ._scores import POPULATIONS, ScorePopulation
 
 WITHOUT_GROUPS = {name: each for name, each in POPULATIONS.items() if not each.has_groups}

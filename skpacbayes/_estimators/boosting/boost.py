@@ -20,7 +20,6 @@ from skpacbayes._estimators.learners.categories import warn_of_numbers_as_text
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._theory.shares import SHARP
 from skpacbayes._theory.theorems import VoteBound
-
 from .pool import TreeSign, answers, scores_of, sign_norm
 from .prior import fit_prior
 from .solver import Boosted, BoostSolver
@@ -200,10 +199,8 @@ class PBGreedyBoost(GaussianClassifier):
             self._categories_, self._booster_ = prior.categories, prior.booster
             warn_of_numbers_as_text(X, prior.categories.categories)
             advance(1)
-            X_bound, y_bound = (
-                prior.categories(take_rows(X, split.bound), self),
-                labels[split.bound],
-            )
+            X_bound = prior.categories(take_rows(X, split.bound), self)
+            y_bound = labels[split.bound]
             rows = X_bound, y_bound, split.bound_units, self._row_weights(y_bound)
             has_centre = self.prior == "learned"
             solver = BoostSolver(prior, *rows, len(self.classes_), goal, has_centre=has_centre)
@@ -241,11 +238,9 @@ class PBGreedyBoost(GaussianClassifier):
         check_count("max_rounds", self.max_rounds, minimum=int(self.prior == "zero"))
         if self.max_depth is not None:
             check_count("max_depth", self.max_depth)
-        booster, is_learned, is_free = (
-            self._part("estimator"),
-            self.prior == "learned",
-            is_auto(self.C),
-        )
+        booster = self._part("estimator")
+        is_learned = self.prior == "learned"
+        is_free = is_auto(self.C)
         check_booster(booster, is_the_model=is_learned)
         if not is_free:
             check_number("C", self.C)

@@ -58,11 +58,9 @@ class BoostedCentre:
             twice = np.flatnonzero(np.bincount(labels)[labels] == 1)
             if len(twice) and (model.early_stopping is True or len(X) > _ROWS_TO_STOP_EARLY):
                 rows = np.append(np.arange(len(X)), twice)
-                X, labels, weights = (
-                    X[rows],
-                    labels[rows],
-                    None if weights is None else weights[rows],
-                )
+                X = X[rows]
+                labels = labels[rows]
+                weights = None if weights is None else weights[rows]
             size = model.validation_fraction
             if 0 < (size * len(X) if size < 1 else size) < len(self.present):
                 model.set_params(validation_fraction=len(self.present))

@@ -18,7 +18,6 @@ from skpacbayes._estimators.gaussian.posterior import (
     walk_scales,
 )
 from skpacbayes._theory.shares import SCALES, scale_share, subset_share
-
 from .pool import Pool, sign_features, sign_norm
 
 # Two voters can be worse than one and three better, so a run outlasts a few bad rounds.

@@ -15,7 +15,6 @@ from skpacbayes._estimators.learners.booster import (
     monotonic_directions,
 )
 from skpacbayes._estimators.learners.categories import CategoryCodes
-
 from .centre import BoostedCentre
 from .pool import Rule, make_rules
 

@@ -14,7 +14,6 @@ from skpacbayes._estimators.gaussian.solution import GaussianGoal, GaussianRows,
 from skpacbayes._theory.numerics.tails import invert_binomial
 from skpacbayes._theory.shares import SHARP, prefix_share, scale_share, total_nats
 from skpacbayes._theory.theorems import fixed_predictor_claim
-
 from .greedy import GreedyRun
 from .pool import Pool, scores_of, sign_features, sign_norm
 from .prior import BoostPrior
@@ -141,10 +140,8 @@ class BoostSolver:
         start = [self._at_centre(length)] if self.has_centre and not self._shows_prefixes else []
         stages = (self._stage(mean, self.base.centre, signs) for mean in [*start, *rounds])
         path = self._path(length if self._shows_prefixes else 0, stages)
-        voters, final = (
-            [self.pool.voters[i] for i in support],
-            self._stage(rounds[-1], self.base.centre, signs),
-        )
+        voters = [self.pool.voters[i] for i in support]
+        final = self._stage(rounds[-1], self.base.centre, signs)
         first_shown = 0 if self._shows_prefixes else max(length - 1, 0)
         return Boosted(length, voters, rounds, n_tried, final, first_shown, path)
 

@@ -20,7 +20,6 @@ from skpacbayes._estimators.gaussian.posterior import (
     walk_scales,
 )
 from skpacbayes._theory.shares import SCALES, scale_share, subset_share
-
 from .pool import Pool, sign_norm
 
 _HALF = 0.5  # the exponential loss is least at half the log-odds

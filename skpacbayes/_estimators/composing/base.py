@@ -66,10 +66,8 @@ class Wrapper(Certified, MetaEstimatorMixin, Upgradable):
             self._fit(X, y, prior_rows, groups, unlabelled)
             table = as_table(X)
             n_rows = table.shape[0]
-            targets, units = (
-                as_column(y, "y", n_rows, quiet=True),
-                Units.from_groups(groups, n_rows),
-            )
+            targets = as_column(y, "y", n_rows, quiet=True)
+            units = Units.from_groups(groups, n_rows)
             self._digest_ = Digest.of(table, targets, units)
         return self
 

@@ -24,7 +24,6 @@ from skpacbayes._guards.leakage import Learns, ignores_scales, learns
 from skpacbayes._guards.nesting import active_steps, fit_with, is_sampler, transform_through, unwrap
 from skpacbayes._guards.reproduction import check_reproduced, sample_of
 from skpacbayes._guards.row_wise import refuse_batch_statistics
-
 from .base import Wrapper
 from .prior_steps import fit_steps
 

@@ -23,7 +23,6 @@ from skpacbayes._guards.nesting import fit_with, unwrap
 from skpacbayes._guards.standing import refuse_if_unsound
 from skpacbayes._theory.shares import one_of
 from skpacbayes.exceptions import VacuousBoundWarning
-
 from .base import Wrapper
 from .pipeline import CertifiedPipeline
 

@@ -9,7 +9,6 @@ from scipy.special import betainccinv
 from skpacbayes._data.tables import Array, Table
 from skpacbayes._theory.shares import total_nats
 from skpacbayes._theory.theorems.sample_compression import description_nats
-
 from .candidates import candidates_of
 from .machine import Machine, Test
 

@@ -12,7 +12,6 @@ from skpacbayes._estimators.base import CertifiedClassifier, Fit
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._theory.shares import Budget
 from skpacbayes._theory.theorems import Choice
-
 from .machine import CoveredRows, CoveringSolution, Rules
 from .search import Search
 

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from skpacbayes._data.tables import Array
-
 from .margins import MarginProblem
 from .posterior import Candidate, minimise_over_array, penalised_loss, probit
 

@@ -10,7 +10,6 @@ from skpacbayes._data.split import Split
 from skpacbayes._data.tables import Array, Table, take_rows
 from skpacbayes._estimators.base import CertifiedClassifier, Fit
 from skpacbayes._guards.reproduction import sample_of
-
 from .log_odds import log_odds_factor, probabilities
 from .margins import rival_margins, winners, wrong_weight
 from .solution import GaussianRows, GaussianSolution

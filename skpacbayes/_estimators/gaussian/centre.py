@@ -6,7 +6,6 @@ import numpy as np
 
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
-
 from .features import Features
 from .posterior import logistic, minimise_over_array
 

@@ -15,7 +15,6 @@ from skpacbayes._data.units import Units
 from skpacbayes._estimators.base import Fit
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems.domain_adaptation import DomainAdaptation
-
 from .adaptation import adapted_weights
 from .base import GaussianClassifier
 from .features import FeatureMap, check_feature_settings

@@ -13,7 +13,6 @@ from skpacbayes._data.limits import KERNEL_FEATURES, LANDMARKS
 from skpacbayes._data.parameters import check_count, check_flag, check_number, check_option
 from skpacbayes._data.tables import Array, Table, bytes_per_row, is_mostly_zero, row_blocks
 from skpacbayes._estimators.learners.standardiser import Standardiser
-
 from .landmarks import SparseLandmarks, nystroem
 
 _TRAINING_CELLS = 2**24

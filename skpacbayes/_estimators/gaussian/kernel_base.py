@@ -7,7 +7,6 @@ import numpy as np
 from skpacbayes._data.split import PriorNeed, Split, draw_seed, rows_for_a_model, rows_for_summaries
 from skpacbayes._data.tables import Array, Table, as_numbers
 from skpacbayes._estimators.base import CertifiedEstimator
-
 from .features import FeatureMap, check_feature_settings
 from .solution import GaussianRows
 

@@ -5,7 +5,6 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from skpacbayes._data.tables import Array
-
 from .margins import winners
 
 

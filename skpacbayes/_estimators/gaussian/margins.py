@@ -12,7 +12,6 @@ from scipy.special import ndtr
 
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
-
 from .features import Features
 
 

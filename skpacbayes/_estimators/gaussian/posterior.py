@@ -14,7 +14,6 @@ from skpacbayes._theory.shares import SCALES, Share, total_nats
 from skpacbayes._theory.theorems import Claim, VoteBound, vote_claims
 from skpacbayes._theory.theorems.factor2 import Factor2
 from skpacbayes._theory.theorems.gaussian_margin import MARGINS, gaussian_margin_claim
-
 from .margins import MarginProblem, wrong_weight
 
 Loss: TypeAlias = Callable[[Array], tuple[Array, Array]]

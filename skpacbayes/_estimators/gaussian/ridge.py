@@ -14,7 +14,6 @@ from skpacbayes._data.tables import Array, Table, is_mostly_zero
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._guards.reproduction import sample_of
-
 from .kernel_base import KernelEstimator
 from .ridge_path import ridge, validated_ridge
 from .ridge_solver import RidgeSolution, best_shift

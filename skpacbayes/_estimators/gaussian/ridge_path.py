@@ -7,7 +7,6 @@ from scipy.sparse.linalg import LinearOperator, lsqr
 from sklearn.linear_model import Ridge, RidgeCV
 
 from skpacbayes._data.tables import Array, dense
-
 from .features import Features
 
 

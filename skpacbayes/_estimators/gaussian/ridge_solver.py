@@ -11,7 +11,6 @@ from skpacbayes._theory.solution import Solution
 from skpacbayes._theory.theorems import Choice, Claim, best_of, fixed_predictor_claim
 from skpacbayes._theory.theorems._inequality import USUAL_INEQUALITY, inequality_named
 from skpacbayes._theory.theorems.gaussian_regression import GaussianRegression
-
 from .clipped_loss import clipped_loss, noisy_clipped_loss
 from .features import Features
 from .ridge_path import shifts_on_path
@@ -55,17 +54,13 @@ class RidgeSolution(Solution):
         def with_noise(noise: float) -> Claim:
             losses = noisy_clipped_loss(residuals, noise * np.minimum(lengths, 1), self.power)
             # The theorem needs ‖φ‖ ≤ 1. A row outside that ball is charged the whole loss.
-            risk, kl = (
-                units.mean(np.where(lengths <= 1, losses, 1.0)),
-                (self.distance / noise) ** 2 / 2,
-            )
+            risk = units.mean(np.where(lengths <= 1, losses, 1.0))
+            kl = (self.distance / noise) ** 2 / 2
             numbers = {"risk": risk, "kl": kl, "n": n, "noise": noise, "power": self.power}
             return GaussianRegression.claim(inequality=USUAL_INEQUALITY, **numbers).paying(line)
 
-        mean, losses = (
-            best_of(map(with_noise, _NOISES), self.choice.delta),
-            clipped_loss(residuals, self.power),
-        )
+        mean = best_of(map(with_noise, _NOISES), self.choice.delta)
+        losses = clipped_loss(residuals, self.power)
         gibbs = inequality_named(USUAL_INEQUALITY).claim(
             risk=mean.inputs["risk"], kl=mean.inputs["kl"], n=n
         )

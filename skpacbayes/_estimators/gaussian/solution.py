@@ -13,7 +13,6 @@ from skpacbayes._theory.shares import GAUSSIAN, Share, total_nats, with_occam
 from skpacbayes._theory.solution import Solution
 from skpacbayes._theory.theorems import Choice, Claim, VoteBound, fixed_predictor_claim, vote_claims
 from skpacbayes._theory.theorems.gaussian_margin import gaussian_margin_claim
-
 from .margins import rival_margins, winners, wrong_weight
 from .posterior import Candidate, GaussianBound
 
@@ -50,10 +49,8 @@ class GaussianSolution(Solution):
 
     def claims(self, rows: GaussianRows) -> dict[str, Claim]:
         scores, norms, labels, units = rows
-        margins, kl_term = (
-            rival_margins(scores, norms, labels),
-            self.unknown_prior or {"kl": self.kl},
-        )
+        margins = rival_margins(scores, norms, labels)
+        kl_term = self.unknown_prior or {"kl": self.kl}
         moments = moments_of(wrong_weight(margins), units, units.n)
         claims = vote_claims(moments, kl_term, self.users_bounds, is_exact=scores.shape[1] == 1)
         nats = self.kl + total_nats(self.choice.delta, self.ledger)

@@ -12,7 +12,6 @@ from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._theory.shares import SHARP
 from skpacbayes._theory.theorems import VoteBound
-
 from .base import GaussianClassifier
 from .features import Features
 from .kernel_base import KernelEstimator

@@ -11,7 +11,6 @@ from skpacbayes._data.units import Units
 from skpacbayes._theory.shares import SHARP, UNKNOWN_PRIOR, scale_share, total_nats
 from skpacbayes._theory.theorems import fixed_predictor_claim
 from skpacbayes._theory.theorems._unknown_prior import expectation_kl, mean_uncertainty
-
 from .centre import learn_centre
 from .features import FeatureMap
 from .margins import MarginProblem, winners

@@ -11,7 +11,6 @@ from sklearn.utils.metaestimators import available_if
 from skpacbayes._data.labels import weights_by_code
 from skpacbayes._data.tables import Array, Table
 from skpacbayes._guards.read_only import lend
-
 from .booster import l2_penalty
 
 

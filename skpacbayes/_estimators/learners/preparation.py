@@ -9,7 +9,6 @@ from sklearn.pipeline import Pipeline
 
 from skpacbayes._data.split import generator
 from skpacbayes._data.tables import Array, Table
-
 from .booster import l2_penalty
 from .categories import CategoryCodes
 from .standardiser import Standardiser

@@ -19,7 +19,6 @@ from skpacbayes._data.labels import weights_by_code
 from skpacbayes._data.tables import Array, Table
 from skpacbayes._estimators.voting.voters.members import Block
 from skpacbayes._guards.examined import unexamined
-
 from .fitting import fit_voter
 from .standardiser import Rescaler, column_range
 

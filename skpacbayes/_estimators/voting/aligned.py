@@ -9,7 +9,6 @@ from skpacbayes._data.domains import level
 from skpacbayes._data.parameters import check_number, check_option, is_auto
 from skpacbayes._data.tables import Array, Table
 from skpacbayes._estimators.base import Fit
-
 from .aligned_solver import lead_of, solve_aligned
 from .base import VotingEstimator
 from .gibbs_bound import check_prior_weights

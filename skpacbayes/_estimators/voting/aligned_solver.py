@@ -13,7 +13,6 @@ from skpacbayes._theory.theorems import Choice, Claim
 from skpacbayes._theory.theorems.aligned import Aligned
 from skpacbayes._theory.theorems.c_bound import CBound
 from skpacbayes._theory.theorems.factor2 import doubled
-
 from .losses import HeldOutLosses, LossTable
 from .mincq import min_cq, min_cq_path
 from .pairs import PairTables, RowTables, Tables

@@ -14,7 +14,6 @@ from skpacbayes._estimators.parallel import Workers
 from skpacbayes._guards.reproduction import check_reproduced, sample_of
 from skpacbayes._theory.shares import total_nats
 from skpacbayes._theory.theorems import VoteBound
-
 from .ballots import losses_of, settled, tally
 from .brier import least_brier_weights
 from .gibbs_bound import check_prior_weights

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.optimize import nnls
 
 from skpacbayes._data.tables import Array
-
 from .losses import HeldOutLosses
 
 

@@ -10,7 +10,6 @@ from skpacbayes._theory.theorems.c_bound_unpaired import CBoundUnpaired
 from skpacbayes._theory.theorems.coalition import Coalition, smallest_losing_coalition
 from skpacbayes._theory.theorems.cross_fitted import cross_fitted_claim
 from skpacbayes._theory.theorems.factor2 import doubled
-
 from .exponential import kl_divergence
 from .losses import LossTable, OutOfBagLosses
 from .vote_solver import VoteSolution, batch_obstacle_of, equal_votes_of_the_best

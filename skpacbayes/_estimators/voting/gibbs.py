@@ -14,7 +14,6 @@ from skpacbayes._data.warn import warn
 from skpacbayes._estimators.base import Batch, Fit
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._theory.theorems.factor2 import Factor2
-
 from .ballots import settled
 from .base import VotingEstimator
 from .gibbs_bound import GibbsBound

@@ -16,7 +16,6 @@ from skpacbayes._theory.theorems._inequality import inequalities, inequality_nam
 from skpacbayes._theory.theorems.general import General
 from skpacbayes._theory.theorems.lever import Lever, boltzmann_kl_term
 from skpacbayes._theory.theorems.seeger import Seeger
-
 from .exponential import exponential_weights, kl_divergence, minimise_on_path
 
 _GRID_SIZE = 6

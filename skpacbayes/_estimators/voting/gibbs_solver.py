@@ -14,7 +14,6 @@ from skpacbayes._theory.theorems._unknown_prior import boltzmann_kl
 from skpacbayes._theory.theorems.factor2 import doubled
 from skpacbayes._theory.theorems.lever import boltzmann_kl_term
 from skpacbayes._theory.theorems.shared_draws import SharedDraws
-
 from .cross_fitted_solver import cross_fitted_claims, has_folds
 from .exponential import kl_divergence
 from .gibbs_bound import GibbsBound, boltzmann_posterior
@@ -58,10 +57,8 @@ class GibbsSolution(Solution):
     """For a Boltzmann prior, what other theorems take in place of `kl`."""
 
     def claims(self, rows: GibbsRows) -> dict[str, Claim]:
-        moments, paid = (
-            rows.table.tables.at(self.weights),
-            self.fitted.ledger if self.boltzmann else (),
-        )
+        moments = rows.table.tables.at(self.weights)
+        paid = self.fitted.ledger if self.boltzmann else ()
         votes = vote_claims(moments, self.boltzmann or {"kl": self.kl})
         fresh = self._fresh(rows, 0.0)
         return {name: claim.paying(*paid) for name, claim in votes.items()} | {

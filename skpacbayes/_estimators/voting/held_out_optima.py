@@ -8,7 +8,6 @@ from skpacbayes._data.tables import Array
 from skpacbayes._theory.shares import Share, subvote_share, total_nats
 from skpacbayes._theory.theorems.chernoff import Chernoff
 from skpacbayes._theory.theorems.margin import QUORUM_SHARE, vote_margin_claim
-
 from .ballots import settled
 from .exponential import kl_divergence
 from .losses import HeldOutLosses

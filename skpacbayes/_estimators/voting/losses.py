@@ -10,7 +10,6 @@ import numpy as np
 
 from skpacbayes._data.tables import Array, row_blocks
 from skpacbayes._data.units import Units
-
 from .ballots import losses_of
 from .pairs import PairTables, RowTables, Tables
 from .sampled_votes import BallotVotes, Votes

@@ -7,7 +7,6 @@ from typing import Any, Protocol
 import numpy as np
 
 from skpacbayes._data.tables import Array
-
 from .ballots import losses_of, settled, tally
 
 _MOST_IN_FLOAT32 = 1000

@@ -8,7 +8,6 @@ from skpacbayes._data.tables import Array, Table
 from skpacbayes._data.units import Units
 from skpacbayes._theory.moments import Moments
 from skpacbayes._theory.numerics.kl import kl_lower, kl_upper
-
 from .losses import LossTable
 from .pairs import RowTables
 from .voters.committee import Committee

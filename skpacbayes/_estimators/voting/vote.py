@@ -9,7 +9,6 @@ from skpacbayes._estimators.goal import Goal
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._theory.theorems import VoteBound
 from skpacbayes._theory.theorems.tandem import Tandem
-
 from . import cross_fitted_solver as cross_fitted
 from .ballots import settled
 from .base import VotingEstimator
@@ -155,10 +154,8 @@ class MajorityVoteClassifier(VotingEstimator):
     ) -> Fit:
         goal = self._check_options()
         task = self._task(X, y, prior_rows, groups, soft=self.voting == "soft")
-        unlabelled, assumptions = (
-            self._check_unlabelled(X_unlabeled, task),
-            self._voter_set()._assumptions(),
-        )
+        unlabelled = self._check_unlabelled(X_unlabeled, task)
+        assumptions = self._voter_set()._assumptions()
         table, self.prior_ = self._fit_voters(task, learned_by=Tandem())
         if unlabelled is not None:
             table = with_unlabelled(table, self._committee_, unlabelled, self.prior_)

@@ -21,7 +21,6 @@ from skpacbayes._theory.theorems.coalition import Coalition, smallest_losing_coa
 from skpacbayes._theory.theorems.factor2 import Factor2
 from skpacbayes._theory.theorems.margin import vote_margin_claim
 from skpacbayes._theory.theorems.tandem import Tandem
-
 from .exponential import kl_divergence
 from .held_out_optima import best_subvote, minimise_margin_bound, subvote_ledger
 from .losses import HeldOutLosses, LossTable

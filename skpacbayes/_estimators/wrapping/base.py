@@ -20,7 +20,6 @@ from skpacbayes._estimators.voting.voters.prefit import classes_with_fitted, own
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._guards.row_wise import refuse_batch_statistics
 from skpacbayes._metrics.answers import Scores, answers_of
-
 from .solution import PredictedRows
 from .sweep import ScoredSample
 

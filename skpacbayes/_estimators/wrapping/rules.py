@@ -16,7 +16,6 @@ from skpacbayes._theory.shares import Share, one_of
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems.binomial_tail import BinomialTail
 from skpacbayes._theory.theorems.requirement import FixedSequence, OrderStatistic
-
 from .sweep import ScoredSample, Sweep, clearance, grid_from
 
 # The way in which the threshold moves to gain on the opposing metric.

@@ -23,7 +23,6 @@ from skpacbayes._metrics.counted import ERROR, PRECISION
 from skpacbayes._theory.shares import SELECTIVE, Budget, total_nats
 from skpacbayes._theory.theorems import TRIVIAL, Choice, Claim, fixed_predictor_claim
 from skpacbayes.exceptions import VacuousBoundWarning
-
 from . import rules
 from .base import WrappingClassifier
 from .solution import ThresholdSolution

@@ -24,7 +24,6 @@ from skpacbayes._metrics.counted import ERROR, RECALL, SPECIFICITY, Cost, Rate
 from skpacbayes._metrics.evidence import Evidence
 from skpacbayes._theory.shares import Budget, total_nats
 from skpacbayes._theory.theorems import Choice
-
 from . import rules
 from .base import WrappingClassifier
 from .solution import PredictedRows, ThresholdSolution
@@ -219,10 +218,8 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         labels: Array,
         split: Split,
     ) -> Fit:
-        self.threshold_, self._threshold_row_ = (
-            chosen.threshold,
-            [] if chosen.row is None else [chosen.row],
-        )
+        self.threshold_ = chosen.threshold
+        self._threshold_row_ = [] if chosen.row is None else [chosen.row]
         rows = PredictedRows(self._codes(sample.scores), labels[split.bound], sample.units)
         counted = self.classes_[rows.predicted[sample_of(len(rows.labels))]]
         labelling, in_use = solution.labelling, solution.shares is not None
@@ -254,10 +251,8 @@ class CertifiedThresholdClassifier(WrappingClassifier):
     def _typical_rows(self, bound: Array, fit: Fit) -> Array:
         if self.prevalence is None:
             return super()._typical_rows(bound, fit)
-        bound, shares = (
-            np.delete(bound, self._threshold_row_),
-            class_shares(self.prevalence, self.classes_),
-        )
+        bound = np.delete(bound, self._threshold_row_)
+        shares = class_shares(self.prevalence, self.classes_)
         kinds = [bound[rows] for rows in rows_by_code(fit.rows.labels, 2)]
         size = min(
             256, *(len(rows) / share for rows, share in zip(kinds, shares, strict=True) if share)

@@ -30,7 +30,6 @@ from skpacbayes._guards.standing import refuse_if_unsound
 from skpacbayes._metrics.by_class import NotCoveredError
 from skpacbayes._metrics.names import metric_named
 from skpacbayes.exceptions import VacuousBoundWarning
-
 from .result import Comparison, Run
 
 

@@ -19,7 +19,6 @@ from skpacbayes._data.warn import warn
 from skpacbayes._evaluation.study.scored import true_values
 from skpacbayes._metrics.answers import Answers
 from skpacbayes._theory.theorems.running import Running
-
 from .stream import Stream
 
 FORMAT, VERSION = "skpacbayes.monitor", 1

@@ -18,7 +18,6 @@ from skpacbayes._evaluation.study.subgroups import Subgroup
 from skpacbayes._metrics.base import Metric
 from skpacbayes._theory.shares import REPORT, Share, one_of
 from skpacbayes._theory.theorems._parts import row_counts
-
 from .report import Line, Report
 
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from skpacbayes._certificate import Certificate
 from skpacbayes._certificate.display import rounded_outward
 from skpacbayes._certificate.storage import read_document, typed_fields
-
 from . import page
 
 FORMAT, VERSION = "skpacbayes.report", 1

@@ -12,7 +12,6 @@ from skpacbayes._metrics.base import Labelling, Metric
 from skpacbayes._metrics.by_class import class_shares, shift_in_words
 from skpacbayes._metrics.counted import LabelMetric
 from skpacbayes._metrics.names import metric_named
-
 from .request import Request
 from .study import Rows, Study, is_averaged
 from .subgroups import Values, listed_subgroups

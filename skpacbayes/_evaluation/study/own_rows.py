@@ -21,7 +21,6 @@ from skpacbayes._theory.shares import Share, outcome_share
 from skpacbayes._theory.solution import ScoredRows
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems._parts import from_part
-
 from .screen_rows import OrderStatisticTest
 
 

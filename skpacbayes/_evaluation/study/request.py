@@ -14,7 +14,6 @@ from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
 from skpacbayes._data.warn import warn
 from skpacbayes._metrics.base import Metric
-
 from .subgroups import columns_of
 
 _HANDFUL = 10

@@ -23,7 +23,6 @@ from skpacbayes._metrics.base import LABELS, Labelling, Metric
 from skpacbayes._metrics.by_class import prevalence_dict
 from skpacbayes._metrics.evidence import Evidence
 from skpacbayes._metrics.names import metric_named
-
 from .request import Request
 from .subgroups import Subgroup, Values, factorised
 

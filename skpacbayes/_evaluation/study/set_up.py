@@ -15,7 +15,6 @@ from skpacbayes._guards.row_wise import refuse_batch_statistics
 from skpacbayes._metrics.answers import Answers, answers_of
 from skpacbayes._metrics.by_class import NotCoveredError
 from skpacbayes._metrics.graded import ClippedError
-
 from .assembly import (
     asked_metrics,
     assembled,
@@ -92,15 +91,7 @@ def _study_of_own_rows(own: OwnRows, request: Request) -> Study:
     if answers.known is None and needs_classes(asked, request):
         raise ValueError(f"{type(estimator).__name__} has no classes. Use a BoundedLoss.")
     labelling = None if answers.known is None else labelling_of([answers.known], request)
-    rows = Scored(
-        own.y,
-        answers,
-        labelling,
-        own.split.units,
-        weights,
-        by,
-        kept=kept,
-    )
+    rows = Scored(own.y, answers, labelling, own.split.units, weights, by, kept=kept)
     if asked is None and not own.is_fixed:
         usual = usual_metrics(labelling, Answers((), None))
         asked = usual[:1] if own.split.units.has_groups else usual

@@ -22,7 +22,6 @@ from skpacbayes._metrics.answers import Answers, answers_of
 from skpacbayes._metrics.base import Labelling, Metric
 from skpacbayes._metrics.evidence import Evidence
 from skpacbayes._metrics.summary import EMPTY, Summary
-
 from . import assembly
 from .own_rows import refuse_if_seen
 from .request import Request
@@ -151,10 +150,8 @@ def _count(
         return _Counted({}, 0)
     if model is not None:
         refuse_batch_statistics(model, part["X"])
-    y, units = (
-        true_values(part["y"], are_labels=labelling is not None),
-        Units.from_groups(None, n_rows),
-    )
+    y = true_values(part["y"], are_labels=labelling is not None)
+    units = Units.from_groups(None, n_rows)
     rows = Scored(y, _answers(model, part), labelling, units, None, _by(part))
     subgroups = [Subgroup(name, value) for name, own in rows.values.items() for value in own]
     summaries = {

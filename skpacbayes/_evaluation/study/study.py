@@ -18,7 +18,6 @@ from skpacbayes._metrics.counted import Error, Rate
 from skpacbayes._metrics.evidence import Evidence
 from skpacbayes._theory.shares import Share, one_of
 from skpacbayes._theory.theorems import Claim
-
 from .request import Request
 from .scored import TRUTH
 from .screen_rows import OrderStatisticTest, ScreenRows
@@ -79,10 +78,8 @@ class Study:
         if not isinstance(metric, Error | Rate) and metric.name != "roc_auc":
             raise ValueError(f"{metric.name} has no form for one class. Leave per_class out.")
         labels, certificates = self.labelling.classes.tolist(), {}
-        share, remedy = (
-            one_of(len(self.labelling.averaged), "classes"),
-            "More rows of that class would help.",
-        )
+        share = one_of(len(self.labelling.averaged), "classes")
+        remedy = "More rows of that class would help."
         for code in self.labelling.averaged:
             own = replace(self, labelling=replace(self.labelling, only=code))
             certificates[labels[code]] = own._certificate(metric, delta, (share,), remedy)

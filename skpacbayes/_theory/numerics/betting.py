@@ -25,10 +25,8 @@ def bets(n: int) -> tuple[Numbers, Numbers]:
     The best bet is about √(2 ln(1/δ)/n)·(1 − μ)/deviation, which is above 3/√n unless μ is large.
     """
     least = min(3 / np.sqrt(n), 0.5)
-    usual, small = (
-        np.geomspace(1, least, _N_USUAL),
-        np.geomspace(least, least**2 / 9, _N_SMALL + 1)[1:],
-    )
+    usual = np.geomspace(1, least, _N_USUAL)
+    small = np.geomspace(least, least**2 / 9, _N_SMALL + 1)[1:]
     weights = [BETS["usual"] / _N_USUAL] * _N_USUAL + [BETS["small"] / _N_SMALL] * _N_SMALL
     return np.append(usual, small), np.log(weights)
 

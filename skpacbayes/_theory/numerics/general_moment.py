@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import expit, gammaln, logit, logsumexp
 
 from skpacbayes._data.domains import Numbers, round_up
-
 from .convex_divergence import Divergence, invert
 
 MAX_N = 100_000

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.special import betaincc, betainccinv
 
 from skpacbayes._data.domains import SLACK, Numbers
-
 from .kl import kl_upper
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from skpacbayes._theory.shares import Budget
-
 from ._theorem import TRIVIAL, Claim, best_of
 
 

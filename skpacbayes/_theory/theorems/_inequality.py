@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skpacbayes._data.domains import SLACK, Numbers, option
-
 from ._inputs import KL, RISK, Input, N
 from ._theorem import THEOREMS, Mean, Theorem
 

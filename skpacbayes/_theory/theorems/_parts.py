@@ -7,7 +7,6 @@ import numpy as np
 
 from skpacbayes._data.domains import non_negative
 from skpacbayes._theory.shares import Share
-
 from ._inputs import Input
 from ._theorem import THEOREMS, Claim
 

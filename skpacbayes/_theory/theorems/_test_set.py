@@ -2,7 +2,6 @@
 
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
-
 from ._theorem import Claim
 from .betting import Betting
 from .binomial_tail import BinomialTail

@@ -5,7 +5,6 @@ from typing import Any, ClassVar, NamedTuple
 
 from skpacbayes._data.domains import Numbers
 from skpacbayes._theory.shares import SMALLEST_THEOREM, Budget, Share, total_nats
-
 from ._inputs import KL, Input
 from ._unknown_prior import kl_inputs, with_known_kl
 

@@ -12,7 +12,6 @@ import numpy as np
 from skpacbayes._data.domains import SLACK, Numbers, non_negative, option, size
 from skpacbayes._theory.numerics.xi import kl_radius
 from skpacbayes._theory.shares import UNKNOWN_PRIOR
-
 from ._inputs import KL, Input
 
 _PRIOR = Input(

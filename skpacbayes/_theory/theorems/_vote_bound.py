@@ -5,7 +5,6 @@ from typing import Any, ClassVar, NamedTuple
 
 from skpacbayes._data.parameters import Upgradable
 from skpacbayes._theory.moments import Moments
-
 from ._inequality import USUAL_INEQUALITY, inequality_named
 from ._theorem import THEOREMS, Claim, Theorem
 from .user_defined import UserDefined, remember

@@ -3,7 +3,6 @@
 from numpy.typing import ArrayLike
 
 from skpacbayes._data.domains import Numbers, confidence_nats, rate, size
-
 from ._inequality import Inequality
 from ._inputs import RISK, N
 from .seeger import Seeger

@@ -3,7 +3,6 @@
 from numpy.typing import ArrayLike
 
 from skpacbayes._data.domains import Numbers, gibbs_arguments, positive, round_up
-
 from ._inequality import Inequality
 from ._inputs import KL, RISK, Input, N
 

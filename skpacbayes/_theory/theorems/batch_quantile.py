@@ -9,7 +9,6 @@ from scipy.special import bdtrc
 
 from skpacbayes._data.domains import Numbers
 from skpacbayes._theory.shares import BATCH_QUANTILE
-
 from ._inputs import N_NEW
 from ._parts import PARTS, as_part, from_part, part_bounds
 from ._theorem import Claim, Theorem

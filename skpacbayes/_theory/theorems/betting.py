@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from skpacbayes._data.domains import Numbers, confidence_nats, non_negative, positive, rate
 from skpacbayes._theory.numerics.betting import first_ruled_out, histogram
-
 from ._inputs import RISK, Input, N
 from ._theorem import TRIVIAL, Claim, Mean, Theorem
 

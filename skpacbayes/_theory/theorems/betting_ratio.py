@@ -8,7 +8,6 @@ import numpy as np
 
 from skpacbayes._data.domains import Numbers, non_negative, rate
 from skpacbayes._theory.numerics.betting import first_ruled_out, pair_histogram
-
 from ._inputs import RISK, Input, N
 from ._theorem import TRIVIAL, Claim, Mean, Theorem
 

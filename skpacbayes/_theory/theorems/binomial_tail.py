@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 
 from skpacbayes._data.domains import Numbers, confidence_nats, count, size
 from skpacbayes._theory.numerics.tails import invert_binomial
-
 from ._inputs import ERRORS, N
 from ._theorem import Mean, Theorem
 

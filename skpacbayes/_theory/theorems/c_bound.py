@@ -11,7 +11,6 @@ from skpacbayes._data.domains import SLACK, Numbers, gibbs_arguments, rate, roun
 from skpacbayes._theory.moments import Moments
 from skpacbayes._theory.numerics.mixture import solve_mixture
 from skpacbayes._theory.shares import C_BOUND, SMALLEST_THEOREM, Budget
-
 from ._inequality import INEQUALITY, USUAL_INEQUALITY, inequality_named
 from ._inputs import DISAGREEMENT, KL, N_DISAGREEMENT, RISK, RISK_SHARE, N
 from ._theorem import Claim
@@ -22,15 +21,7 @@ from .c_bound_joint import CBoundJoint
 class CBound(VoteTheorem):
     name = "c_bound"
     wording = "The C-bound: a vote gains from its voters' disagreement."
-    inputs = (
-        INEQUALITY,
-        RISK,
-        DISAGREEMENT,
-        KL,
-        N,
-        N_DISAGREEMENT,
-        RISK_SHARE,
-    )
+    inputs = (INEQUALITY, RISK, DISAGREEMENT, KL, N, N_DISAGREEMENT, RISK_SHARE)
     uses_unlabeled = True
 
     def __init__(self, inequality: str = USUAL_INEQUALITY) -> None:

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from skpacbayes._data.domains import SLACK, Numbers, confidence_nats, non_negative, rate, size
 from skpacbayes._theory.moments import Moments
 from skpacbayes._theory.numerics.joint_dual import solve_joint
-
 from ._inputs import DISAGREEMENT, JOINT_ERROR, KL, Input, N
 from ._theorem import Claim
 from ._vote_bound import Slopes, VoteBound, VoteTheorem

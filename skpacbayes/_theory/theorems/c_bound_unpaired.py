@@ -6,7 +6,6 @@ from typing import Any
 from skpacbayes._data.domains import SLACK, Numbers, count, round_up
 from skpacbayes._theory.numerics.kl import kl_lower
 from skpacbayes._theory.shares import Budget
-
 from ._inequality import OnAnyInequality, inequality_named
 from ._inputs import DISAGREEMENT, RISK_SHARE, Input
 from ._theorem import Claim

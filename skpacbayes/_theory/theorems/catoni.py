@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skpacbayes._data.domains import Numbers, gibbs_arguments, option, positive, round_up
-
 from ._inequality import Inequality
 from ._inputs import KL, RISK, Input, N
 

@@ -4,7 +4,6 @@ from numpy.typing import ArrayLike
 
 from skpacbayes._data.domains import Numbers, gibbs_arguments
 from skpacbayes._theory.numerics.mixture import solve_mixture
-
 from ._inequality import Inequality
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from skpacbayes._data.domains import Numbers
 from skpacbayes._theory.numerics.tails import chernoff
-
 from ._inputs import RISK, N
 from ._theorem import Mean, Theorem
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skpacbayes._data.domains import Numbers, gibbs_arguments, level, non_negative, round_up
-
 from ._inequality import OnAnyInequality, inequality_named
 from ._inputs import Input
 from ._theorem import TRIVIAL, Claim, Mean

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from skpacbayes._data.domains import Numbers, non_negative, option, round_up
-
 from ._inputs import Input
 from ._parts import PARTS, as_part, from_part, part_bounds
 from ._theorem import TRIVIAL, Claim, Theorem

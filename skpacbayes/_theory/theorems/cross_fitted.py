@@ -15,7 +15,6 @@ from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
 from skpacbayes._theory.numerics.betting import histogram
 from skpacbayes._theory.numerics.tails import invert_binomial
-
 from ._inequality import Inequality
 from ._inputs import RISK, Input, N
 from ._theorem import Claim

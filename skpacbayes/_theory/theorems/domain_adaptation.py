@@ -15,7 +15,6 @@ from skpacbayes._data.domains import (
     size,
 )
 from skpacbayes._theory.shares import DOMAINS
-
 from ._inputs import DISAGREEMENT, JOINT_ERROR, KL, Input, N
 from ._theorem import Theorem
 from .seeger import Seeger

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from skpacbayes._data.domains import Numbers, gibbs_arguments
 from skpacbayes._theory.moments import Moments
 from skpacbayes._theory.numerics.mixture import solve_mixture
-
 from ._inequality import USUAL_INEQUALITY, OnAnyInequality, inequality_named
 from ._theorem import TRIVIAL, Claim, Mean
 from ._vote_bound import Slopes, VoteBound, VoteTheorem

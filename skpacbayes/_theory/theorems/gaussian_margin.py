@@ -12,7 +12,6 @@ from skpacbayes._data.units import Units
 from skpacbayes._estimators.gaussian.margins import wrong_weight
 from skpacbayes._theory.numerics.mixture import solve_mixture
 from skpacbayes._theory.shares import SHARP, one_of
-
 from ._inequality import USUAL_INEQUALITY, OnAnyInequality, inequality_named
 from ._inputs import MARGIN
 from ._theorem import Claim, Mean

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 from skpacbayes._data.domains import Numbers, non_negative, round_up, size
-
 from ._inequality import OnAnyInequality, inequality_named
 from ._inputs import Input
 from ._theorem import Mean

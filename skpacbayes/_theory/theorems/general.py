@@ -6,7 +6,6 @@ from numpy.typing import ArrayLike
 from skpacbayes._data.domains import Numbers, finite, gibbs_arguments, rate
 from skpacbayes._theory.numerics.convex_divergence import Divergence, check_divergence
 from skpacbayes._theory.numerics.general_moment import Ray, general_bound, log_moment
-
 from ._inequality import Inequality
 from ._inputs import KL, RISK, Input, N
 
@@ -34,12 +33,7 @@ class General(Inequality):
 
 
 def general(
-    risk: ArrayLike,
-    *,
-    divergence: Divergence,
-    kl: ArrayLike,
-    n: ArrayLike,
-    delta: ArrayLike = 0.05,
+    risk: ArrayLike, *, divergence: Divergence, kl: ArrayLike, n: ArrayLike, delta: ArrayLike = 0.05
 ) -> Numbers:
     """The largest r with Δ(risk, r) ≤ (KL + ln(I(n)/δ))/n, after Germain et al. and Bégin et al.
 

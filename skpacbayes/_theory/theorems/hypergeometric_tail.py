@@ -4,7 +4,6 @@ from typing import Any
 
 from skpacbayes._data.domains import Numbers
 from skpacbayes._theory.numerics.transduction import most_errors
-
 from ._inputs import ERRORS, N_NEW, N
 from .binomial_tail import CountsErrors
 

@@ -5,7 +5,6 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from skpacbayes._data.domains import Numbers, confidence_nats, non_negative, rate, size
-
 from ._inequality import Inequality
 from ._inputs import RISK, Input, N
 from ._theorem import Claim

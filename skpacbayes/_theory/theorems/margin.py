@@ -15,7 +15,6 @@ from skpacbayes._data.domains import Numbers, size
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.numerics.mixture import solve_mixture
 from skpacbayes._theory.shares import one_of, total_nats
-
 from ._inequality import INEQUALITY, USUAL_INEQUALITY, inequality_named
 from ._inputs import KL, RISK, Input, N
 from ._theorem import Claim, Mean, Theorem

@@ -5,7 +5,6 @@ from numpy.typing import ArrayLike
 
 from skpacbayes._data.domains import Numbers, gibbs_arguments, option, round_up
 from skpacbayes._theory.numerics.xi import kl_radius
-
 from ._inequality import Inequality
 
 

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from skpacbayes._data.domains import Numbers, non_negative, rate
-
 from ._inputs import Input
 from ._parts import PARTS, as_part, part_bounds
 from ._theorem import Claim, Theorem

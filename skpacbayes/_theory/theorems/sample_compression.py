@@ -5,7 +5,6 @@ from typing import Any
 
 from skpacbayes._data.domains import Numbers, count, size
 from skpacbayes._theory.numerics.tails import invert_binomial
-
 from ._inputs import ERRORS, Input, N
 from .binomial_tail import CountsErrors
 

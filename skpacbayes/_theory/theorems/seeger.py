@@ -5,7 +5,6 @@ from numpy.typing import ArrayLike
 from skpacbayes._data.domains import Numbers, gibbs_arguments, option
 from skpacbayes._theory.numerics.kl import kl_lower, kl_upper
 from skpacbayes._theory.numerics.xi import kl_radius
-
 from ._inequality import Inequality
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from skpacbayes._data.domains import Numbers, non_negative, rate, round_up
 from skpacbayes._theory.shares import SHARED_DRAWS
-
 from ._inequality import OnAnyInequality, inequality_named
 from ._inputs import Input
 

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from skpacbayes._data.domains import Numbers, confidence_nats, non_negative, rate, size
 from skpacbayes._theory.moments import Moments
 from skpacbayes._theory.numerics.mixture import solve_mixture
-
 from ._inequality import INEQUALITY, USUAL_INEQUALITY, inequality_named
 from ._inputs import JOINT_ERROR, KL, N
 from ._theorem import Claim, Mean

@@ -12,7 +12,6 @@ from skpacbayes._theory.numerics.convex_divergence import Divergence
 from skpacbayes._theory.numerics.tails import chernoff
 from skpacbayes._theory.numerics.transduction import log_moments, transductive_bound
 from skpacbayes._theory.shares import GIBBS_BATCH
-
 from ._inputs import DISAGREEMENT, ERRORS, KL, MARGIN, N_NEW, RISK, Input, N
 from ._theorem import Mean, Theorem
 from .binomial_tail import CountsErrors

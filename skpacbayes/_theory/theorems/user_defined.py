@@ -8,7 +8,6 @@ import numpy as np
 
 from skpacbayes._data.domains import Numbers, size
 from skpacbayes._theory.moments import Moments
-
 from ._inputs import DISAGREEMENT, JOINT_ERROR, KL, N_DISAGREEMENT, RISK, Input, N
 from ._theorem import Claim, Theorem
 

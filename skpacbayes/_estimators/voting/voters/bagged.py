@@ -12,7 +12,6 @@ from skpacbayes._data.domains import level
 from skpacbayes._data.limits import OUT_OF_BAG_LOSSES, OUT_OF_BAG_VOTERS
 from skpacbayes._data.parameters import check_count, check_number
 from skpacbayes._data.tables import Array
-
 from .out_of_bag import OutOfBag
 from .subsamples import draw_subsamples
 from .task import Task

@@ -13,7 +13,6 @@ from skpacbayes._data.split import PriorNeed, draw_seed, rows_for_a_model
 from skpacbayes._data.tables import Array, Table, as_table
 from skpacbayes._estimators.voting.losses import LossTable
 from skpacbayes._guards.row_wise import refuse_batch_statistics
-
 from .committee import Committee
 from .members import Member, MemberCommittee
 from .task import Context, Task

@@ -12,7 +12,6 @@ from skpacbayes._data.parameters import check_count
 from skpacbayes._data.tables import Array, Table, as_numbers
 from skpacbayes._estimators.learners.standardiser import Rescaler
 from skpacbayes._estimators.learners.trees import is_lost_in_float32
-
 from .out_of_bag import OutOfBag
 from .task import Task
 

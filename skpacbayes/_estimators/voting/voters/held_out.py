@@ -13,7 +13,6 @@ from skpacbayes._data.tables import Array, Table
 from skpacbayes._estimators.learners.fitting import fit_voter
 from skpacbayes._estimators.learners.trees import is_made_of_trees
 from skpacbayes._estimators.voting.losses import LossTable
-
 from .base import Voters, VoterSet
 from .committee import Committee
 from .prefit import classes_with_fitted, own_copy

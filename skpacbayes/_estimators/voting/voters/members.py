@@ -13,7 +13,6 @@ from skpacbayes._data.tables import Array, Table, row_blocks, take_rows
 from skpacbayes._data.units import Units
 from skpacbayes._estimators.voting.losses import HeldOutLosses
 from skpacbayes._guards.read_only import lend
-
 from .committee import Committee
 
 

@@ -28,7 +28,6 @@ from skpacbayes._estimators.parallel import Workers
 from skpacbayes._estimators.voting.ballots import losses_of
 from skpacbayes._estimators.voting.losses import LossTable, OutOfBagLosses
 from skpacbayes._guards.row_wise import refuse_batch_statistics
-
 from .base import Voters, VoterSet
 from .committee import Committee
 from .members import Block, Member, MemberCommittee, TreeMember

@@ -11,7 +11,6 @@ from skpacbayes._data.tables import Table, as_frame_or_numbers
 from skpacbayes._estimators.learners.booster import default_booster
 from skpacbayes._estimators.learners.local_models import KernelModel, Neighbours
 from skpacbayes._estimators.learners.preparation import prepared
-
 from .held_out import HeldOut
 
 _FORMS = {

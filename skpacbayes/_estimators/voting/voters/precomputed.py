@@ -11,7 +11,6 @@ from skpacbayes._data.limits import VOTERS
 from skpacbayes._data.split import PriorNeed
 from skpacbayes._data.tables import Array, Table, as_table, row_blocks
 from skpacbayes._data.warn import warn
-
 from .base import Voters, VoterSet
 from .committee import Committee
 from .task import Context, Task

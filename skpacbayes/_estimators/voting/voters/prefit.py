@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 from skpacbayes._data.labels import check_same_kind
 from skpacbayes._data.split import PriorNeed
 from skpacbayes._data.tables import Array, Table
-
 from .base import Voters, VoterSet
 from .task import Context
 

@@ -24,7 +24,6 @@ from skpacbayes._data.tables import (
 from skpacbayes._data.units import Units
 from skpacbayes._estimators.learners.thresholds import quantile_thresholds, threshold_text
 from skpacbayes._estimators.voting.losses import HeldOutLosses
-
 from .base import Voters, VoterSet
 from .committee import Committee
 from .ladders import Ladders, LadderVotes

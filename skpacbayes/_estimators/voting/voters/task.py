@@ -9,7 +9,6 @@ from skpacbayes._data.split import Split
 from skpacbayes._data.tables import Array, Table, take_rows
 from skpacbayes._estimators.parallel import Workers
 from skpacbayes._estimators.voting.losses import LossTable
-
 from .committee import Committee
 
 
