@@ -1,6 +1,6 @@
 """scikit-learn estimators that come with a PAC-Bayes certificate of their error."""
 
-from . import bounds, exceptions, inspection, metrics, model_selection, pipeline, voters
+from . import _released, bounds, exceptions, inspection, metrics, model_selection, pipeline, voters
 from ._certificate import Certificate
 from ._estimators.boosting.boost import PBGreedyBoost
 from ._estimators.covering.set_covering import SetCoveringMachine
@@ -22,13 +22,11 @@ from ._evaluation.monitoring.monitor import RiskMonitor
 from ._evaluation.refit import certify_refit
 from ._evaluation.report.making import certification_report, prediction_report
 from ._evaluation.report.report import Report
-from ._released import modules as _modules
 from ._theory.planning import rows_needed
+from ._version import __version__ as __version__
 from .bounds import VoteBound
 from .exceptions import LeakageWarning, VacuousBoundWarning
 from .model_selection import BoundSearchCV
-
-__version__ = "0.1.0"
 
 __all__ = [
     "AlignedVoteClassifier",
@@ -68,4 +66,4 @@ __all__ = [
     "voters",
 ]
 
-_modules.keep_old_names()
+_released.install()

@@ -8,6 +8,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from skpacbayes import Certificate, PACBayesRidge, bounds, certify, certify_losses
+from skpacbayes._certificate import facts_of
 from skpacbayes._theory.theorems import THEOREMS
 from . import user_bounds  # noqa: F401  (a stored certificate names one of its classes)
 from .samples import CLASSIFIERS, blobs, make
@@ -28,7 +29,9 @@ def test_stored_certificates_always_open_and_verify(document):
     certificate = Certificate.from_json(json.dumps(document))
     assert certificate.verify()
     written = json.loads(certificate.to_json())
-    assert written == {"side": "upper", "estimate": None} | document | {"version": 2}
+    added = {"side": "upper", "estimate": None, "min_loss": 0.0, "facts": written["facts"]}
+    assert written == added | document | {"version": 3}
+    assert facts_of(Certificate.from_json(json.dumps(written))).quantity == facts_of(certificate)[0]
     assert certificate.theorem in str(certificate)
 
 
@@ -99,7 +102,7 @@ def test_verify_sees_an_edited_number(certificate):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 3}, "upgrade skpacbayes"),
+        ({"version": 4}, "upgrade skpacbayes"),
         ({"theorem": "magic"}, "upgrade skpacbayes"),
         ({"format": "other"}, "not a certificate"),
         ({"version": "one"}, "damaged: its version"),

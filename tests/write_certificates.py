@@ -39,6 +39,8 @@ def examples():
     for name, metric in (("order_statistic", "recall"), ("fixed_sequence", "precision")):
         screen = pb.CertifiedThresholdClassifier(require={metric: 0.8}, random_state=0)
         yield name, screen.fit(X, y).guarantees_[metric]
+    screen = pb.CertifiedThresholdClassifier(require={"recall": 0.8}, random_state=0).fit(X, y)
+    yield "order_statistic_tail", pb.certify(screen, X, y, metric="recall")
     new = blobs(seed=1)[0]
     yield "batch_quantile", pb.certify_batch(make("vote").fit(X, y), new)
     yield "refit", pb.certify_refit(make("svc").fit(X, y), new, reference=make("vote").fit(X, y))
@@ -50,6 +52,6 @@ def examples():
 
 if __name__ == "__main__":
     for name, certificate in examples():
-        path = Path(__file__).parent / "stored" / "certificates_v2" / f"{name}.json"
-        if not path.exists():
+        path = Path(__file__).parent / "stored" / "certificates_v3" / f"{name}.json"
+        if not list(path.parents[1].glob(f"certificates_v*/{name}.json")):
             path.write_text(certificate.to_json() + "\n", encoding="utf-8")

@@ -1,7 +1,16 @@
-"""The certificate that users see, store and check."""
+"""The certificate that users see, store and check: its facts, its sentences and its file."""
 
-from .certificate import Certificate
-from .quantity import Quantity
-from .statement import Statement, sampling_assumptions
+from .certificate import Certificate, claim_of, facts_of
+from .facts import ERROR_RATE, Predictor, Quantity, Sampling
+from .statement import Statement
 
-__all__ = ["Certificate", "Quantity", "Statement", "sampling_assumptions"]
+__all__ = [
+    "ERROR_RATE",
+    "Certificate",
+    "Predictor",
+    "Quantity",
+    "Sampling",
+    "Statement",
+    "claim_of",
+    "facts_of",
+]

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 
 from skpacbayes._data.parameters import check_delta
+from skpacbayes._data.upgrades import UPGRADES
 from skpacbayes._data.warn import warn
 from skpacbayes._theory.shares import Share
 from skpacbayes._theory.theorems import Claim
 from . import display, storage
-from .quantity import Quantity, fits_range
+from .facts import Facts
+from .ledger import LedgerLine
 
 
 class _ReadOnlyDict(dict[str, Any]):
@@ -63,8 +66,8 @@ class Certificate:
         leaves, also as ``nats`` = ln(1/fraction). The theorem gets δ times all the fractions.
     assumptions : tuple of str
         What must be true of the data, and cannot be checked from it.
-    max_loss : float
-        The largest value that the quantity can take. The smallest is 0.
+    min_loss, max_loss : float
+        The least and the greatest value that the quantity can take.
     side : {"upper", "lower"}
         Whether the quantity is at most, or at least, `value`.
     estimate : float or None
@@ -88,32 +91,36 @@ class Certificate:
     quantity: str
     theorem: str
     inputs: Mapping[str, Any]
-    ledger: tuple[Share, ...]
+    ledger: tuple[LedgerLine, ...]
     assumptions: tuple[str, ...]
     max_loss: float
     side: str = "upper"
     estimate: float | None = None
+    min_loss: float = 0.0
+    _facts: Facts | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "inputs", _plain(self.inputs))
+        if self._facts is None:
+            object.__setattr__(self, "_facts", UPGRADES["facts"](self))
 
     @property
     def is_vacuous(self) -> bool:
         """Whether the value is the end of the quantity's range, which needs no proof."""
-        return self.value >= self.max_loss if self.side == "upper" else self.value <= 0
+        return self.value >= self.max_loss if self.side == "upper" else self.value <= self.min_loss
 
     @property
     def max_errors(self) -> int | None:
         """For a batch of rows, how many of them can be wrong; otherwise None."""
-        size = self._claim.record.batch_size(**self.inputs)
+        size = claim_of(self).record.batch_size(**self.inputs)
         return None if size is None else round(self.value * size)
 
     def at(self, delta: float) -> "Certificate":
         """The certificate of the same predictor, by the same theorem, at another δ."""
         delta = check_delta(delta)
-        if obstacle := self._claim.record.obstacle(**self.inputs):
+        if obstacle := claim_of(self).record.obstacle(**self.inputs):
             raise ValueError(f"This certificate cannot be restated here: {obstacle}.")
-        if not self._claim.record.is_ours and not self.verify():
+        if not claim_of(self).record.is_ours and not self.verify():
             raise ValueError(
                 "The class of this certificate's theorem has changed, or the certificate was "
                 "edited: it no longer gives the stored value. Fit the model again."
@@ -121,7 +128,7 @@ class Certificate:
         return replace(self, value=self._value_at(delta), delta=delta)
 
     def verify(self) -> bool:
-        """Whether the value follows from the stored numbers, and the range fits the quantity.
+        """Whether the value follows from the stored numbers, and the range and estimate fit them.
 
         This checks the arithmetic. It cannot check the assumptions, or that the numbers were
         honestly measured. For a user's theorem whose class has not been imported, it warns that it
@@ -131,27 +138,24 @@ class Certificate:
             storage.check_numbers(vars(self))
         except ValueError:
             return False
-        if obstacle := self._claim.record.obstacle(**self.inputs):
+        if obstacle := claim_of(self).record.obstacle(**self.inputs):
             warn(f"verify cannot check this certificate: {obstacle}.")
             return False
-        return fits_range(self.quantity, self.assumptions, self.max_loss) and math.isclose(
-            self._value_at(self.delta), self.value, rel_tol=1e-8, abs_tol=1e-14 * self.max_loss
-        )
+        quantity, margin = facts_of(self).quantity, 1e-14 * self.max_loss
+        stated = quantity.min_loss, quantity.max_loss, self._value_at(self.delta)
+        found = self.min_loss, self.max_loss, self.value
+        is_same = all(map(partial(math.isclose, rel_tol=1e-8, abs_tol=margin), stated, found))
+        return is_same and quantity.side == self.side and self._allows_estimate()
 
-    @property
-    def _claim(self) -> Claim:
-        return Claim(self.theorem, self.inputs, self.ledger)
-
-    @property
-    def _has_groups(self) -> bool:
-        return any(each.startswith("The groups") for each in self.assumptions)
-
-    @property
-    def _quantity(self) -> Quantity:
-        return Quantity(self.quantity, max_loss=self.max_loss, side=self.side)
+    def _allows_estimate(self) -> bool:
+        if self.estimate is None:
+            return True
+        ends = map(facts_of(self).quantity.in_own_units, claim_of(self).possible_estimates())
+        (low, high), margin = sorted(ends), 1e-6 * self.max_loss  # soft votes count in float32
+        return low - margin <= self.estimate <= high + margin
 
     def _value_at(self, delta: float) -> float:
-        return self._quantity.in_own_units(self._claim.value(delta))
+        return facts_of(self).quantity.in_own_units(claim_of(self).value(delta))
 
     def to_json(self) -> str:
         """The certificate as versioned JSON text, which every later release can read."""
@@ -177,7 +181,37 @@ class Certificate:
         return f"Certificate(value={value}, {side}delta={self.delta:g}, theorem={self.theorem!r})"
 
     def __str__(self) -> str:
-        return display.as_text(self)
+        return display.as_text(headline(self), self._sections())
 
     def _repr_html_(self) -> str:
-        return display.as_html(self)
+        return display.as_html(headline(self), self._sections())
+
+    def _sections(self) -> display.Sections:
+        claim, facts = claim_of(self).with_estimate(self.estimate), facts_of(self)
+        return display.sections(claim, facts, self.delta, self.predictor, self.assumptions)
+
+
+def facts_of(certificate: Certificate) -> Facts:
+    assert certificate._facts is not None
+    return certificate._facts
+
+
+def claim_of(certificate: Certificate) -> Claim:
+    """Its theorem, numbers and ledger. The ledger's own nats count, whatever the facts say."""
+    choices = facts_of(certificate).choices
+    if len(choices) != len(certificate.ledger):
+        choices = tuple(Share("other", 0.0, (line.reason,)) for line in certificate.ledger)
+    pairs = zip(choices, certificate.ledger, strict=True)
+    ledger = tuple(share._replace(nats=line.nats) for share, line in pairs)
+    return Claim(certificate.theorem, certificate.inputs, ledger)
+
+
+def headline(certificate: Certificate) -> str:
+    value, side = certificate.value, certificate.side
+    sentence = (
+        f"With probability at least {display.confidence(certificate.delta)}, the "
+        f"{certificate.quantity} is {display.limit_in_words(value, side)}"
+    )
+    if size := claim_of(certificate).record.batch_size(**certificate.inputs):
+        sentence += f" ({certificate.max_errors} of {size} rows)"
+    return sentence + ". This is vacuous: it holds for any model" * certificate.is_vacuous + "."

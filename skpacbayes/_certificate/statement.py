@@ -1,48 +1,65 @@
 """Turning a claim into a certificate."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple
 
 from skpacbayes._data.labels import rows_by_code
 from skpacbayes._data.tables import Array
 from skpacbayes._data.warn import warn
-from skpacbayes._theory.shares import Share, one_of
+from skpacbayes._theory.shares import Share, together
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems._parts import lacks_rows
 from skpacbayes.exceptions import VacuousBoundWarning
-from .certificate import Certificate
-from .quantity import ERROR_RATE, Quantity
+from .certificate import Certificate, claim_of, facts_of
+from .facts import ERROR_RATE, Facts, Predictor, Quantity, Sampling
+from .ledger import LedgerLine
+from .wording import assumptions_of, quantity_in_words, reason_for
 
 
 class Statement(NamedTuple):
     """Everything on a certificate but the mathematics."""
 
-    predictor: str
+    predictor: Predictor
+    predictor_words: str
     delta: float
-    assumptions: tuple[str, ...]
+    sampling: Sampling
     quantity: Quantity = ERROR_RATE
+    more: tuple[str, ...] = ()
+    """The assumptions beyond those that the sampling and the quantity bring."""
+    assumptions: tuple[str, ...] | None = None
+    """All the assumptions, where they are not the usual ones."""
+
+    @classmethod
+    def behind(cls, certificate: Certificate, delta: float) -> "Statement":
+        """What that certificate states, to be issued again with other numbers."""
+        quantity, sampling, predictor, _ = facts_of(certificate)
+        words, assumptions = certificate.predictor, certificate.assumptions
+        return cls(predictor, words, delta, sampling, quantity, assumptions=assumptions)
 
     def issue(self, claim: Claim) -> Certificate:
         quantity = self.quantity
         return Certificate(
             value=quantity.in_own_units(claim.value(self.delta)),
             delta=self.delta,
-            predictor=self.predictor,
-            quantity=quantity.text,
+            predictor=self.predictor_words,
+            quantity=quantity_in_words(quantity),
             theorem=claim.theorem,
             inputs=claim.inputs,
-            ledger=claim.ledger,
-            assumptions=self.assumptions,
+            ledger=_lines(claim.ledger),
+            assumptions=self.assumptions or assumptions_of(self.sampling, quantity, self.more),
+            min_loss=quantity.min_loss,
             max_loss=quantity.max_loss,
             side=quantity.side,
             estimate=None if claim.estimate is None else quantity.in_own_units(claim.estimate),
+            _facts=Facts(quantity, self.sampling, self.predictor, claim.ledger),
         )
 
     def report(self, claim: Claim, remedy: str) -> Certificate:
         """Issue the certificate that the user asked for, and say so if it is of no use."""
         certificate = self.issue(claim)
-        if certificate._has_groups:
+        if self.sampling.has_groups:
             remedy += " Only rows of further groups count."
         if certificate.is_vacuous:
             warn(
@@ -64,7 +81,6 @@ class Statement(NamedTuple):
         codes: Array,
         claim_on: Callable[[Array, Share], Claim],
         *,
-        grouped: bool,
         only: Sequence[int] | None = None,
     ) -> dict[Any, Certificate]:
         """Certificates that hold together, for the labels of `classes` or `only` some positions.
@@ -73,12 +89,12 @@ class Statement(NamedTuple):
         rows and a share of δ, and returns the claim about them that pays the share.
         """
         only = range(len(classes)) if only is None else only
-        share, certificates = one_of(len(only), "classes"), {}
+        share, certificates = together(len(only), "classes"), {}
         labels, positions = classes.tolist(), rows_by_code(codes, len(classes))
         # Not the rate over all rows of the class: a group with one such row weighs as much as any.
-        averaging = " (averaged over the groups that have that class)" if grouped else ""
+        quantity = self.quantity._replace(per_group=self.sampling.has_groups)
         for label, rows in ((labels[code], positions[code]) for code in only):
-            own = self._replace(quantity=self.quantity.over(f"on class {label!r}{averaging}"))
+            own = self._replace(quantity=quantity._replace(label=label))
             claim = claim_on(rows, share)
             certificates[label] = own.report(claim, "More rows of that class would help.")
         return certificates
@@ -86,7 +102,7 @@ class Statement(NamedTuple):
 
 def warn_if_pooled_breaks(certificate: Certificate, loss: float | None) -> None:
     """With groups: `loss` is the bounded number in [0, 1] if every row weighs the same."""
-    figure = None if loss is None else certificate._quantity.in_own_units(loss)
+    figure = None if loss is None else facts_of(certificate).quantity.in_own_units(loss)
     sign = 1 if certificate.side == "upper" else -1
     if figure is not None and sign * (figure - certificate.value) > 1e-9 * certificate.max_loss:
         warn(
@@ -110,13 +126,12 @@ def _cause(claim: Claim) -> str:
     return f"{claim.theorem} proves nothing from {numbers}"
 
 
-def sampling_assumptions(*, grouped: bool) -> tuple[str, ...]:
-    unit = "groups" if grouped else "rows"
-    sampling = f"The {unit} are independent draws from the distribution that future {unit} follow."
-    if grouped:
-        sampling += " The bound is for a random row of a new group, and n counts groups."
-    return (
-        sampling,
-        "Nothing else was fitted or chosen by looking at these rows: no preprocessing, setting "
-        "or seed, beyond the choices that the bound pays for.",
-    )
+def _lines(ledger: Sequence[Share]) -> tuple[LedgerLine, ...]:
+    return tuple(LedgerLine(reason_for(share), share.nats) for share in ledger)
+
+
+def after_search(certificate: Certificate, delta: float, share: Share) -> Certificate:
+    """Restate a certificate that was computed at this `share` of δ as holding at δ."""
+    facts = facts_of(certificate)._replace(choices=(share, *claim_of(certificate).ledger))
+    ledger = (*_lines([share]), *certificate.ledger)
+    return replace(certificate, delta=delta, ledger=ledger, _facts=facts)

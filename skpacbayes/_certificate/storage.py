@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 
 from skpacbayes._data import domains
+from skpacbayes._data.upgrades import UPGRADES
 from skpacbayes._theory.shares import Share
 from skpacbayes._theory.theorems import THEOREMS, Claim
+from .facts import Facts, Predictor, Quantity, Sampling
+from .ledger import LedgerLine, in_sentences
+from .wording import assumptions_of, quantity_in_words
 
 FORMAT = "skpacbayes.certificate"
-VERSION = 2
+VERSION = 3
 
 _FIELDS: dict[str, type | tuple[type, ...]] = {
     "value": (int, float),
@@ -25,20 +29,28 @@ _FIELDS: dict[str, type | tuple[type, ...]] = {
     "max_loss": (int, float),
     "side": str,
     "estimate": (int, float, type(None)),
+    "min_loss": (int, float),
 }
-_ADDED_IN_VERSION_2 = {"side": "upper", "estimate": None}
-"""With what they mean in a file of version 1."""
 
 
 def dumps(fields: Mapping[str, Any]) -> str:
     document = {"format": FORMAT, "version": VERSION, **fields}
     document["inputs"] = dict(fields["inputs"])
     document["ledger"] = [line._asdict() for line in fields["ledger"]]
-    return json.dumps(document, indent=2, allow_nan=False)
+    *described, choices = facts = document.pop("_facts")
+    document["facts"] = dict(zip(facts._fields, map(_unless_default, described), strict=False))
+    document["facts"]["choices"] = [[share.kind, *share.details] for share in choices]
+    # A label can be a date or a decimal, which the file then holds as text.
+    return json.dumps(document, indent=2, allow_nan=False, default=str)
+
+
+def _unless_default(facts: Any) -> dict[str, Any]:
+    defaults = facts._field_defaults
+    return {k: v for k, v in facts._asdict().items() if k not in defaults or v != defaults[k]}
 
 
 def read_document(text: str | bytes, format_name: str, newest: int, noun: str) -> dict[str, Any]:
-    """The JSON object of one of our formats, at a version from 1 to `newest`."""
+    """The JSON object of one of our formats, brought up to the `newest` version."""
     try:
         document = json.loads(text.encode() if isinstance(text, str) else text)
     except (ValueError, RecursionError) as error:
@@ -53,7 +65,7 @@ def read_document(text: str | bytes, format_name: str, newest: int, noun: str) -
         raise _too_new(noun, f"format version {version}")
     if version not in range(1, newest + 1):
         raise damaged(noun, f"its version is {version!r}.")
-    return document
+    return document if version == newest else UPGRADES[format_name](document)
 
 
 def typed_fields(document: Any, kinds: Mapping[str, Any], noun: str) -> dict[str, Any]:
@@ -79,18 +91,19 @@ def loads(text: str | bytes) -> dict[str, Any]:
     document = read_document(text, FORMAT, VERSION, "certificate")
     if isinstance(document.get("theorem"), str) and document["theorem"] not in THEOREMS:
         raise _too_new("certificate", f"the theorem {document['theorem']!r}")
-    if document["version"] == 1:
-        document |= _ADDED_IN_VERSION_2
     fields = typed_fields(document, _FIELDS, "certificate")
     try:
-        return _checked(fields)
+        fields = _checked(fields)
+        if document["version"] == VERSION:
+            fields["_facts"] = _read_facts(document.get("facts"))
+        return fields
     except ValueError as error:
         raise damaged("certificate", error) from error
 
 
 def _checked(fields: dict[str, Any]) -> dict[str, Any]:
     try:
-        fields["ledger"] = tuple(Share(**line) for line in fields["ledger"])
+        fields["ledger"] = tuple(LedgerLine(**line) for line in fields["ledger"])
     except TypeError as error:
         raise ValueError("each line of the ledger needs a reason and its nats.") from error
     fields["assumptions"] = tuple(fields["assumptions"])
@@ -101,6 +114,20 @@ def _checked(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def _read_facts(document: Any) -> Facts:
+    try:
+        quantity, sampling = Quantity(**document["quantity"]), Sampling(**document["sampling"])
+        if sampling.prevalence is not None:
+            sampling = sampling._replace(prevalence=tuple((a, b) for a, b in sampling.prevalence))
+        choices = tuple(Share(kind, 0.0, tuple(more)) for kind, *more in document["choices"])
+        # Facts that can be put into words are whole.
+        quantity_in_words(quantity), assumptions_of(sampling, quantity, ())
+        in_sentences(0.5, choices), domains.positive("its range", quantity.max_loss)
+        return Facts(quantity, sampling, Predictor(**document["predictor"]), choices)
+    except (TypeError, LookupError, ArithmeticError) as error:
+        raise ValueError("its facts are missing or incomplete.") from error
+
+
 def check_numbers(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Raise unless the theorem can be applied to the numbers. The value may still be wrong.
 
@@ -108,10 +135,11 @@ def check_numbers(fields: Mapping[str, Any]) -> dict[str, Any]:
     """
     domains.option("side", fields["side"], ("upper", "lower"))
     for check, name, number in [
-        (domains.non_negative, "value", fields["value"]),
+        (domains.finite, "value", fields["value"]),
+        (domains.finite, "min_loss", fields["min_loss"]),
         (domains.level, "delta", fields["delta"]),
         (domains.positive, "max_loss", fields["max_loss"]),
-        (domains.non_negative, "estimate", fields["estimate"] or 0),
+        (domains.finite, "estimate", fields["estimate"] or 0),
         *((domains.non_negative, "nats", line.nats) for line in fields["ledger"]),
     ]:
         if np.ndim(check(name, number)):

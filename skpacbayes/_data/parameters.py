@@ -11,6 +11,7 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
 from .domains import option, positive
+from .upgrades import UPGRADES
 
 check_option = option
 
@@ -117,7 +118,7 @@ class Upgradable(BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         parameters = signature(type(self)).parameters.values()
         defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
-        super().__setstate__(defaults | state)
+        super().__setstate__(UPGRADES["estimator"](type(self), defaults | state))
 
 
 class DefaultParts(Upgradable):

@@ -5,9 +5,8 @@ from hashlib import blake2b
 from numbers import Real
 
 import numpy as np
-from scipy import sparse
 
-from .tables import Array, Table
+from .tables import Array, Table, is_sparse
 
 
 def keyed_uniforms(X: Table, seed: int, *, keeps_units: bool) -> Array:
@@ -16,7 +15,7 @@ def keyed_uniforms(X: Table, seed: int, *, keeps_units: bool) -> Array:
     With `keeps_units`, numbers too large for float32 to count, such as timestamps, stay distinct.
     """
     bits_of = partial(_number_bits, keeps_units=keeps_units)
-    if sparse.issparse(X):
+    if is_sparse(X):
         cells = _cell_hashes(bits_of(X.data), X.indices, seed)
         running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(cells)])
         sums = running[X.indptr[1:]] - running[X.indptr[:-1]]

@@ -15,7 +15,7 @@ from .tables import Array
 from .units import Units
 
 
-def rows_for_a_model(n: int) -> int:
+def _rows_for_a_model(n: int) -> int:
     """Most rows train the model. The bound's slack shrinks as n grows, and so does its part."""
     return n - math.ceil(n * min(max(1.5 * n**-0.22, 0.1), 0.5))
 
@@ -30,6 +30,12 @@ class PriorNeed(NamedTuple):
 
     purpose: str | None = None
     size: Callable[[int], int] = lambda n: 0
+    fits_model: bool = False
+    """Whether they fit a whole model, and so are most of the rows."""
+
+    @classmethod
+    def for_a_model(cls, purpose: str) -> "PriorNeed":
+        return cls(purpose, _rows_for_a_model, fits_model=True)
 
 
 @dataclass(frozen=True)

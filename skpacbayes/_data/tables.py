@@ -1,7 +1,7 @@
 """X as users hold it: arrays, sparse matrices, DataFrames and lists of texts."""
 
-from collections.abc import Iterator
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
 from scipy import sparse
@@ -10,19 +10,37 @@ from sklearn.utils import check_array
 
 from .limits import DENSE_CELLS
 
-Table: TypeAlias = Any
 Array: TypeAlias = np.ndarray
+
+
+class Table(Protocol):
+    """An array, a sparse matrix or a DataFrame."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, key: Any, /) -> Any: ...
+
+
+Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
+"""A table of numbers."""
+GivenTable: TypeAlias = Table | Sequence[Any]
+"""X as a user may pass it, before `as_table`."""
 
 # Larger blocks fall out of the processor's cache and are no faster.
 _BLOCK_BYTES = 2**24
 _TEMPORAL = ("date", "time", "duration")
 
 
-def is_frame(X: Table) -> bool:
+def is_sparse(X: object) -> TypeGuard[sparse.csr_matrix]:
+    return sparse.issparse(X)
+
+
+def is_frame(X: object) -> TypeGuard[Any]:
     return hasattr(X, "shape") and hasattr(X, "columns")
 
 
-def is_sharded(table: Table) -> bool:
+def is_sharded(table: object) -> TypeGuard[Any]:
     """Whether it is a Dask collection."""
     return hasattr(table, "to_delayed")
 
@@ -32,7 +50,7 @@ def dtype_names(X: Table) -> list[str]:
     return [str(dtype).lower() for dtype in X.dtypes] if is_frame(X) else []
 
 
-def as_table(X: Table, *, is_documents: bool = False) -> Table:
+def as_table(X: Any, *, is_documents: bool = False) -> Table:
     """X in a form whose rows can be taken, with its columns and their types left alone.
 
     With `is_documents`, each item of a list is one cell, even if all are lists of one length.
@@ -46,7 +64,7 @@ def as_table(X: Table, *, is_documents: bool = False) -> Table:
         return X.to_pandas()
     if is_documents and isinstance(X, list | tuple):
         return np.fromiter(X, object)
-    if sparse.issparse(X):
+    if is_sparse(X):
         X = X.tocsr()
         if not X.has_canonical_format:  # norms and hashes need each cell stored once
             X = X.copy()
@@ -65,7 +83,9 @@ def as_table(X: Table, *, is_documents: bool = False) -> Table:
     )
 
 
-def as_numbers(X: Table, estimator: object, *, allow_nan: bool, allow_sparse: bool = True) -> Table:
+def as_numbers(
+    X: Table, estimator: object, *, allow_nan: bool, allow_sparse: bool = True
+) -> Matrix:
     """X as a numeric array or CSR matrix. An array is not copied."""
     table = as_table(X)
     try:
@@ -86,14 +106,14 @@ def as_numbers(X: Table, estimator: object, *, allow_nan: bool, allow_sparse: bo
         raise
 
 
-def as_frame_or_numbers(X: Table, estimator: object) -> Table:
+def as_frame_or_numbers(X: Any, estimator: object) -> Table:
     """For a model that reads categories. An array of objects can hold a DataFrame's text."""
     if is_frame(X) or (X.dtype == object and X.ndim == 2 and str in set(map(type, X.flat))):
         return X
     return as_numbers(X, estimator, allow_nan=True, allow_sparse=False)
 
 
-def _frame_as_numbers(frame: Table) -> Table:
+def _frame_as_numbers(frame: Any) -> Array:
     try:
         # A date would pass as a count of its own unit, which the next frame need not share.
         if any(name.startswith(_TEMPORAL) for name in dtype_names(frame)):
@@ -112,7 +132,7 @@ def _frame_as_numbers(frame: Table) -> Table:
         )
 
 
-def take_columns(frame: Table, columns: list[int]) -> Table:
+def take_columns(frame: Any, columns: list[int]) -> Any:
     return frame.iloc[:, columns] if hasattr(frame, "iloc") else frame[:, columns]
 
 
@@ -120,21 +140,21 @@ def take_column(table: Table, j: int) -> Any:
     return table.iloc[:, j] if hasattr(table, "iloc") else table[:, j]
 
 
-def take_rows(X: Table, rows: Array | slice) -> Table:
+def take_rows(X: Table, rows: Array | slice) -> Any:
     return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 
-def n_rows_of(X: Table) -> int:
+def n_rows_of(X: GivenTable) -> int:
     return len(X) if isinstance(X, list) else as_table(X).shape[0]
 
 
-def take_given_rows(X: Table, rows: Array) -> Table:
+def take_given_rows(X: Any, rows: Array) -> Any:
     """Rows of an unchecked X. A list stays a list, since a pipeline's first step may need one."""
     return [X[i] for i in rows] if isinstance(X, list) else take_rows(as_table(X), rows)
 
 
 def stack_rows(top: Table, bottom: Table) -> Table:
-    if sparse.issparse(top) or sparse.issparse(bottom):
+    if is_sparse(top) or is_sparse(bottom):
         return sparse.vstack([sparse.csr_matrix(top), sparse.csr_matrix(bottom)], format="csr")
     if hasattr(top, "iloc"):
         import pandas  # installed, since this is its frame
@@ -143,16 +163,16 @@ def stack_rows(top: Table, bottom: Table) -> Table:
     return top.vstack(bottom) if is_frame(top) else np.concatenate([top, bottom])
 
 
-def dense(X: Table) -> Array:
-    if not sparse.issparse(X):
+def dense(X: Any) -> Array:
+    if not is_sparse(X):
         return X
     DENSE_CELLS.check(X.shape[0] * X.shape[1], "Drop the columns that are never used.")
     return X.toarray()
 
 
-def is_mostly_zero(X: Table) -> bool:
+def is_mostly_zero(X: Any) -> bool:
     """Whether a table of numbers is large and would take far more memory dense than sparse."""
-    filled = np.count_nonzero(X.data if sparse.issparse(X) else X)
+    filled = np.count_nonzero(X.data if is_sparse(X) else X)
     return X.shape[0] * X.shape[1] > max(10 * filled, 2**20)
 
 
@@ -161,7 +181,7 @@ def column_names(X: Table) -> list[str] | None:
 
 
 def bytes_per_row(X: Table) -> int:
-    if sparse.issparse(X):
+    if is_sparse(X):
         return 12 * X.nnz // max(X.shape[0], 1) + 8
     return 8 * int(np.prod(X.shape[1:]))
 

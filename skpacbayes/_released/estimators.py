@@ -6,36 +6,105 @@ from typing import Any
 
 import numpy as np
 
+from skpacbayes._certificate.ledger import LedgerLine
+from skpacbayes._data.tables import Array, Table
 from skpacbayes._estimators.covering.machine import Rules
+from skpacbayes._estimators.gaussian.base import GaussianClassifier
+from skpacbayes._estimators.gaussian.posterior import Candidate
+from skpacbayes._estimators.voting.gibbs import GibbsClassifier
+from skpacbayes._guards.digest import Digest, fingerprint
+from skpacbayes._guards.record import Record, RowsSeen, Screen, Unlabelled
 from skpacbayes._guards.reproduction import Counted, settings_hash
 from skpacbayes._theory.shares import Budget
 from skpacbayes._theory.solution import Solution
 from skpacbayes._theory.theorems import Choice
+from .sentences import share_from_words
 
-GROUPS_OBSTACLE = "it was fitted with groups, and the theorem draws rows"
+_GROUPS_OBSTACLE = "it was fitted with groups, and the theorem draws rows"
+_GONE = ("_digest_", "_solution_", "_profile_", "_threshold_row_", "_unlabelled_hash_")
+_SAMPLING_SENTENCES = 2
 
 
-def upgraded(state: dict[str, Any]) -> dict[str, Any]:
-    if "certificate_" not in state or "_counted_" in state:
+class UnlabelledHash(Digest):
+    """All that release 0.1.0 kept of a fit's unlabelled rows: their `fingerprint`, in `rows`."""
+
+    def may_have(self, n_rows: int) -> bool:
+        return True
+
+    def has_rows(self, X: Table, y: Array | None = None) -> bool:
+        return str(fingerprint(X)) == self.rows
+
+
+def upgraded(kind: type, state: dict[str, Any]) -> dict[str, Any]:
+    """The attributes of a pickled estimator of this class."""
+    if "_record_" in state or not {"certificate_", "_pipeline_", "best_estimator_"} & state.keys():
         return state
+    if "certificate_" not in state:  # a pipeline or a search
+        return state | {"_record_": RowsSeen(training_set=state.pop("_digest_", None))}
     state = dict(_with_solution(state))
-    state["_counted_"] = Counted(None, settings_hash(SimpleNamespace(**state)))
     if state.get("_positive_") == 0:  # its decision_function had the other sign
         leaders, leads = state["_profile_"]
         state["_profile_"] = np.array([np.sort(1 - leaders), leads])
     if "_machine_" in state:  # its rules were printed to six digits
         names = list(state.get("feature_names_in_", ()))
         state["rules_"] = Rules.of(state["_machine_"], names, state["classes_"])
-    return state
+    if issubclass(kind, GaussianClassifier) and "log_odds_scale_" not in state:
+        state |= {"log_odds_scale_": 1.0, "_is_calibrated_": False}
+    if issubclass(kind, GibbsClassifier):
+        state.setdefault("_keeps_units_", False)
+    if "_mean_" in state:
+        state["_mean_"] = _with_shares(state["_mean_"])
+        state["_rounds_"] = list(map(_with_shares, state["_rounds_"]))
+    return {name: each for name, each in state.items() if name not in _GONE} | {
+        "_record_": _record(state)
+    }
+
+
+def _record(state: dict[str, Any]) -> Record:
+    solution, screen, unlabelled = _with_shares(state["_solution_"]), None, None
+    if "shares" in vars(solution):
+        vars(solution)["prevalence"] = vars(solution).pop("shares")
+    if "_positive_" in state:
+        label = state["classes_"].tolist()[state["_positive_"]]
+        screen = Screen(label, state["prevalence"], tuple(state["_threshold_row_"]))
+    for argument, flag in (("X_unlabeled", "_has_unlabelled_"), ("X_target", "_has_target_")):
+        if state.get(flag):
+            hashed = state.get("_unlabelled_hash_")
+            unlabelled = Unlabelled(
+                argument, UnlabelledHash(0, str(hashed), "") if hashed else None
+            )
+    more = state["certificate_"].assumptions[_SAMPLING_SENTENCES:]
+    return Record(
+        training_set=state.get("_digest_"),
+        has_groups=solution.batch_obstacle == _GROUPS_OBSTACLE,
+        unlabelled=unlabelled,
+        solution=solution,
+        counted=Counted(None, settings_hash(SimpleNamespace(**state))),
+        assumptions=tuple(each for each in more if not each.startswith("No loss can")),
+        profile=state.get("_profile_"),
+        screen=screen,
+    )
+
+
+def _with_shares(value: Any) -> Any:
+    """A solution or a posterior, whose ledgers held sentences."""
+    if isinstance(value, LedgerLine):
+        return share_from_words(*value)
+    if isinstance(value, tuple):
+        entries = map(_with_shares, value)
+        return type(value)(*entries) if hasattr(value, "_fields") else tuple(entries)
+    if isinstance(value, Solution | Candidate):
+        vars(value).update({name: _with_shares(each) for name, each in vars(value).items()})
+    return value
 
 
 def _with_solution(state: dict[str, Any]) -> dict[str, Any]:
-    """Release 0.1 kept what `certify_batch` needs in loose attributes, and had no `Solution`."""
+    """The first pickles had loose attributes in place of a `Solution`."""
     if "_solution_" in state:
         return state
     state, obstacle = dict(state), None
     if state.pop("_grouped_"):
-        obstacle = GROUPS_OBSTACLE
+        obstacle = _GROUPS_OBSTACLE
     elif state.pop("_out_of_bag_", False):
         obstacle = "its voters were trained on the bound rows"
     elif state["prior_"] is None:

@@ -6,6 +6,7 @@ A move costs one line here. A module that no release has had needs none.
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
+from types import ModuleType
 
 _PACKAGES = {
     "_boosting": "_estimators.boosting",
@@ -100,6 +101,16 @@ _MODULES = {
 }
 
 
+_CLASSES = {
+    "_claims.claim.Share": "_certificate.ledger.LedgerLine",
+    "_data.features.FeatureMap": "_estimators.gaussian.feature_map.FeatureMap",
+    "_report.report.Line": "_evaluation.report.contents.Line",
+    "_shares.Share": "_certificate.ledger.LedgerLine",
+    "_thresholds.solution.ThresholdSolution": "_estimators.tested.TestedSolution",
+}
+"""Those that were renamed, or that left their module."""
+
+
 def keep_old_names() -> None:
     moved = {
         f"{old}.{module.name}": f"{new}.{module.name}"
@@ -108,3 +119,9 @@ def keep_old_names() -> None:
     }
     for old, new in (moved | _MODULES).items():
         sys.modules[f"skpacbayes.{old}"] = import_module(f"skpacbayes.{new}")
+    for old, new in _CLASSES.items():
+        (module, _, name), place = f"skpacbayes.{old}".rpartition("."), new.rpartition(".")
+        stand_in = ModuleType(module)  # a copy, so that today's module keeps its own names
+        vars(stand_in).update(vars(sys.modules.get(module, stand_in)))
+        setattr(stand_in, name, getattr(import_module(f"skpacbayes.{place[0]}"), place[2]))
+        sys.modules[module] = stand_in

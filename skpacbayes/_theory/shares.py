@@ -8,19 +8,21 @@ ledger.
 
 import math
 from collections.abc import ItemsView
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Share(NamedTuple):
-    """One line of the ledger of δ: a choice, and the part of δ that it leaves."""
+    """A choice that a bound pays for, and the part of δ that it leaves."""
 
-    reason: str
+    kind: str
+    """One of those that `_certificate.wording` has a sentence for."""
     nats: float
     """ln(1/fraction), since the fraction left by a large search can underflow."""
+    details: tuple[Any, ...] = ()
+    """The numbers and nouns in that sentence."""
 
-    @property
-    def fraction(self) -> float:
-        return math.exp(-self.nats)
+
+NO_CHOICE = Share("other", 0.0, ("nothing",))
 
 
 class Budget:
@@ -47,9 +49,9 @@ class Budget:
     def nats(self, name: str) -> float:
         return -math.log(self._parts[name])
 
-    def share(self, name: str, reason: str, *, among: int = 1) -> Share:
-        """The ledger line for one of `among` choices that divide this part equally."""
-        return Share(reason, self.nats(name) + math.log(among))
+    def share(self, name: str, kind: str, *details: Any, among: int = 1) -> Share:
+        """The share of one of `among` choices that divide this part equally."""
+        return Share(kind, self.nats(name) + math.log(among), details)
 
     def divided(self, name: str, further: "Budget") -> "Budget":
         """This budget, with one of its parts divided again."""
@@ -63,13 +65,19 @@ def total_nats(delta: float, ledger: tuple[Share, ...] | list[Share] = ()) -> fl
 
 
 def one_of(count: int, things: str) -> Share:
-    return Share(f"one of {count} {things}", math.log(count))
+    """For the best of several candidates."""
+    return Share("best", math.log(count), (count, things))
 
 
-def subset_share(chosen: int, total: int, things: str) -> Share:
-    """The cost of naming which `chosen` ≥ 1 of `total` things are used, and how many."""
+def together(count: int, things: str) -> Share:
+    """For one of several bounds that hold at once."""
+    return Share("together", math.log(count), (count, things))
+
+
+def subset_share(chosen: int, total: int) -> Share:
+    """The cost of naming which `chosen` ≥ 1 of `total` voters are used, and how many."""
     ways = _log_ways(total, chosen)
-    return Share(f"{chosen} of {total} {things}", ways + math.log(chosen * (chosen + 1)))
+    return Share("subset", ways + math.log(chosen * (chosen + 1)), (chosen, total))
 
 
 def _log_ways(total: int, chosen: int) -> float:
@@ -80,7 +88,6 @@ def _log_ways(total: int, chosen: int) -> float:
 
 # Between theorems, for bound="auto". Most goes to the one that is usually the smallest.
 
-SMALLEST_THEOREM = "the smallest of several theorems"
 # Out of bag, factor2 has at least twice the rows of the others.
 OUT_OF_BAG_VOTE = Budget(factor2=0.55, tandem=0.25, c_bound=0.02, c_bound_joint=0.18)
 HELD_OUT_VOTE = Budget(margin=0.5, factor2=0.2, tandem=0.1, c_bound=0.05, c_bound_joint=0.15)
@@ -101,10 +108,14 @@ def with_occam(moved: Budget) -> Budget:
 
 
 def outcome_share(budget: Budget, *, is_fixed: bool) -> Share:
-    """For a test on the bound rows, where the fit may or may not have kept the prior's model."""
-    if is_fixed:
-        return budget.share("occam", SMALLEST_THEOREM)
-    return Share("a fit that left the prior's model", -math.log1p(-budget["occam"]))
+    """What a test on the bound rows pays if the fit could either keep the prior's model or move.
+
+    Only a budget from `with_occam` allows both, so under any other the outcome is free.
+    """
+    if not 0 < budget["occam"] < 1:
+        return NO_CHOICE
+    moved = Share("moved", -math.log1p(-budget["occam"]))
+    return budget.share("occam", "theorem") if is_fixed else moved
 
 
 # Between the lines of a report, and the tests of a threshold.
@@ -122,17 +133,16 @@ PREFIXES = Budget(whole=0.95, prefixes=0.05)
 def subvote_share(kept: int, total: int) -> Share:
     """For a vote of `kept` of `total` voters. Parts share evenly by size, then by members."""
     if kept < total:
-        share = SUBVOTES.share("parts", f"keeping {kept} of the {total} voters", among=total - 1)
+        share = SUBVOTES.share("parts", "subvote", kept, total, among=total - 1)
         return share._replace(nats=share.nats + _log_ways(total, kept))
-    reason = "the whole vote rather than a part of it"
-    return SUBVOTES.share("whole", reason) if total > 1 else Share(reason, 0.0)
+    return SUBVOTES.share("whole", "whole_vote") if total > 1 else NO_CHOICE
 
 
 def prefix_share(rounds: int, total: int) -> Share:
     """For the first `rounds` of a booster's `total`."""
     if rounds == total:
-        return PREFIXES.share("whole", "the whole booster rather than a prefix of it")
-    return PREFIXES.share("prefixes", f"stopping the booster at round {rounds}", among=total - 1)
+        return PREFIXES.share("whole", "whole_booster")
+    return PREFIXES.share("prefixes", "prefix", rounds, among=total - 1)
 
 
 THRESHOLD_KINDS = Budget(rows=0.45, zeros=0.45, mixed=0.1)
@@ -140,12 +150,11 @@ THRESHOLD_KINDS = Budget(rows=0.45, zeros=0.45, mixed=0.1)
 
 def threshold_share(rules: int, zero_rules: int) -> Share:
     """For how many of a set covering machine's rules have the threshold 0, given their number."""
-    reason = "which kinds of threshold the rules use"
     if rules and zero_rules:
-        return THRESHOLD_KINDS.share("mixed", reason, among=rules + zero_rules - 1)
+        return THRESHOLD_KINDS.share("mixed", "threshold_kinds", among=rules + zero_rules - 1)
     if rules or zero_rules:
-        return THRESHOLD_KINDS.share("rows" if rules else "zeros", reason)
-    return Share(reason, 0.0)
+        return THRESHOLD_KINDS.share("rows" if rules else "zeros", "threshold_kinds")
+    return NO_CHOICE
 
 
 # Between Gaussian priors, whose mean is a multiple of a model fitted on the prior rows.
@@ -158,11 +167,10 @@ PRIOR_SCALES = Budget(sharp=0.5, grid=0.5)
 
 
 def scale_share(scale: float, *, has_sharp: bool = True) -> Share:
-    reason = f"the prior's scale, {scale:g}, from a grid"
     if scale == SHARP:
-        return PRIOR_SCALES.share("sharp", reason)
+        return PRIOR_SCALES.share("sharp", "scale", float(scale))
     budget = PRIOR_SCALES if has_sharp else Budget(grid=1.0)
-    return budget.share("grid", reason, among=len(SCALES))
+    return budget.share("grid", "scale", float(scale), among=len(SCALES))
 
 
 # Within one theorem. Stored certificates are verified with these: they can never change.

@@ -8,7 +8,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from ._choice import Choice
-from ._test_set import fixed_predictor_claim
+from ._test_set import Weighing, fixed_predictor_claim, forecast_claim
 from ._theorem import THEOREMS, TRIVIAL, Claim, best_of
 from ._vote_bound import Slopes, VoteBound, vote_bounds, vote_claims
 
@@ -19,8 +19,10 @@ __all__ = [
     "Claim",
     "Slopes",
     "VoteBound",
+    "Weighing",
     "best_of",
     "fixed_predictor_claim",
+    "forecast_claim",
     "vote_bounds",
     "vote_claims",
 ]

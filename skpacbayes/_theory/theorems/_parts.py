@@ -18,7 +18,7 @@ def as_part(claim: Claim) -> dict[str, Any]:
 
 
 def from_part(part: Mapping[str, Any]) -> Claim:
-    return Claim(part["theorem"], part["inputs"], (Share("its own choices", part["nats"]),))
+    return Claim(part["theorem"], part["inputs"], (Share("other", part["nats"], ("its choices",)),))
 
 
 def part_bounds(parts: Sequence[Mapping[str, Any]], nats: float) -> list[float]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from skpacbayes._data.domains import Numbers
-from skpacbayes._theory.shares import SMALLEST_THEOREM, Budget, Share, total_nats
+from skpacbayes._theory.shares import Budget, Share, total_nats
 from ._inputs import KL, Input
 from ._unknown_prior import kl_inputs, with_known_kl
 
@@ -63,6 +63,12 @@ class Theorem:
         endless = dict.fromkeys(Claim(self.name, inputs).row_counts, _ENDLESS_ROWS)
         return self.bound(nats, **inputs | endless)
 
+    def possible_estimates(self, *args: Any, **inputs: Any) -> tuple[float, float]:
+        """The least and the greatest loss on the scored rows that these inputs allow."""
+        if (mean := self.mean(**inputs)) is None:
+            return 0.0, 1.0
+        return 0.0 if mean.name else mean.observed, min(mean.observed * mean.factor, 1.0)
+
     def batch_size(self, *args: Any, **inputs: Any) -> int | None:
         """If the bound is for one batch of rows, how many they are."""
         return None
@@ -80,7 +86,7 @@ class Theorem:
 
     def within(self, budget: Budget, part: str, claim: "Claim") -> "Claim":
         """One of its claims, when it competes with others for that `part` of δ."""
-        return claim.paying(budget.share(part, SMALLEST_THEOREM))
+        return claim.paying(budget.share(part, "theorem"))
 
 
 class Claim(NamedTuple):
@@ -126,6 +132,9 @@ class Claim(NamedTuple):
     def empirical_value(self) -> float:
         inputs, nats = with_known_kl(self.inputs, total_nats(0.5, self.ledger))
         return float(min(self.record.empirical(nats, **inputs), 1.0))
+
+    def possible_estimates(self) -> tuple[float, float]:
+        return self.record.possible_estimates(**self.inputs)
 
     def paying(self, *shares: Share) -> "Claim":
         return self._replace(ledger=(*(line for line in shares if line.nats > 0), *self.ledger))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from skpacbayes._data.domains import SLACK, Numbers, gibbs_arguments, rate, round_up, size
 from skpacbayes._theory.moments import Moments
 from skpacbayes._theory.numerics.mixture import solve_mixture
-from skpacbayes._theory.shares import C_BOUND, SMALLEST_THEOREM, Budget
+from skpacbayes._theory.shares import C_BOUND, Budget
 from ._inequality import INEQUALITY, USUAL_INEQUALITY, inequality_named
 from ._inputs import DISAGREEMENT, KL, N_DISAGREEMENT, RISK, RISK_SHARE, N
 from ._theorem import Claim
@@ -50,7 +50,7 @@ class CBound(VoteTheorem):
         """Its bound on the risk is the very event of factor2, so its own part pays only for d."""
         both = Budget(both=budget["factor2"] + budget[part])
         shared = claim.with_inputs(risk_share=budget["factor2"] / both["both"])
-        return shared.paying(both.share("both", SMALLEST_THEOREM))
+        return shared.paying(both.share("both", "theorem"))
 
     def slopes(self, moments: Moments, kl: float, nats: float) -> Slopes:
         """Continued above 1, so that an optimiser can find its way out of a vacuous start."""

@@ -58,3 +58,8 @@ class Combined(Theorem):
 
     def empirical(self, nats: float, formula: str, weights: Any, parts: Any) -> float:
         return _FORMULAS[formula]([from_part(part).empirical_value() for part in parts], weights)
+
+    def possible_estimates(self, formula: str, weights: Any, parts: Any) -> tuple[float, float]:
+        ends = zip(*(from_part(part).possible_estimates() for part in parts), strict=True)
+        low, high = (min(_FORMULAS[formula](each, weights), 1.0) for each in ends)
+        return low, high

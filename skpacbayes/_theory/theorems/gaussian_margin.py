@@ -9,7 +9,6 @@ from scipy.special import ndtr
 from skpacbayes._data.domains import Numbers, round_up
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
-from skpacbayes._estimators.gaussian.margins import wrong_weight
 from skpacbayes._theory.numerics.mixture import solve_mixture
 from skpacbayes._theory.shares import SHARP, one_of
 from ._inequality import USUAL_INEQUALITY, OnAnyInequality, inequality_named
@@ -32,6 +31,11 @@ class GaussianMargin(OnAnyInequality):
 
     def mean(self, risk: float, margin: float, **others: Any) -> Mean:
         return Mean(risk, f"rate at which a noisy copy leads by under {margin:g}", 1 / ndtr(margin))
+
+
+def wrong_weight(margins: Array, margin: float = 0.0) -> Array:
+    """The chance that some rival comes within `margin`: exact for two classes, else a bound."""
+    return np.minimum(ndtr(margin - margins).sum(axis=1), 1.0)
 
 
 def gaussian_margin_claim(

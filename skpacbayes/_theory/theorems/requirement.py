@@ -9,8 +9,9 @@ from typing import Any
 
 from skpacbayes._data.domains import Numbers, non_negative, rate
 from ._inputs import Input
-from ._parts import PARTS, as_part, part_bounds
+from ._parts import PARTS, as_part, from_part, part_bounds
 from ._theorem import Claim, Theorem
+from .binomial_tail import BinomialTail
 
 
 class Requirement(Theorem):
@@ -34,6 +35,9 @@ class Requirement(Theorem):
     def empirical(self, nats: float, level: float, **others: Any) -> float:
         return level
 
+    def possible_estimates(self, parts: Any, **others: Any) -> tuple[float, float]:
+        return 0.0, from_part(parts[0]).possible_estimates()[1]
+
 
 class OrderStatistic(Requirement):
     name = "order_statistic"
@@ -41,6 +45,16 @@ class OrderStatistic(Requirement):
         "The rule of Tong, Feng and Li: the threshold passes as many of one class's scores as the "
         "binomial tail allows."
     )
+
+
+class OrderStatisticTail(BinomialTail):
+    """The bound behind that rule, at any δ. Scores that tie with the threshold pass too."""
+
+    name = "order_statistic_tail"
+    wording = "The binomial tail, for a threshold that may miss a fixed number of these rows."
+
+    def possible_estimates(self, errors: int, n: int) -> tuple[float, float]:
+        return 0.0, errors / n
 
 
 class FixedSequence(Requirement):

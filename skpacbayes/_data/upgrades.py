@@ -1,0 +1,7 @@
+"""The one door through which what an earlier release stored comes in."""
+
+from collections.abc import Callable
+from typing import Any
+
+UPGRADES: dict[str, Callable[..., Any]] = {}
+"""For each kind of stored thing, the function that gives today's form. `_released` fills it."""
