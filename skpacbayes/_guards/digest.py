@@ -7,10 +7,19 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from skpacbayes._data.row_keys import scramble
-from skpacbayes._data.tables import Array, Table, as_table, is_frame, row_blocks, take_columns
+from skpacbayes._data.tables import (
+    Array,
+    GivenTable,
+    Matrix,
+    Table,
+    as_table,
+    is_frame,
+    is_sparse,
+    row_blocks,
+    take_columns,
+)
 from skpacbayes._data.units import Units
 from .sketch import Sketch
 
@@ -50,6 +59,14 @@ class Digest(NamedTuple):
         is_same = _in_order(self._hashes(X), y, units) == self.sample
         return is_same and (self.sketch is None or self.sketch.is_of(X))
 
+    def may_have(self, n_rows: int) -> bool:
+        """Whether a table of this length could be the one."""
+        return n_rows == self.n_rows
+
+    def could_have_rows(self, X: Table) -> bool:
+        """Whether X has the same rows in any order, as few distinct rows can also do by chance."""
+        return f"{self._hashes(X).sum():x}" == self.rows
+
     def has_rows(self, X: Table, y: Array | None = None) -> bool:
         """Whether X holds the same rows, in any order, and chance cannot explain that."""
         if X.shape[0] != self.n_rows or f"{(hashes := self._hashes(X)).sum():x}" != self.rows:
@@ -86,7 +103,7 @@ def _with_labels(hashes: Array, y: Array) -> str:
     return f"{scramble(hashes + _cell_bits(y)).sum():x}"
 
 
-def fingerprint(*tables: Table) -> int:
+def fingerprint(*tables: GivenTable | None) -> int:
     """A hash of the rows that the tables make side by side. Those of parts add up, modulo 2⁶⁴."""
     hashes = np.zeros(1, np.uint64)
     for table in (table for table in tables if table is not None):
@@ -94,15 +111,15 @@ def fingerprint(*tables: Table) -> int:
     return int(scramble(hashes).sum())
 
 
-def _row_hashes(X: Table, *, keeps_nan_sign: bool = False) -> Array:
+def _row_hashes(X: Matrix, *, keeps_nan_sign: bool = False) -> Array:
     """0/0 gives a NaN with its sign set, which files do not keep. Some stored hashes include it."""
     bits_of = partial(_cell_bits, keeps_nan_sign=keeps_nan_sign)
-    if not (sparse.issparse(X) or is_frame(X)):
+    if not (is_sparse(X) or is_frame(X)):
         X = np.asarray(X).reshape(len(X), -1)
     step = -(-X.shape[0] * X.shape[1] // _MOST_CELLS) or 1
     columns = np.arange(0, X.shape[1], step)
     keys = scramble(np.arange(1, len(columns) + 1, dtype=np.uint64)) | np.uint64(1)
-    if sparse.issparse(X):
+    if is_sparse(X):
         X = X[:, ::step] if step > 1 else X
         running = np.append(np.uint64(0), np.cumsum(bits_of(X.data) * keys[X.indices]))
         sums = running[X.indptr[1:]] - running[X.indptr[:-1]]

@@ -139,8 +139,8 @@ def find_leak(model: Any, *, unlabelled: str | None = None) -> str | None:
     """
     remedy = "Use CertifiedPipeline, which fits the transformers on the prior rows only."
     steps: list[tuple[str, Any]] = []
-    for name, flag in (("X_unlabeled", "_has_unlabelled_"), ("X_target", "_has_target_")):
-        unlabelled = name if getattr(unwrap(model).estimator, flag, False) else unlabelled
+    if (record := unwrap(model).record) and record.unlabelled:
+        unlabelled = record.unlabelled.argument
     last = model
     while isinstance(last, Pipeline):
         if type(last) is not Pipeline:

@@ -11,16 +11,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from skpacbayes._data.tables import Array, Table, as_table, take_columns
+from skpacbayes._data.tables import Array, GivenTable, Table, as_table, take_columns
 from .read_only import lend
-
-
-class Certified:
-    """The base of every model of ours that has a certificate."""
-
-    def _inner(self) -> Any:
-        """Our pipeline or search returns the model inside: after `fit`, the fitted one."""
-        return None
+from .record import Certified, Record, record_of
 
 
 class Layer(NamedTuple):
@@ -34,7 +27,7 @@ class Layer(NamedTuple):
     is_resampled: bool = False
     """Whether that `fit` may have given it copies of rows."""
 
-    def rows(self, X: Table) -> Table:
+    def rows(self, X: GivenTable) -> Table:
         """X as it reaches this model."""
         return transform_through(self.steps, X)
 
@@ -55,7 +48,7 @@ class Unwrapped:
     def steps(self) -> tuple[Any, ...]:
         return self.layers[-1].steps
 
-    def rows(self, X: Table) -> Table:
+    def rows(self, X: GivenTable) -> Table:
         """X as it reaches `estimator`."""
         return self.layers[-1].rows(X)
 
@@ -68,6 +61,11 @@ class Unwrapped:
     def is_certified(self) -> bool:
         """Whether `last_step` has a certificate. Another library's search or wrapper has none."""
         return isinstance(self.last_step, Certified)
+
+    @property
+    def record(self) -> Record | None:
+        """The record of `estimator`, if that is one of ours and is fitted."""
+        return record_of(self.estimator)
 
     @property
     def seed(self) -> Any:
@@ -153,7 +151,7 @@ def _models_among(value: Any) -> list[Any]:
 
 @cache
 def _may_hold_ours(kind: type) -> bool:
-    if kind.__module__.startswith(("sklearn.tree.", "skpacbayes._estimators.voting.voters.stumps")):
+    if kind.__module__.startswith("sklearn.tree.") or getattr(kind, "holds_no_model", False):
         return False
     methods = ("predict", "predict_proba", "transform")
     is_model = any(name in dir(kind) for name in methods) and not hasattr(kind, "__array__")
@@ -173,7 +171,7 @@ def is_sampler(step: Any) -> bool:
     return hasattr(step, "fit_resample") and not hasattr(step, "transform")
 
 
-def transform_through(steps: Iterable[Any], X: Table) -> Table:
+def transform_through(steps: Iterable[Any], X: GivenTable) -> Any:
     for step in steps:
         if isinstance(step, Pipeline):  # its own transform wants its last step to look fitted
             X = transform_through((each for _, each in active_steps(step.steps)), X)
@@ -182,7 +180,7 @@ def transform_through(steps: Iterable[Any], X: Table) -> Table:
     return X
 
 
-def fit_with(model: Any, X: Table, y: Any, **metadata: Any) -> Any:
+def fit_with(model: Any, X: GivenTable, y: Any, **metadata: Any) -> Any:
     """Fit, handing whatever metadata is not None to the certified step. The rows are only lent."""
     prefix, step = "", model
     while isinstance(step, Pipeline) and not get_config()["enable_metadata_routing"]:
@@ -190,7 +188,7 @@ def fit_with(model: Any, X: Table, y: Any, **metadata: Any) -> Any:
         prefix += f"{name}__"
     given = {prefix + name: value for name, value in metadata.items() if value is not None}
 
-    def fit(X: Table, y: Any, *values: Any) -> None:
+    def fit(X: GivenTable, y: Any, *values: Any) -> None:
         model.fit(X, y, **dict(zip(given, values, strict=True)))
 
     lend(fit, X, y, *given.values())

@@ -11,14 +11,13 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
-from scipy import sparse
 
-from skpacbayes._data.tables import Table, is_frame
+from skpacbayes._data.tables import Table, is_frame, is_sparse
 
 _REFUSED_WRITE = re.compile("read-?only|write?able", re.IGNORECASE)
 
 
-def lend(function: Callable[..., Any], *tables: Table, **options: Any) -> Any:
+def lend(function: Callable[..., Any], *tables: Any, **options: Any) -> Any:
     """Call `function` on read-only views of the tables, or on copies if it insists on writing."""
     try:
         return function(*map(read_only, tables), **options)
@@ -28,12 +27,12 @@ def lend(function: Callable[..., Any], *tables: Table, **options: Any) -> Any:
     return function(*map(deepcopy, tables), **options)
 
 
-def read_only(table: Table) -> Table:
+def read_only(table: Any) -> Any:
     """A view of the same memory. scikit-learn copies such a view before it would write."""
     if isinstance(table, np.ndarray):
         # Unlike a view with its flag cleared, this one cannot be made writeable again.
         return table.copy() if table.dtype.kind == "T" else as_strided(table, writeable=False)
-    if sparse.issparse(table) and hasattr(table, "indptr"):
+    if is_sparse(table) and hasattr(table, "indptr"):
         view = copy(table)
         view.data, view.indices, view.indptr = map(
             read_only, (table.data, table.indices, table.indptr)
@@ -43,10 +42,10 @@ def read_only(table: Table) -> Table:
         return _read_only_pandas(table)
     if is_frame(table) and hasattr(table, "clone"):  # polars copies a column when it is written to
         return table.clone()
-    return table.copy() if sparse.issparse(table) or isinstance(table, list) else table
+    return table.copy() if is_sparse(table) or isinstance(table, list) else table
 
 
-def _read_only_pandas(table: Table) -> Table:
+def _read_only_pandas(table: Any) -> Table:
     """pandas' own copy-on-write is not enough: scikit-learn writes to the array underneath."""
     import pandas  # installed, since this is its table
 

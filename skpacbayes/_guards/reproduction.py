@@ -17,7 +17,7 @@ class Counted(NamedTuple):
     """What a certificate counted, kept to notice a model that was changed after its fit."""
 
     predictions: Array | None
-    """On `sample_of` the bound rows. Release 0.1.0 stored none."""
+    """On `sample_of` the bound rows, if they are known."""
     settings: int
     """From `settings_hash`."""
 

@@ -4,17 +4,24 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import FunctionTransformer
 
-from skpacbayes._data.tables import Array, Table, as_table, n_rows_of, take_given_rows
+from skpacbayes._data.tables import (
+    Array,
+    GivenTable,
+    Matrix,
+    as_table,
+    is_sparse,
+    n_rows_of,
+    take_given_rows,
+)
 from .nesting import transform_through, unwrap
 
 _FEW, _MANY = 5, 200
 
 
-def find_batch_statistics(model: Any, X: Table) -> str | None:
+def find_batch_statistics(model: Any, X: GivenTable) -> str | None:
     """The objection to a fitted pipeline that reads its batch, as ``X - X.mean(0)`` does."""
     steps = unwrap(model).steps
     if not any(map(_runs_users_code, steps)):
@@ -38,7 +45,7 @@ def find_batch_statistics(model: Any, X: Table) -> str | None:
     )
 
 
-def refuse_batch_statistics(model: Any, X: Table) -> None:
+def refuse_batch_statistics(model: Any, X: GivenTable) -> None:
     if objection := find_batch_statistics(model, X):
         raise ValueError(objection)
 
@@ -52,8 +59,8 @@ def _runs_users_code(step: Any) -> bool:
     return any(_runs_users_code(part) for part in parts if hasattr(part, "transform"))
 
 
-def _numbers(table: Table) -> Array:
-    if sparse.issparse(table):  # it can be too wide to make dense
+def _numbers(table: Matrix) -> Array:
+    if is_sparse(table):  # it can be too wide to make dense
         return np.asarray(abs(table).sum(axis=1)).reshape(-1, 1)
     cells = np.asarray(as_table(table)).reshape(len(table), -1)
     if cells.dtype.kind not in "biuf":

@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.stats import ks_2samp
 
-from skpacbayes._data.tables import Array, Table
+from skpacbayes._data.tables import Array, GivenTable, Table, as_table, take_rows
+from skpacbayes._data.warn import warn
+from .nesting import Unwrapped
+from .reproduction import sample_of
 
 _FALSE_ALARM = 1e-4
 
@@ -22,7 +25,17 @@ def score_profile(model: Any, X: Table) -> Array:
         return np.sort(np.array([scores.argmax(axis=1), first - second], np.float32))
 
 
-def are_unlike(profile: Array, other: Array) -> bool:
-    if min(profile.shape[1], other.shape[1]) < 3:
-        return False
-    return bool(ks_2samp(profile, other, method="asymp", axis=1).pvalue.min() < _FALSE_ALARM)
+def warn_if_shifted(inside: Unwrapped, X: GivenTable) -> None:
+    """Warn if one of our classifiers scores these rows unlike those that it was certified for."""
+    if inside.record is None or (profile := inside.record.profile) is None:
+        return
+    X = as_table(inside.rows(X), is_documents=not hasattr(inside.estimator, "n_features_in_"))
+    found = score_profile(inside.estimator, take_rows(X, sample_of(X.shape[0], 2000)))
+    if min(profile.shape[1], found.shape[1]) < 3:
+        return
+    if ks_2samp(profile, found, method="asymp", axis=1).pvalue.min() < _FALSE_ALARM:
+        warn(
+            "The model's scores on these rows are unlike those that it was certified for. The "
+            "certificate needs one distribution for both, and is likely false. Check the rows' "
+            "units and preprocessing, or label a random part of them and use certify()."
+        )

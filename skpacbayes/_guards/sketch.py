@@ -6,17 +6,19 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.special import bdtrc
 
 from skpacbayes._data.columns import read_column
 from skpacbayes._data.row_keys import scramble
 from skpacbayes._data.tables import (
     Array,
+    Matrix,
     Table,
     dense,
     dtype_names,
     is_frame,
+    is_sparse,
+    row_blocks,
     take_column,
     take_rows,
 )
@@ -60,13 +62,13 @@ class Sketch(NamedTuple):
     def of(cls, X: Table) -> "Sketch":
         rows = take_rows(X, scattered(X.shape[0], _MOST_ROWS))
         width = math.prod(X.shape[1:])
-        step = 1 if sparse.issparse(X) else -(-rows.shape[0] * width // _MOST_CELLS)
+        step = 1 if is_sparse(X) else -(-rows.shape[0] * width // _MOST_CELLS)
         return cls._of_columns(X.shape[0], rows, (0, width, step))
 
     @classmethod
-    def of_one_column(cls, X: Table) -> "Sketch | None":
+    def of_one_column(cls, X: Matrix) -> "Sketch | None":
         """Of the column that varies most, for rows whose other columns may have changed."""
-        if sparse.issparse(X):
+        if is_sparse(X):
             return None
         width, few = math.prod(X.shape[1:]), scattered(X.shape[0], _ROWS_TO_PICK_A_COLUMN)
         numbers = _as_numbers(take_rows(X, few), (0, min(width, 256), 1))
@@ -75,9 +77,9 @@ class Sketch(NamedTuple):
         return cls._of_columns(X.shape[0], rows, (j, j + 1, 1))
 
     @classmethod
-    def _of_columns(cls, n_rows: int, rows: Table, columns: tuple[int, int, int]) -> "Sketch":
+    def _of_columns(cls, n_rows: int, rows: Matrix, columns: tuple[int, int, int]) -> "Sketch":
         numbers = _as_numbers(rows, columns)
-        sizes = np.abs(numbers.data if sparse.issparse(numbers) else numbers).flat[:1000]
+        sizes = np.abs(numbers.data if is_sparse(numbers) else numbers).flat[:1000]
         sizes = sizes[(sizes > 0) & (sizes < np.inf)]
         negligible = 1e-11 * float(np.median(sizes)) if len(sizes) else 0.0
 
@@ -146,7 +148,7 @@ def scattered(n_rows: int, size: int) -> Array:
     return edges[:-1] + offsets.astype(np.int64) % np.diff(edges)
 
 
-def _hashes(numbers: Table, precision: int, negligible: float) -> Array:
+def _hashes(numbers: Matrix, precision: int, negligible: float) -> Array:
     """32 bits for each row. A zero adds nothing, so dense and sparse tables agree."""
 
     def rounded(cells: Array) -> Array:
@@ -157,23 +159,25 @@ def _hashes(numbers: Table, precision: int, negligible: float) -> Array:
     def keys(columns: Array) -> Array:
         return scramble(columns.astype(np.uint64) + np.uint64(1)) | np.uint64(1)
 
-    if sparse.issparse(numbers):
+    if is_sparse(numbers):
         running = np.append(np.uint64(0), np.cumsum(rounded(numbers.data) * keys(numbers.indices)))
         sums = running[numbers.indptr[1:]] - running[numbers.indptr[:-1]]
     else:
-        sums = np.einsum("ij,j", rounded(numbers), keys(np.arange(numbers.shape[1])))
+        own = keys(np.arange(numbers.shape[1]))
+        blocks = row_blocks(len(numbers), 2**8 * numbers.shape[1])
+        sums = np.concatenate([np.einsum("ij,j", rounded(numbers[rows]), own) for rows in blocks])
     return (scramble(sums) >> np.uint64(32)).astype(np.uint32)
 
 
-def _are_whole(numbers: Table) -> bool:
-    cells = numbers.data if sparse.issparse(numbers) else numbers
+def _are_whole(numbers: Matrix) -> bool:
+    cells = numbers.data if is_sparse(numbers) else numbers
     return not np.any(np.abs(cells) > np.abs(np.trunc(cells)))
 
 
-def _as_numbers(X: Table, columns: tuple[int, int, int]) -> Table:
+def _as_numbers(X: Table, columns: tuple[int, int, int]) -> Matrix:
     """Those columns as floats. Text that spells a number becomes it, and other text a hash."""
     kept = slice(*columns)
-    if sparse.issparse(X):
+    if is_sparse(X):
         return X[:, kept].astype(float) if columns[2] == 1 else dense(X[:, kept]).astype(float)
     if is_frame(X) and not all(name.startswith(("float", "int")) for name in dtype_names(X)):
         each = [_floats(read_column(take_column(X, j))[0]) for j in range(X.shape[1])[kept]]

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from skpacbayes._data.tables import Array, Table, take_rows
+from sklearn.utils.validation import check_is_fitted
+
+from skpacbayes._data.tables import Array, GivenTable, Table, take_rows
 from skpacbayes._data.warn import warn
 from skpacbayes.exceptions import LeakageWarning
 from .leakage import find_leak
@@ -10,7 +12,9 @@ from .reproduction import is_reproduced, settings_hash
 from .row_wise import find_batch_statistics
 
 
-def find_objection(model: Any, X: Table = None, *, unlabelled: str | None = None) -> str | None:
+def find_objection(
+    model: Any, X: GivenTable | None = None, *, unlabelled: str | None = None
+) -> str | None:
     """Why this model's certificate does not stand, or None if it does.
 
     The steps' types and settings tell whether they learn from the bound rows. Whether they read
@@ -20,24 +24,29 @@ def find_objection(model: Any, X: Table = None, *, unlabelled: str | None = None
     return leak or (None if X is None else find_batch_statistics(model, X))
 
 
-def refuse_if_unsound(model: Any, X: Table = None, *, unlabelled: str | None = None) -> None:
+def refuse_if_unsound(
+    model: Any, X: GivenTable | None = None, *, unlabelled: str | None = None
+) -> None:
     if objection := find_objection(model, X, unlabelled=unlabelled):
         raise ValueError(objection)
 
 
-def warn_if_unsound(model: Any, X: Table = None) -> None:
+def warn_if_unsound(model: Any, X: Table | None = None) -> None:
     if objection := find_objection(model, X):
         warn(objection, LeakageWarning)
 
 
-def refuse_if_changed(estimator: Any, X: Table = None, bound_rows: Array | None = None) -> None:
+def refuse_if_changed(
+    estimator: Any, X: Table | None = None, bound_rows: Array | None = None
+) -> None:
     """Raise if one of our estimators no longer predicts as its certificates counted.
 
     X is its training set, if that is at hand, and `bound_rows` are positions in it.
     """
-    counted = estimator._counted_
+    check_is_fitted(estimator)
+    counted = estimator._record_.counted
     is_same = counted.settings == settings_hash(estimator)
-    if is_same and bound_rows is not None and counted.predictions is not None:
+    if is_same and X is not None and bound_rows is not None and counted.predictions is not None:
         is_same = is_reproduced(
             lambda rows: estimator.predict(take_rows(X, rows)), bound_rows, counted.predictions
         )

@@ -15,6 +15,7 @@ from sklearn.preprocessing import TargetEncoder
 from skpacbayes._data.labels import as_column
 from skpacbayes._data.tables import (
     Array,
+    GivenTable,
     Table,
     as_table,
     is_frame,
@@ -24,8 +25,9 @@ from skpacbayes._data.tables import (
 )
 from skpacbayes._data.warn import warn
 from skpacbayes.exceptions import LeakageWarning
-from .digest import Digest, fingerprint, label_pattern
-from .nesting import Certified, Layer, unwrap
+from .digest import Digest, label_pattern
+from .nesting import Layer, unwrap
+from .record import RowsSeen, rows_seen_by
 from .sketch import Overlap, Sketch, scattered
 
 _NEW_ROWS = "Pass rows that it has not seen."
@@ -48,7 +50,7 @@ class _Finding(NamedTuple):
 
 def check_unseen(
     model: Any,
-    X: Table,
+    X: GivenTable,
     y: Any = None,
     *,
     refusal: str,
@@ -59,7 +61,7 @@ def check_unseen(
 
     Warn if it holds a part of one. With `n_rows`, X is a blind sample of a table of that length.
     """
-    findings = [_examine(layer, X, y, n_rows) for layer in fitted_layers(model)]
+    findings = [_examine(*found, X, y, n_rows) for found in _fitted_layers(model)]
     if not findings:
         return
     worst = max(findings)
@@ -84,8 +86,7 @@ def check_apart(X: Table, unlabelled: Table, name: str, remedy: str) -> None:
 
 
 def warn_if_groups_are_missing(model: Any, groups: Any) -> None:
-    has_groups = (getattr(layer.model, "_has_groups_", False) for layer in fitted_layers(model))
-    if groups is None and any(has_groups):
+    if groups is None and any(seen.has_groups for _, seen, _ in _fitted_layers(model)):
         warn(
             "The model was fitted with groups, and these rows come without. If several of them "
             "have one source, the certificate is false: pass groups. If none do, pass "
@@ -93,41 +94,43 @@ def warn_if_groups_are_missing(model: Any, groups: Any) -> None:
         )
 
 
-def fitted_layers(model: Any) -> Iterator[Layer]:
-    """Our fitted models within any wrapper."""
-    parts = unwrap(model).parts()
-    return (each for each in parts if isinstance(each.model, Certified) and _digest_of(each))
+def _fitted_layers(model: Any) -> Iterator[tuple[Layer, RowsSeen, Digest]]:
+    """Our fitted models within any wrapper, each with its record and its training set's digest."""
+    for layer in unwrap(model).parts():
+        if (seen := rows_seen_by(layer.model)) and seen.training_set:
+            yield layer, seen, seen.training_set
 
 
 def rows_to_compare(model: Any, n_rows: int) -> int:
     """How many rows `check_unseen` needs of a table of this length."""
-    digests = [layer.model._digest_ for layer in fitted_layers(model)]
+    digests = [digest for _, _, digest in _fitted_layers(model)]
     if any(digest.n_rows == n_rows for digest in digests):
         return n_rows
     return max((each.sketch.rows_to_compare for each in digests if each.sketch), default=0)
 
 
-def as_fitted(layer: Layer, X: Table) -> Table:
+def as_fitted(layer: Layer, X: GivenTable) -> Table:
     """X as it reaches that model, without any columns that its fit was not given."""
     X = as_table(layer.rows(X))
     names = list(getattr(layer.model, "feature_names_in_", ()))
     return X[names] if names and is_frame(X) and set(names) <= set(X.columns) else X
 
 
-def _digest_of(layer: Layer) -> Digest | None:
-    return vars(layer.model).get("_digest_")
-
-
-def _examine(layer: Layer, X: Table, y: Any, n_rows: int | None) -> _Finding:
+def _examine(
+    layer: Layer, seen: RowsSeen, digest: Digest, X: GivenTable, y: Any, n_rows: int | None
+) -> _Finding:
     """The gravest sign that this layer's model has seen rows of X."""
-    model, digest, length = layer.model, layer.model._digest_, n_rows_of(X)
+    model, length = layer.model, n_rows_of(X)
     labels = None if y is None or np.shape(y) != (length,) else as_column(y, "y", length)
-    findings, unlabelled = [_Finding(Seen.NO)], getattr(model, "_unlabelled_", None)
+    findings, unlabelled = [_Finding(Seen.NO)], seen.unlabelled.digest if seen.unlabelled else None
     if length == digest.n_rows:
         findings.append(_by_digest(digest, as_fitted(layer, X), labels))
-    if _is_its_unlabelled_set(layer, X):
+    if unlabelled and unlabelled.may_have(length) and unlabelled.has_rows(as_fitted(layer, X)):
         return _Finding(Seen.ALL, "It used them without their labels.")
-    if digest.sketch is None or not length:  # an earlier release stored none
+    unknown = f"It is unknown whether the {type(model).__name__} inside has seen these rows."
+    if digest.sketch is None or not length:
+        if length == digest.n_rows and digest.could_have_rows(as_fitted(layer, X)):
+            findings.append(_Finding(Seen.CANNOT_TELL, unknown))
         return max(findings)
 
     kept = scattered(length, digest.sketch.rows_to_compare)
@@ -138,29 +141,29 @@ def _examine(layer: Layer, X: Table, y: Any, n_rows: int | None) -> _Finding:
     if has_same_labels and (is_encoded or not is_comparable):  # no row can match then
         return _Finding(Seen.ALL)
     if not is_comparable:
-        sign = f"It is unknown whether the {type(model).__name__} inside has seen these rows."
-        return _Finding(Seen.CANNOT_TELL, sign)
+        return _Finding(Seen.CANNOT_TELL, unknown)
+    if is_encoded and not _has_plain_column(layer, digest):
+        findings.append(_Finding(Seen.CANNOT_TELL, unknown))
 
     findings.append(_by_sketch(digest.sketch, rows, n_rows))
-    findings.append(_by_sketch(unlabelled and unlabelled.sketch, rows, n_rows))
+    findings.append(_by_sketch(unlabelled.sketch if unlabelled else None, rows, n_rows))
     is_disguised = is_encoded or layer.met_other_rows or any(map(_is_foreign, _transformers(layer)))
-    hints = [digest.one_column] * is_disguised + [
-        digest.sketch.without_copies()
-    ] * layer.is_resampled
+    hints = [digest.one_column] if is_disguised else []
+    hints += [digest.sketch.without_copies()] if layer.is_resampled else []
     findings += [min(_by_sketch(each, rows, n_rows), _Finding(Seen.SOME, _SOME)) for each in hints]
     if labels is not None and max(findings).seen < Seen.ALL:
         is_suspect = is_disguised or has_same_labels
-        if _errs_too_little(model, rows, labels[kept], is_suspect=is_suspect):
+        if _errs_too_little(model, seen.usual_error, rows, labels[kept], is_suspect=is_suspect):
             sign = "The model errs far less on these rows than on those that certified it."
             findings.append(_Finding(Seen.SOME, f"{sign} It has seen them, or they are easier."))
     return max(findings)
 
 
-def _is_its_unlabelled_set(layer: Layer, X: Table) -> bool:
-    if stored := getattr(layer.model, "_unlabelled_hash_", None):  # by an earlier release
-        return fingerprint(layer.model._check_X(layer.rows(X))) == stored
-    digest = getattr(layer.model, "_unlabelled_", None)
-    return bool(digest and digest.n_rows == n_rows_of(X) and digest.has_rows(as_fitted(layer, X)))
+def _has_plain_column(layer: Layer, digest: Digest) -> bool:
+    """Whether a column that tells rows apart got past the target encoder, which hides the rest."""
+    if digest.one_column is None or any(isinstance(step, TargetEncoder) for step in layer.steps):
+        return False
+    return len(np.unique(hashes := digest.one_column.hashes)) >= 0.9 * len(hashes)
 
 
 def _by_digest(digest: Digest, X: Table, labels: Array | None) -> _Finding:
@@ -187,13 +190,13 @@ def _is_foreign(transformer: Any) -> bool:
     return not type(transformer).__module__.startswith(("sklearn.", "skpacbayes."))
 
 
-def _errs_too_little(model: Any, rows: Table, labels: Array, *, is_suspect: bool) -> bool:
+def _errs_too_little(
+    model: Any, usual: float | None, rows: Table, labels: Array, *, is_suspect: bool
+) -> bool:
     """Whether the voters err significantly less on these rows than they did on the bound rows."""
-    usual = getattr(model, "_usual_error_", None)
     if usual is None or not set(labels.tolist()) <= set(model.classes_.tolist()):
         return False
     few = scattered(len(labels), 2048 if is_suspect else 128)
-    codes = np.searchsorted(model.classes_, labels[few].astype(model.classes_.dtype))
-    found = model._wrong_weight(model._check_X(take_rows(rows, few)), codes).mean()
+    found = model._wrong_weight_of(take_rows(rows, few), labels[few]).mean()
     deviation = math.sqrt(usual * (1 - usual) * (1 / len(few) + 1 / np.sum(~model.prior_rows_)))
     return bool(found < usual - (2.5 if is_suspect else 4) * deviation)

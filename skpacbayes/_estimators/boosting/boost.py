@@ -8,9 +8,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from skpacbayes._certificate import facts_of
 from skpacbayes._data.parameters import check_count, check_number, check_option, is_auto
-from skpacbayes._data.split import PriorNeed, draw_seed, rows_for_a_model, rows_for_summaries
-from skpacbayes._data.tables import Array, Table, as_frame_or_numbers, take_rows
+from skpacbayes._data.split import PriorNeed, draw_seed, rows_for_summaries
+from skpacbayes._data.tables import Array, GivenTable, Table, as_frame_or_numbers, take_rows
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.gaussian.base import GaussianClassifier
 from skpacbayes._estimators.gaussian.margins import score_width, winners
@@ -140,7 +141,7 @@ class PBGreedyBoost(GaussianClassifier):
         tags.input_tags.allow_nan = True
         return tags
 
-    def staged_predict(self, X: Table) -> Iterator[Array]:
+    def staged_predict(self, X: GivenTable) -> Iterator[Array]:
         """Yield predictions after each round of the prior's booster, then each greedy round.
 
         The booster is one stage unless Occam's bound, which covers its prefixes, is reported.
@@ -155,6 +156,11 @@ class PBGreedyBoost(GaussianClassifier):
             self.classes_[winners(scores_of(each, centre, signs))] for each in self._rounds_
         )
 
+    def _whole_booster(self) -> list[int]:
+        is_stopped = any(share.kind == "prefix" for share in facts_of(self.certificate_).choices)
+        has_prefixes = self._first_stage_ == 0 and self._centre_stages_ > 1
+        return [self._centre_stages_ - 1] if has_prefixes and not is_stopped else []
+
     def _default_parts(self) -> dict[str, BaseEstimator]:
         return {"estimator": default_booster()}
 
@@ -162,12 +168,15 @@ class PBGreedyBoost(GaussianClassifier):
         categorical = self._part("estimator").categorical_features
         return categorical is None or isinstance(categorical, str)
 
+    def _booster_to_fit(self) -> HistGradientBoostingClassifier:
+        return self._part("estimator")
+
     def _has_booster(self) -> bool:
         return self.prior == "learned" or self.max_depth != 1
 
     def _prior_need(self) -> PriorNeed:
         if self.prior == "learned":
-            return PriorNeed("to learn the prior", rows_for_a_model)
+            return PriorNeed.for_a_model("to learn the prior")
         size = (lambda n: -(-n // 3)) if self._has_booster() else rows_for_summaries
         return PriorNeed("to build the pool of voters", size)
 
@@ -189,7 +198,7 @@ class PBGreedyBoost(GaussianClassifier):
             centre = booster.scores(X, self._centre_stages_)
         return centre, answers(self.voters_, X, () if booster is None else booster.stages(X))
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
+    def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
         goal = self._check_options()
         X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
         goal.check_classes(len(self.classes_))

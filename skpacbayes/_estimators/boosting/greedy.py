@@ -124,7 +124,7 @@ class GreedyRun:
         problem = self.problem(support)
 
         def paid(candidate: Candidate) -> Candidate:
-            line = subset_share(len(support), len(self.pool.voters), "pooled voters")
+            line = subset_share(len(support), len(self.pool.voters))
             scale = (scale_share(candidate.scale),) if self.has_centre else ()
             return candidate._replace(ledger=(line, *scale))
 

@@ -32,7 +32,7 @@ def fit_prior(
     estimator: Any, X: Table, labels: Array, names: Sequence[str] | None, seed: int
 ) -> BoostPrior:
     """From the prior rows X and their class codes. `estimator` gives the settings."""
-    model, width = clone(estimator._part("estimator")), X.shape[1]
+    model, width = clone(estimator._booster_to_fit()), X.shape[1]
     has_booster, classes = estimator._has_booster(), estimator.classes_
     limit = min(model.max_bins, 255) if has_booster else estimator.n_thresholds
     codes = CategoryCodes(X, declared_categories(model, names, width), limit)

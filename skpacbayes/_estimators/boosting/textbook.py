@@ -100,7 +100,7 @@ class TextbookRun:
         return replace(base, features=features, norms=norm * base.norms, centre=norm * base.centre)
 
     def _paid(self, posterior: Candidate) -> Candidate:
-        line = subset_share(len(posterior.shift), len(self.pool.voters), "pooled voters")
+        line = subset_share(len(posterior.shift), len(self.pool.voters))
         scale = (scale_share(posterior.scale),) if self.has_centre else ()
         return posterior._replace(ledger=(line, *scale))
 

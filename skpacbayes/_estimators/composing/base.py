@@ -12,11 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 from skpacbayes._data.columns import warn_if_misaligned
 from skpacbayes._data.labels import as_column
 from skpacbayes._data.parameters import Upgradable
-from skpacbayes._data.tables import Array, Table, as_table
+from skpacbayes._data.tables import Array, GivenTable, as_table
 from skpacbayes._data.units import Units
 from skpacbayes._estimators.base import all_or_nothing
 from skpacbayes._guards.digest import Digest
-from skpacbayes._guards.nesting import Certified, unwrap
+from skpacbayes._guards.nesting import unwrap
+from skpacbayes._guards.record import Certified, RowsSeen
 
 
 def _forwarded(name: str) -> property:
@@ -50,13 +51,13 @@ class Wrapper(Certified, MetaEstimatorMixin, Upgradable):
 
     def fit(
         self,
-        X: Table,
+        X: GivenTable,
         y: Any,
         *,
         prior_rows: Any = None,
         groups: Any = None,
-        X_unlabeled: Table = None,
-        X_target: Table = None,
+        X_unlabeled: GivenTable | None = None,
+        X_target: GivenTable | None = None,
     ) -> Any:
         """Fit and certify. The arguments are those of the estimator inside."""
         given = {"X_unlabeled": X_unlabeled, "X_target": X_target}
@@ -64,43 +65,41 @@ class Wrapper(Certified, MetaEstimatorMixin, Upgradable):
         with all_or_nothing(self):
             warn_if_misaligned(X=X, y=y, prior_rows=prior_rows, groups=groups)
             self._fit(X, y, prior_rows, groups, unlabelled)
-            table = as_table(X)
-            n_rows = table.shape[0]
-            targets = as_column(y, "y", n_rows, quiet=True)
-            units = Units.from_groups(groups, n_rows)
-            self._digest_ = Digest.of(table, targets, units)
+            n_rows = (table := as_table(X)).shape[0]
+            y, units = as_column(y, "y", n_rows, quiet=True), Units.from_groups(groups, n_rows)
+            self._record_ = RowsSeen(training_set=Digest.of(table, y, units))
         return self
 
-    def predict(self, X: Table) -> Array:
+    def predict(self, X: GivenTable) -> Array:
         """The predictions of the fitted model inside."""
         return self._call("predict", X)
 
     @available_if(_inner_has("predict_proba"))
-    def predict_proba(self, X: Table) -> Array:
+    def predict_proba(self, X: GivenTable) -> Array:
         """The class weights of the fitted model inside."""
         return self._call("predict_proba", X)
 
     @available_if(_inner_has("decision_function"))
-    def decision_function(self, X: Table) -> Array:
+    def decision_function(self, X: GivenTable) -> Array:
         """The scores of the fitted model inside."""
         return self._call("decision_function", X)
 
     @available_if(_inner_has("label_distribution"))
-    def label_distribution(self, X: Table) -> Array:
+    def label_distribution(self, X: GivenTable) -> Array:
         """The label probabilities of the fitted Gibbs classifier inside."""
         return self._call("label_distribution", X)
 
     @available_if(_inner_has("sample_predictions"))
-    def sample_predictions(self, X: Table, random_state: Any = None) -> Array:
+    def sample_predictions(self, X: GivenTable, random_state: Any = None) -> Array:
         """Fresh draws of the fitted Gibbs classifier inside."""
         return self._call("sample_predictions", X, random_state)
 
     @available_if(_inner_has("accepts"))
-    def accepts(self, X: Table) -> Array:
+    def accepts(self, X: GivenTable) -> Array:
         """The rows that the fitted selective classifier inside accepts."""
         return self._call("accepts", X)
 
-    def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: GivenTable, y: Any, sample_weight: Any = None) -> float:
         """The accuracy, or for a regressor R², of the fitted model inside."""
         return self._call("score", X, y, sample_weight=sample_weight)
 
@@ -113,11 +112,11 @@ class Wrapper(Certified, MetaEstimatorMixin, Upgradable):
         return tags
 
     def _fit(
-        self, X: Table, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, Table]
+        self, X: GivenTable, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, GivenTable]
     ) -> None:
         raise NotImplementedError
 
-    def _call(self, method: str, X: Table, *args: Any, **kwargs: Any) -> Any:
+    def _call(self, method: str, X: GivenTable, *args: Any, **kwargs: Any) -> Any:
         check_is_fitted(self)
         inside = unwrap(self)
         return getattr(inside.estimator, method)(inside.rows(X), *args, **kwargs)

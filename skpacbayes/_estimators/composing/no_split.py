@@ -7,7 +7,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.model_selection import BaseCrossValidator
 
-from skpacbayes._data.tables import Array, Table, as_table
+from skpacbayes._data.tables import Array, GivenTable, as_table
 
 
 class NoSplit(BaseCrossValidator):
@@ -17,13 +17,15 @@ class NoSplit(BaseCrossValidator):
     ``GridSearchCV`` the winner's bound is not corrected for the search; `BoundSearchCV`'s is.
     """
 
-    def split(self, X: Table, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
+    def split(
+        self, X: GivenTable, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[Array, Array]]:
         """Yield all rows as the training set and as the test set."""
         self._refuse(groups)
         rows = np.arange(as_table(X).shape[0])
         return iter([(rows, rows)])
 
-    def get_n_splits(self, X: Table = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(self, X: GivenTable | None = None, y: Any = None, groups: Any = None) -> int:
         """Return 1."""
         self._refuse(groups)
         return 1

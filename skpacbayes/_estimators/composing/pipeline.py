@@ -11,15 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpacbayes._data.labels import as_column
 from skpacbayes._data.parameters import is_named_list, named_params, replace_named, seeded_clone
-from skpacbayes._data.split import (
-    PriorNeed,
-    draw_seed,
-    generator,
-    resolve_size,
-    rows_for_a_model,
-    split_rows,
-)
-from skpacbayes._data.tables import Array, Table, as_table, take_rows
+from skpacbayes._data.split import PriorNeed, draw_seed, generator, resolve_size, split_rows
+from skpacbayes._data.tables import Array, GivenTable, as_table, take_rows
 from skpacbayes._guards.leakage import Learns, ignores_scales, learns
 from skpacbayes._guards.nesting import active_steps, fit_with, is_sampler, transform_through, unwrap
 from skpacbayes._guards.reproduction import check_reproduced, sample_of
@@ -107,7 +100,7 @@ class CertifiedPipeline(Wrapper):
         return ignores_scales(self.steps)
 
     def _fit(
-        self, X: Table, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, Table]
+        self, X: GivenTable, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, GivenTable]
     ) -> None:
         *transformers, (name, last) = self._cloned_steps()
         X = as_table(X)
@@ -159,7 +152,7 @@ class CertifiedPipeline(Wrapper):
         *transformers, (_, last) = self._cloned_steps()
         need = last._prior_need()
         own_size = getattr(last, "prior_size", unwrap(last).estimator.prior_size)
-        purpose, size = need
+        purpose, size, _ = need
         if any(learns(step) > Learns.NOTHING for _, step in transformers):
             purpose, size = "to fit the transformers", lambda n: max(need.size(n), -(-n // 4))
         return PriorNeed(purpose, lambda n: resolve_size(own_size, n, PriorNeed(purpose, size)))
@@ -179,7 +172,7 @@ def _seeded(step: Any, rng: np.random.Generator) -> Any:
 
 def _keep_resampled_model(last: Any) -> None:
     """A sampler sees the prior rows only. Refuse if they train no model, and keep that model."""
-    if isinstance(last, Wrapper) or last._prior_need().size is not rows_for_a_model:
+    if isinstance(last, Wrapper) or not last._prior_need().fits_model:
         raise ValueError(
             "A sampler may resample the prior rows only, and this last step fits no model of its "
             "own on them. Use prior='learned' and put any search around the pipeline, or put the "

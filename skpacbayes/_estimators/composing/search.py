@@ -12,10 +12,11 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import ParameterGrid
 
+from skpacbayes._certificate import claim_of
 from skpacbayes._data.limits import FITS
 from skpacbayes._data.parameters import check_delta
 from skpacbayes._data.split import PriorNeed, draw_seed, generator
-from skpacbayes._data.tables import Table
+from skpacbayes._data.tables import GivenTable
 from skpacbayes._data.warn import warn
 from skpacbayes._estimators.parallel import Workers
 from skpacbayes._guards.leakage import ignores_scales
@@ -117,7 +118,7 @@ class BoundSearchCV(Wrapper):
         return candidates
 
     def _fit(
-        self, X: Table, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, Table]
+        self, X: GivenTable, y: Any, prior_rows: Any, groups: Any, unlabelled: dict[str, GivenTable]
     ) -> None:
         candidates = self._candidates()
         delta = check_delta(_own_delta(candidates) if self.delta is None else self.delta)
@@ -190,9 +191,16 @@ class BoundSearchCV(Wrapper):
         self.best_params_ = grid[self.best_index_]
 
 
-def _predicts_one_class(model: Any, X: Table) -> bool:
+def candidates_of(model: Any) -> list[Any]:
+    """The unfitted models that it would try, if it is a `BoundSearchCV`."""
+    return model._candidates() if isinstance(model, BoundSearchCV) else []
+
+
+def _predicts_one_class(model: Any, X: GivenTable) -> bool:
     estimator = unwrap(model).estimator
-    is_suspect = is_classifier(estimator) and len(np.unique(estimator._counted_.predictions)) == 1
+    is_suspect = (
+        is_classifier(estimator) and len(np.unique(estimator._record_.counted.predictions)) == 1
+    )
     return is_suspect and len(np.unique(model.predict(X))) == 1
 
 
@@ -225,7 +233,7 @@ def _own_delta(candidates: list[Any]) -> float:
     return deltas.pop()
 
 
-def _try(X: Table, y: Any, metadata: dict[str, Any], model: Any) -> _Trial:
+def _try(X: GivenTable, y: Any, metadata: dict[str, Any], model: Any) -> _Trial:
     start, model = time.perf_counter(), clone(model)
     try:
         with warnings.catch_warnings():
@@ -235,14 +243,14 @@ def _try(X: Table, y: Any, metadata: dict[str, Any], model: Any) -> _Trial:
     except Exception as error:  # one bad setting must not lose the rest
         traceback.clear_frames(error.__traceback__)  # they hold what the fit had made
         return _Trial(None, time.perf_counter() - start, error=error)
-    risk = certificate.max_loss * certificate._claim.empirical_value()
+    risk = certificate.max_loss * claim_of(certificate).empirical_value()
     return _Trial(
         model, time.perf_counter() - start, certificate.value, risk, None, certificate.max_loss
     )
 
 
 def _without_losers(trials: list[Any]) -> list[Any]:
-    """Only the first of the best keeps its model."""
+    """Free the memory of every model but the first of the best. Pending entries are None."""
     fitted = (trial for trial in trials if trial and trial.model is not None)
     best = min(fitted, key=lambda trial: (trial.bound, trial.empirical_risk), default=None)
     return [t if not t or t is best or t.model is None else t._replace(model=None) for t in trials]

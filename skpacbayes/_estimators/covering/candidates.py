@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 from scipy import sparse
 
-from skpacbayes._data.tables import Array, Table, row_blocks
+from skpacbayes._data.tables import Array, Matrix, is_sparse, row_blocks
 
 
 class Candidates(Protocol):
@@ -16,23 +16,23 @@ class Candidates(Protocol):
         """For each test, how many of the rows at these positions pass it; shape (n_tests,)."""
 
 
-def candidates_of(X: Table, labels: Array) -> Candidates:
-    values = X.data if sparse.issparse(X) else X
+def candidates_of(X: Matrix, labels: Array) -> Candidates:
+    values = X.data if is_sparse(X) else X
     blocks = (values[rows] for rows in row_blocks(len(values), 8 * values[:1].size))
     if X.dtype == bool or all(np.all((block == 0) | (block == 1)) for block in blocks):
         return Presence(X)
-    return SparseValues(X, labels) if sparse.issparse(X) else DenseValues(X, labels)
+    return SparseValues(X, labels) if is_sparse(X) else DenseValues(X, labels)
 
 
 class Presence:
     """Zeros and ones, which are counted where they lie."""
 
-    def __init__(self, X: Table) -> None:
-        self.X = X if sparse.issparse(X) else X.astype(bool, copy=False)
+    def __init__(self, X: Matrix) -> None:
+        self.X = X if is_sparse(X) else X.astype(bool, copy=False)
         self.features, self.thresholds = np.arange(X.shape[1]), np.zeros(X.shape[1])
 
     def count_above(self, rows: Array) -> Array:
-        if sparse.issparse(self.X):
+        if is_sparse(self.X):
             chosen = self.X[rows]
             present = chosen.indices if chosen.data.all() else chosen.indices[chosen.data != 0]
             return np.bincount(present, minlength=len(self.features)).astype(np.int32)
@@ -78,7 +78,7 @@ class DenseValues:
 class SparseValues:
     """The same for the stored cells. One more cell in each column stands for all that are not."""
 
-    def __init__(self, X: Table, labels: Array) -> None:
+    def __init__(self, X: sparse.csr_matrix, labels: Array) -> None:
         stored = np.bincount(X.indices, minlength=X.shape[1])
         partial = np.flatnonzero((stored > 0) & (stored < X.shape[0]))
         columns, values = np.append(X.indices, partial), np.append(X.data, np.zeros(len(partial)))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skpacbayes._data.tables import Array, Table, dense
+from skpacbayes._data.tables import Array, Matrix, dense
 from skpacbayes._data.units import Units
 from skpacbayes._estimators.learners.thresholds import threshold_text
 from skpacbayes._theory.shares import threshold_share
@@ -20,7 +20,7 @@ class Test(NamedTuple):
     threshold: float
     is_above: bool
 
-    def holds(self, X: Table) -> Array:
+    def holds(self, X: Matrix) -> Array:
         column = dense(X[:, [self.feature]])[:, 0].astype(float)
         return (column > self.threshold) == self.is_above
 
@@ -31,13 +31,13 @@ class Machine(NamedTuple):
     label: int
     tests: tuple[Test, ...] = ()
 
-    def predict(self, X: Table) -> Array:
+    def predict(self, X: Matrix) -> Array:
         passes = np.ones(X.shape[0], bool)
         for test in self.tests:
             passes &= test.holds(X)
         return (passes == self.label).astype(np.intp)
 
-    def claim(self, errors: int, n: int, shape: tuple[int, int]) -> Claim:
+    def claim(self, errors: int, n: int, shape: tuple[int, ...]) -> Claim:
         """From its errors on n rows of a training set of that `shape`."""
         zeros = sum(test.threshold == 0 for test in self.tests)
         kinds = {"rules": len(self.tests) - zeros, "zero_rules": zeros}
@@ -59,7 +59,7 @@ class CoveredRows(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class CoveringSolution(Solution):
     machine: Machine
-    shape: tuple[int, int]
+    shape: tuple[int, ...]
 
     def claims(self, rows: CoveredRows) -> dict[str, Claim]:
         return {"compression": self.machine.claim(int(rows.errs.sum()), rows.units.n, self.shape)}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import betainccinv
 
-from skpacbayes._data.tables import Array, Table
+from skpacbayes._data.tables import Array, Matrix
 from skpacbayes._theory.shares import total_nats
 from skpacbayes._theory.theorems.sample_compression import description_nats
 from .candidates import candidates_of
@@ -20,7 +20,7 @@ _PENALTIES = (0.5, 1.0, 2.0, 4.0, 16.0)
 class Search:
     """Grows a conjunction for each class and penalty. Runs that agree so far share their work."""
 
-    def __init__(self, X: Table, labels: Array, max_rules: int, delta: float) -> None:
+    def __init__(self, X: Matrix, labels: Array, max_rules: int, delta: float) -> None:
         self.X, self.labels, self.max_rules, self.delta = X, labels, max_rules, delta
         self.candidates = candidates_of(X, labels)
         self.zero_tests = np.flatnonzero(self.candidates.thresholds == 0)

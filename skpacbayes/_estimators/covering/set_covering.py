@@ -3,12 +3,20 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from skpacbayes._data.parameters import check_count
 from skpacbayes._data.split import PriorNeed, Split
-from skpacbayes._data.tables import Array, Table, as_numbers, dtype_names, take_rows
-from skpacbayes._estimators.base import CertifiedClassifier, Fit
+from skpacbayes._data.tables import (
+    Array,
+    GivenTable,
+    Table,
+    as_numbers,
+    dtype_names,
+    is_sparse,
+    take_rows,
+)
+from skpacbayes._estimators.base import Fit
+from skpacbayes._estimators.classifier import BaseClassifier
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._theory.shares import Budget
 from skpacbayes._theory.theorems import Choice
@@ -18,7 +26,7 @@ from .search import Search
 _INSTEAD = "For readable rules there, use PBGreedyBoost(prior='zero', max_depth=1)."
 
 
-class SetCoveringMachine(CertifiedClassifier):
+class SetCoveringMachine(BaseClassifier):
     """A conjunction or disjunction of a few rules, chosen by its own sample-compression bound.
 
     A rule compares one feature with 0, or with its value in one training row. So a few rows and a
@@ -76,13 +84,14 @@ class SetCoveringMachine(CertifiedClassifier):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse, tags.classifier_tags.multi_class = True, False
+        tags.input_tags.sparse = True
         return tags
 
-    def predict(self, X: Table) -> Array:
-        """The label that the rules give, for each row of X."""
-        X = self._check_X(X)
+    def _predict(self, X: Table) -> Array:
         return self.classes_[self._machine_.predict(X)]
+
+    def _if_many_classes(self) -> str | None:
+        return _INSTEAD
 
     def _prior_need(self) -> PriorNeed:
         return PriorNeed()
@@ -90,28 +99,23 @@ class SetCoveringMachine(CertifiedClassifier):
     def _is_scale_invariant(self) -> bool:
         return False  # a scaler moves 0, the threshold that needs no row
 
-    def _convert(self, X: Table) -> Table:
+    def _convert(self, X: Any) -> Any:
         kinds = set(dtype_names(X))
         if hasattr(X, "sparse"):  # pandas gives this only to a frame whose columns are all sparse
             X = X.sparse.to_coo().tocsr()
         elif kinds and kinds <= {"bool", "int8", "uint8"} and len(kinds) == 1:
             X = X.to_numpy()
         X = as_numbers(X, self, allow_nan=True)
-        values = X.data if sparse.issparse(X) else X
+        values = X.data if is_sparse(X) else X
         if values.dtype.kind == "f" and values.size and np.isnan(values.min()):
             raise ValueError(f"SetCoveringMachine takes no NaN. {_INSTEAD}")
         return X
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
+    def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
         max_rules = check_count("max_rules", self.max_rules)
         if groups is not None:
             raise ValueError(f"The sample-compression bound does not cover groups. {_INSTEAD}")
         X, labels, split, _ = self._prepare(X, y, prior_rows, groups)
-        if len(self.classes_) > 2:
-            raise ValueError(
-                f"Only binary classification is supported. y has {len(self.classes_)} classes. "
-                f"{_INSTEAD}"
-            )
         X_bound = take_rows(X, split.bound) if split.is_prior.any() else X
         self._machine_ = Search(X_bound, labels[split.bound], max_rules, self.delta).run()
         self.rules_ = Rules.of(self._machine_, self._feature_names(), self.classes_)
@@ -128,9 +132,6 @@ class SetCoveringMachine(CertifiedClassifier):
     def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> CoveredRows:
         errs = self._machine_.predict(X) != labels
         return CoveredRows(errs[split.bound], labels[split.bound], split.bound_units)
-
-    def _wrong_weight(self, X: Table, labels: Array) -> Array:
-        return (self._machine_.predict(X) != labels).astype(float)
 
     def _predictor(self, claim_name: str) -> str:
         count = len(self.rules_)

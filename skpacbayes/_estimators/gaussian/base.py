@@ -7,43 +7,45 @@ from sklearn.utils.metaestimators import available_if
 from skpacbayes._data.labels import row_weights
 from skpacbayes._data.parameters import is_auto
 from skpacbayes._data.split import Split
-from skpacbayes._data.tables import Array, Table, take_rows
-from skpacbayes._estimators.base import CertifiedClassifier, Fit
+from skpacbayes._data.tables import Array, GivenTable, Table, take_rows
+from skpacbayes._estimators.base import Fit
+from skpacbayes._estimators.classifier import BaseClassifier
 from skpacbayes._guards.reproduction import sample_of
+from skpacbayes._theory.theorems.gaussian_margin import wrong_weight
 from .log_odds import log_odds_factor, probabilities
-from .margins import rival_margins, winners, wrong_weight
+from .margins import rival_margins, winners
 from .solution import GaussianRows, GaussianSolution
 
 _ROWS_TO_CALIBRATE = 5000
 
 
 def _has_prior_rows(model: "GaussianClassifier") -> bool:
-    """A model stored by release 0.1 has no log-odds, and must go on answering as it did."""
     if hasattr(model, "prior_rows_"):
-        return "log_odds_scale_" in vars(model) and bool(model.prior_rows_.any())
+        return model._is_calibrated_ and bool(model.prior_rows_.any())
     is_asked = not is_auto(model.prior_size) and model.prior_size != 0
     return is_asked or model._prior_need().purpose is not None
 
 
-class GaussianClassifier(CertifiedClassifier):
+class GaussianClassifier(BaseClassifier):
     prior: str
     class_weight: Any
-    log_odds_scale_ = 1.0  # in models that release 0.1 stored
+    log_odds_scale_: float
+    _is_calibrated_ = True
 
-    def decision_function(self, X: Table) -> Array:
+    def decision_function(self, X: GivenTable) -> Array:
         """Each class's score for each row of X, as log-odds; with two classes, the second's."""
         scores = self.log_odds_scale_ * self._scores_and_norms(self._check_X(X))[0]
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     @available_if(_has_prior_rows)
-    def predict_proba(self, X: Table) -> Array:
+    def predict_proba(self, X: GivenTable) -> Array:
         """The probability of each of `classes_`, for each row of X. It needs prior rows.
 
         The largest is the class of `predict`. The probabilities are not certified.
         """
         return probabilities(self._scores_and_norms(self._check_X(X))[0], self.log_odds_scale_)
 
-    def predict(self, X: Table) -> Array:
+    def predict(self, X: GivenTable) -> Array:
         """The class with the highest score under the posterior's mean, for each row of X."""
         codes = winners(self._scores_and_norms(self._check_X(X))[0])
         return self.classes_[codes]
@@ -80,4 +82,4 @@ class GaussianClassifier(CertifiedClassifier):
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "gibbs":
             return "the Gibbs classifier, which draws new weights from the posterior for each row"
-        return f"the fitted {type(self).__name__}"
+        return super()._predictor(claim_name)

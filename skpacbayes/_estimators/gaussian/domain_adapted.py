@@ -6,20 +6,21 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from skpacbayes._certificate import Certificate, Quantity
+from skpacbayes._certificate import Certificate, Quantity, Sampling, Statement
 from skpacbayes._data.domains import non_negative
 from skpacbayes._data.parameters import check_number
 from skpacbayes._data.split import Split, draw_seed
-from skpacbayes._data.tables import Array, Table, stack_rows
+from skpacbayes._data.tables import Array, GivenTable, Table, stack_rows
 from skpacbayes._data.units import Units
 from skpacbayes._estimators.base import Fit
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems.domain_adaptation import DomainAdaptation
+from skpacbayes._theory.theorems.gaussian_margin import wrong_weight
 from .adaptation import adapted_weights
 from .base import GaussianClassifier
-from .features import FeatureMap, check_feature_settings
+from .feature_map import FeatureMap, check_feature_settings
 from .kernel_base import KernelEstimator
-from .margins import MarginProblem, rival_margins, wrong_weight
+from .margins import MarginProblem, rival_margins
 from .solution import GaussianGoal, GaussianRows
 
 _SOURCE_ONLY = "Future rows are from the source. This says nothing about the target domain."
@@ -102,10 +103,8 @@ class DomainAdaptedSVC(KernelEstimator, GaussianClassifier):
         self.prior_size = prior_size
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
+    def _if_many_classes(self) -> str | None:
+        return "With more than two, the disagreement needs labels. Set one against the rest."
 
     @property
     def target_certificate_(self) -> Certificate:
@@ -120,12 +119,12 @@ class DomainAdaptedSVC(KernelEstimator, GaussianClassifier):
 
     def fit(
         self,
-        X: Table,
+        X: GivenTable,
         y: Any,
         *,
         prior_rows: Any = None,
         groups: Any = None,
-        X_target: Table = None,
+        X_target: GivenTable | None = None,
     ) -> "DomainAdaptedSVC":
         """Fit the posterior to both domains, and certify it.
 
@@ -143,11 +142,15 @@ class DomainAdaptedSVC(KernelEstimator, GaussianClassifier):
         """
         return self._fit_and_check(X, y, prior_rows, groups, X_target=X_target)
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any, X_target: Table = None) -> Fit:
+    def _fit(
+        self, X: GivenTable, y: Any, prior_rows: Any, groups: Any, X_target: Table | None = None
+    ) -> Fit:
         C, B = check_number("C", self.C, non_negative), check_number("B", self.B)
         check_feature_settings(self)
         X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
-        target = self._check_target(X, X_target, split)
+        target, used = self._check_target(X, X_target, split), None
+        if X_target is not None:
+            used = self._use_unlabelled(X, target, "X_target", "Pass rows from the target domain.")
         # The target's own blind split. Its other rows measure the disagreement.
         order = rng.permutation(target.shape[0])
         kept, scored = np.split(order, [int(len(order) * len(split.prior) / len(labels))])
@@ -163,29 +166,19 @@ class DomainAdaptedSVC(KernelEstimator, GaussianClassifier):
         solution = GaussianGoal.of(self, has_own_model=False).solution(posterior)
         rows = self._score_bound_rows(X, labels, split)
         fit = self._as_fit(replace(solution, batch_obstacle="it has seen other rows"), rows)
-        if self.max_ratio is None:
-            return fit
-        claim = self._target_claim(rows, target[np.sort(scored)])
-        return fit._replace(others={"target": (Quantity(rows="in the target domain"), claim)})
+        if self.max_ratio is not None:
+            claim = self._target_claim(rows, target[np.sort(scored)])
+            fit = fit._replace(others={"target": (Quantity(scope="target"), claim)})
+        return fit._replace(unlabelled=used)
 
-    def _check_target(self, X: Table, X_target: Table, split: Split) -> Table:
-        if len(self.classes_) > 2:
-            raise ValueError(
-                f"Only binary classification is supported. y has {len(self.classes_)} classes, and "
-                "with more than two the disagreement needs labels. Set one against the rest."
-            )
+    def _check_target(self, X: Table, X_target: Table | None, split: Split) -> Table:
         if self.max_ratio is not None:
             DomainAdaptation().check(check_number("max_ratio", self.max_ratio))
             if X_target is None or split.units.has_groups:
                 raise ValueError(
                     "max_ratio needs X_target, and no groups. Pass it, or leave it out."
                 )
-        self._has_target_ = X_target is not None
-        if X_target is None:
-            return X[:0]
-        target = self._check_X(X_target)
-        self._use_unlabelled(X, target, "X_target", "Pass rows from the target domain.")
-        return target
+        return X[:0] if X_target is None else self._check_X(X_target)
 
     def _problem(self, X: Table, labels: Array, units: Units | None = None) -> MarginProblem:
         features = self._features_.of_rows(X, np.arange(len(labels)))
@@ -204,12 +197,8 @@ class DomainAdaptedSVC(KernelEstimator, GaussianClassifier):
             max_ratio=float(self.max_ratio or 1),
         )
 
-    def _assumptions_for(self, claim_name: str, usual: tuple[str, ...]) -> tuple[str, ...]:
-        if claim_name != "target":
-            return *usual, _SOURCE_ONLY
-        return (
-            "The source rows are independent draws from one distribution, and the target rows and "
-            f"future rows from another, whose density of (x, y) is at most {self.max_ratio:g} "
-            "times the source's everywhere.",
-            *usual[1:],
-        )
+    def _statement(self, fit: Fit, claim_name: str) -> Statement:
+        usual = super()._statement(fit, claim_name)
+        if claim_name == "target":
+            return usual._replace(sampling=Sampling(max_ratio=float(self.max_ratio or 1)))
+        return usual._replace(more=(*usual.more, _SOURCE_ONLY))

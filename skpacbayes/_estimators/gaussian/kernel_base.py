@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from skpacbayes._data.split import PriorNeed, Split, draw_seed, rows_for_a_model, rows_for_summaries
+from skpacbayes._data.split import PriorNeed, Split, draw_seed, rows_for_summaries
 from skpacbayes._data.tables import Array, Table, as_numbers
 from skpacbayes._estimators.base import CertifiedEstimator
-from .features import FeatureMap, check_feature_settings
+from .feature_map import FeatureMap, check_feature_settings
 from .solution import GaussianRows
 
 
@@ -31,7 +31,7 @@ class KernelEstimator(CertifiedEstimator):
 
     def _prior_need(self) -> PriorNeed:
         if self.prior == "learned":
-            return PriorNeed("to learn the prior", rows_for_a_model)
+            return PriorNeed.for_a_model("to learn the prior")
         if self.kernel != "linear":
             return PriorNeed(
                 "as the kernel's landmarks", lambda n: min(-(-n // 4), self.n_components)
@@ -64,7 +64,7 @@ class KernelEstimator(CertifiedEstimator):
         scores, norms = self._scores_and_norms(X, split.bound)
         return GaussianRows(scores, norms, labels[split.bound], split.bound_units)
 
-    def _scores_and_norms(self, X: Table, rows: Array | None = None) -> tuple[Array, Array]:
+    def _scores_and_norms(self, X: Any, rows: Array | None = None) -> tuple[Array, Array]:
         def both(block: Array) -> Array:
             features = self._features_(X[block])
             return np.column_stack([features.times(self._weights_), features.norms])

@@ -1,21 +1,19 @@
 """A kernel's features: its values against some of the prior rows, made orthonormal."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.kernel_approximation import Nystroem
 
-from skpacbayes._data.tables import Array, Table
-
-if TYPE_CHECKING:
-    from .features import Features
+from skpacbayes._data.tables import Array, Matrix, is_sparse
+from .features import Features
 
 
-def nystroem(landmarks: Table, settings: Any, seed: int) -> Nystroem:
+def nystroem(landmarks: Matrix, settings: Any, seed: int) -> Nystroem:
     gamma = settings.gamma
     if gamma == "scale":
-        squares = landmarks.power(2) if sparse.issparse(landmarks) else landmarks**2
+        squares = landmarks.power(2) if is_sparse(landmarks) else landmarks**2
         spread = landmarks.shape[1] * (squares.mean() - landmarks.mean() ** 2)
         gamma = 1 / spread if spread > 0 else 1.0
     shape = (
@@ -32,10 +30,11 @@ def nystroem(landmarks: Table, settings: Any, seed: int) -> Nystroem:
 class SparseLandmarks:
     """The same for centred sparse rows, which `Nystroem` could only take as a dense table."""
 
-    def __init__(self, landmarks: "Features", settings: Any) -> None:
+    def __init__(self, landmarks: Features, settings: Any) -> None:
         matrix, (size, width) = landmarks.matrix, landmarks.matrix.shape
         self.shift = np.zeros(width) if landmarks.shift is None else landmarks.shift
-        self.columns, self.offsets = matrix.T.tocsr(), matrix @ self.shift - self.shift @ self.shift
+        self.columns = sparse.csr_matrix(matrix.T)
+        self.offsets = matrix @ self.shift - self.shift @ self.shift
         self.squares = landmarks.norms**2 - 1
         self.degree = settings.degree if settings.kernel == "poly" else None
         self.gamma, self.coef0 = settings.gamma, settings.coef0
@@ -45,10 +44,10 @@ class SparseLandmarks:
         values, vectors = np.linalg.eigh(self._kernel(landmarks))
         self.inverse_root = vectors / np.sqrt(np.maximum(np.abs(values), 1e-12)) @ vectors.T
 
-    def transform(self, rows: "Features") -> Array:
+    def transform(self, rows: Features) -> Array:
         return self._kernel(rows) @ self.inverse_root
 
-    def _kernel(self, rows: "Features") -> Array:
+    def _kernel(self, rows: Features) -> Array:
         products = (rows.matrix @ self.columns).toarray()
         products -= (rows.matrix @ self.shift)[:, None] + self.offsets
         if self.degree is not None:

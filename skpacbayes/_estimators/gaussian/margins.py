@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr
 
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
@@ -30,11 +29,6 @@ def rival_margins(scores: Array, norms: Array, labels: Array) -> Array:
     margins = (scores[own][:, None] - scores) / (np.sqrt(2) * norms[:, None])
     margins[own] = np.inf
     return margins
-
-
-def wrong_weight(margins: Array, margin: float = 0.0) -> Array:
-    """The chance that some rival comes within `margin`: exact for two classes, else a bound."""
-    return np.minimum(ndtr(margin - margins).sum(axis=1), 1.0)
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from skpacbayes._theory.moments import moments_of
 from skpacbayes._theory.shares import SCALES, Share, total_nats
 from skpacbayes._theory.theorems import Claim, VoteBound, vote_claims
 from skpacbayes._theory.theorems.factor2 import Factor2
-from skpacbayes._theory.theorems.gaussian_margin import MARGINS, gaussian_margin_claim
-from .margins import MarginProblem, wrong_weight
+from skpacbayes._theory.theorems.gaussian_margin import MARGINS, gaussian_margin_claim, wrong_weight
+from .margins import MarginProblem
 
 Loss: TypeAlias = Callable[[Array], tuple[Array, Array]]
 """From the margins, (n_rows, n_rivals), to each row's loss and its derivative in each margin."""

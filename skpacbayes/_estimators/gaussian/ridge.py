@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from skpacbayes._certificate import Quantity
-from skpacbayes._certificate.quantity import clipped_error
+from skpacbayes._certificate.facts import clipped_error
 from skpacbayes._data.labels import as_column
 from skpacbayes._data.parameters import check_number, check_option, is_auto
 from skpacbayes._data.split import PriorNeed, Split, rows_for_summaries
-from skpacbayes._data.tables import Array, Table, is_mostly_zero
+from skpacbayes._data.tables import Array, GivenTable, Table, is_mostly_zero
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._guards.reproduction import sample_of
@@ -116,7 +116,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def predict(self, X: Table) -> Array:
+    def predict(self, X: GivenTable) -> Array:
         """The prediction of the posterior's mean, for each row of X."""
         return self._scores_and_norms(self._check_X(X))[0][:, 0]
 
@@ -129,7 +129,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
             return need
         return PriorNeed("to fix the scales of φ and y", rows_for_summaries)
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
+    def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
         check_option("prior", self.prior, ("learned", "zero"))
         self._power_ = _POWERS[check_option("loss", self.loss, _POWERS)]
         for name in ("alpha", "clip"):
@@ -203,8 +203,8 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         )
         return centre + features.expanded(shift)
 
-    def _publish(self, fit: Fit, *, is_split_by_user: bool) -> None:
-        super()._publish(fit, is_split_by_user=is_split_by_user)
+    def _publish(self, fit: Fit) -> None:
+        super()._publish(fit)
         self.kl_ = float(self.certificates_["mean"].inputs["kl"])
 
     def _quantity(self, claim_name: str) -> Quantity:
@@ -213,7 +213,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "gibbs":
             return "the Gibbs regressor, which draws new weights from the posterior for each row"
-        return "the fitted PACBayesRidge"
+        return super()._predictor(claim_name)
 
 
 def _size_of(targets: Array) -> float:

@@ -1,6 +1,7 @@
 """The Gaussian posterior over the weights of a regressor, whose loss is clipped."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +9,13 @@ from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
 from skpacbayes._theory.shares import RIDGE, one_of, with_occam
 from skpacbayes._theory.solution import Solution
-from skpacbayes._theory.theorems import Choice, Claim, best_of, fixed_predictor_claim
+from skpacbayes._theory.theorems import (
+    Choice,
+    Claim,
+    best_of,
+    fixed_predictor_claim,
+    forecast_claim,
+)
 from skpacbayes._theory.theorems._inequality import USUAL_INEQUALITY, inequality_named
 from skpacbayes._theory.theorems.gaussian_regression import GaussianRegression
 from .clipped_loss import clipped_loss, noisy_clipped_loss
@@ -49,7 +56,7 @@ class RidgeSolution(Solution):
         """`n` is for a search, whose `rows` are only a sample of that many bound rows."""
         residuals, units = (rows.labels - rows.scores[:, 0]) / self.clip, rows.units
         lengths, line = rows.norms / self.radius, one_of(len(_NOISES), "widths")
-        n = n or units.n
+        is_search, n = n is not None, n or units.n
 
         def with_noise(noise: float) -> Claim:
             losses = noisy_clipped_loss(residuals, noise * np.minimum(lengths, 1), self.power)
@@ -66,7 +73,8 @@ class RidgeSolution(Solution):
         )
         claims = {"gibbs": gibbs.paying(line), "mean": mean.with_estimate(units.mean(losses))}
         if self.occam is not None:
-            claims["occam"] = fixed_predictor_claim(losses, units, n)
+            claim = partial(forecast_claim, n=n) if is_search else fixed_predictor_claim
+            claims["occam"] = claim(losses, units)
         return claims
 
 

@@ -12,8 +12,8 @@ from skpacbayes._theory.moments import moments_of
 from skpacbayes._theory.shares import GAUSSIAN, Share, total_nats, with_occam
 from skpacbayes._theory.solution import Solution
 from skpacbayes._theory.theorems import Choice, Claim, VoteBound, fixed_predictor_claim, vote_claims
-from skpacbayes._theory.theorems.gaussian_margin import gaussian_margin_claim
-from .margins import rival_margins, winners, wrong_weight
+from skpacbayes._theory.theorems.gaussian_margin import gaussian_margin_claim, wrong_weight
+from .margins import rival_margins, winners
 from .posterior import Candidate, GaussianBound
 
 _REMEDY = "More rows, a learned prior, or features that predict better would help."

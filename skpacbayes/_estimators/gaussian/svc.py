@@ -7,7 +7,7 @@ import numpy as np
 from skpacbayes._data.limits import WEIGHTS
 from skpacbayes._data.parameters import check_number, check_option, is_auto
 from skpacbayes._data.split import Split
-from skpacbayes._data.tables import Array, Table
+from skpacbayes._data.tables import Array, GivenTable, Table
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._theory.shares import SHARP
@@ -129,12 +129,11 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         self.verbose = verbose
         self.class_weight = class_weight
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = self.prior != "expectation"
-        return tags
+    def _if_many_classes(self) -> str | None:
+        advice = "prior='expectation' is built on the mean of y·φ. Use prior='learned'."
+        return advice if self.prior == "expectation" else None
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
+    def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
         check_option("prior", self.prior, ("learned", "zero", "expectation"))
         C = None if is_auto(self.C) else check_number("C", self.C)
         goal = GaussianGoal.of(self, has_own_model=self.prior == "learned" and C is None)
@@ -171,11 +170,6 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
             return learned_centre(self._features_, X, labels, split, prior, width, weights)
         if self.prior == "zero":
             return np.zeros((self._features_.width + 1, width)), 1.0
-        if width > 1:
-            raise ValueError(
-                "Only binary classification is supported. prior='expectation' is built on the mean "
-                "of y·φ, which needs two classes; use prior='learned'."
-            )
         return estimated_centre(self._features_, X, labels, split), 1.0
 
     def _problem(

@@ -9,10 +9,10 @@ from skpacbayes._data.split import Split
 from skpacbayes._data.tables import Array, Table, row_blocks
 from skpacbayes._data.units import Units
 from skpacbayes._theory.shares import SHARP, UNKNOWN_PRIOR, scale_share, total_nats
-from skpacbayes._theory.theorems import fixed_predictor_claim
+from skpacbayes._theory.theorems import forecast_claim
 from skpacbayes._theory.theorems._unknown_prior import expectation_kl, mean_uncertainty
 from .centre import learn_centre
-from .features import FeatureMap
+from .feature_map import FeatureMap
 from .margins import MarginProblem, winners
 from .posterior import (
     Candidate,
@@ -85,7 +85,7 @@ class SVCSolver:
         stay = self.goal.objective.certified(problem, at_centre)[0].value
         if self.goal.may_keep_centre:
             errs = winners(problem.centre) != problem.labels
-            tested = fixed_predictor_claim(errs, problem.units, problem.n)
+            tested = forecast_claim(errs, problem.units, problem.n)
             stay = min(stay, tested.value(self.goal.occam_delta))
         return walk_scales(fit, moved) if moved.value < stay else at_centre
 

@@ -11,6 +11,7 @@ import numpy as np
 from skpacbayes._data.columns import read_column
 from skpacbayes._data.tables import (
     Array,
+    Matrix,
     Table,
     as_numbers,
     dtype_names,
@@ -53,7 +54,7 @@ class CategoryCodes:
             elif is_asked or not counts or any(isinstance(cell, str) for cell in counts):
                 self.categories[j] = _usable(counts, limit, _name(prior_rows, j))
 
-    def __call__(self, X: Table, estimator: object) -> Array:
+    def __call__(self, X: Matrix, estimator: object) -> Array:
         """X as an array of floats, with codes in the categorical columns."""
         has_text = any(isinstance(c, str) for own in self.categories.values() for c in own)
         if has_text and not is_frame(X) and X.dtype != object:

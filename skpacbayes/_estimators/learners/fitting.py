@@ -9,12 +9,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
 from skpacbayes._data.labels import weights_by_code
-from skpacbayes._data.tables import Array, Table
+from skpacbayes._data.tables import Array, GivenTable, Table
 from skpacbayes._guards.read_only import lend
 from .booster import l2_penalty
 
 
-def fit_voter(model: Any, X: Table, codes: Array, classes: Array) -> Any:
+def fit_voter(model: Any, X: GivenTable, codes: Array, classes: Array) -> Any:
     """Fit `model`, a clone, on the labels `classes[codes]`. The result predicts such labels."""
     present, positions = np.unique(codes, return_inverse=True)
     if len(present) == 1:  # which many classifiers refuse

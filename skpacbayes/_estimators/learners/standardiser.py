@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from skpacbayes._data.tables import Array, Table, dense, row_blocks
+from skpacbayes._data.tables import Array, Matrix, dense, is_sparse, row_blocks
 
 # Far beyond any spread seen in training, and safe to square or to hold in float32.
 _LARGEST = 1e30
@@ -23,11 +23,11 @@ class Standardiser(BaseEstimator):
     column that differs from its usual value in under 5% of the rows is scaled as if that were 5%.
     """
 
-    def fit(self, X: Table, y: Any = None) -> "Standardiser":
+    def fit(self, X: Matrix, y: Any = None) -> "Standardiser":
         low, high = column_range(X)
         varies = high > low
         spread = np.where(varies, high / 2 - low / 2, 1.0)
-        if sparse.issparse(X):
+        if is_sparse(X):
             mean, variance = _sparse_moments(X, spread)
         else:
             mean, variance = _dense_moments(X, low, spread)
@@ -36,13 +36,13 @@ class Standardiser(BaseEstimator):
         self.inverse_scale_ = varies / (spread * np.sqrt(np.where(varies, variance, 1.0)))
         return self
 
-    def transform(self, X: Table) -> Array:
+    def transform(self, X: Matrix) -> Array:
         centred = np.subtract(dense(X), self.mean_, dtype=np.float64)
         with np.errstate(over="ignore"):
             centred *= self.inverse_scale_
         return np.clip(centred, -_LARGEST, _LARGEST, out=centred)
 
-    def scale_sparse(self, X: Table) -> tuple[Table, Array]:
+    def scale_sparse(self, X: sparse.csr_matrix) -> tuple[Matrix, Array]:
         """A sparse matrix and a row, such that `transform(X)` is the matrix minus the row."""
         shift = self.mean_ * self.inverse_scale_
         far = np.flatnonzero(np.abs(shift) > _FAR)
@@ -59,26 +59,26 @@ class Standardiser(BaseEstimator):
 class Rescaler(Standardiser):
     """For trees, which ignore a shift: it centres only where it must, so sparse X stays sparse."""
 
-    def transform(self, X: Table) -> Table:
-        if sparse.issparse(X):
+    def transform(self, X: Matrix) -> Matrix:
+        if is_sparse(X):
             return self.scale_sparse(X.tocsr())[0]
         offset = np.where(np.abs(self.mean_ * self.inverse_scale_) > _FAR, self.mean_, 0.0)
         with np.errstate(over="ignore"):
             return np.clip((X - offset) * self.inverse_scale_, -_LARGEST, _LARGEST)
 
 
-def column_range(X: Table) -> tuple[Array, Array]:
+def column_range(X: Matrix) -> tuple[Array, Array]:
     """Each column's smallest and largest value, ignoring NaN in dense input."""
-    if sparse.issparse(X):
+    if is_sparse(X):
         low, high = X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
     else:
         low, high = np.fmin.reduce(X), np.fmax.reduce(X)
     return low.astype(float), high.astype(float)
 
 
-def _unusual_fraction(X: Table) -> Array:
+def _unusual_fraction(X: Matrix) -> Array:
     """The part of each column that differs from its usual value, where it has one."""
-    if sparse.issparse(X):
+    if is_sparse(X):
         fraction = np.bincount(X.indices, X.data != 0, X.shape[1]) / X.shape[0]
         full = np.flatnonzero(fraction > 1 - _RARE)  # their usual value is not 0
         fraction[full] = _unusual_fraction(X[:, full].toarray())
@@ -105,7 +105,7 @@ def _dense_moments(X: Array, low: Array, spread: Array) -> tuple[Array, Array]:
     return low + spread * mean, squares / np.maximum(count, 1) - mean**2
 
 
-def _sparse_moments(X: Table, spread: Array) -> tuple[Array, Array]:
+def _sparse_moments(X: sparse.csr_matrix, spread: Array) -> tuple[Array, Array]:
     n, width = X.shape
     values = X.data / spread[X.indices]
     mean = np.bincount(X.indices, values, width) / n

@@ -1,6 +1,7 @@
 """scikit-learn's trees as voters: fast to fit, and indifferent to the scale of a feature."""
 
 from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,10 @@ from sklearn.ensemble import (
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+from sklearn.utils import check_array
 
 from skpacbayes._data.labels import weights_by_code
-from skpacbayes._data.tables import Array, Table
-from skpacbayes._estimators.voting.voters.members import Block
+from skpacbayes._data.tables import Array, Matrix, Table, is_sparse
 from skpacbayes._guards.examined import unexamined
 from .fitting import fit_voter
 from .standardiser import Rescaler, column_range
@@ -29,6 +30,21 @@ _ENSEMBLES = (
     GradientBoostingClassifier,
     HistGradientBoostingClassifier,
 )
+
+
+class Block:
+    """Rows of X, converted for scikit-learn's trees at most once however many trees read them."""
+
+    def __init__(self, X: Table) -> None:
+        self.X = X
+
+    @cached_property
+    def float32(self) -> Matrix:
+        with np.errstate(over="ignore"):  # an infinity falls on the right side of every threshold
+            if is_sparse(self.X):
+                X = sparse.csr_matrix((self.X.data, self.X.indices, self.X.indptr), self.X.shape)
+                return check_array(X, "csr", dtype=np.float32, accept_large_sparse=False)
+            return np.asarray(self.X, dtype=np.float32)
 
 
 def is_tree(model: Any) -> bool:
@@ -44,7 +60,7 @@ def is_made_of_trees(model: Any) -> bool:
     return getattr(model, "init", None) is None and (declared is None or isinstance(declared, str))
 
 
-def fit_tree(template: Any, X: Table, labels: Array, classes: Array, seed: int) -> Any:
+def fit_tree(template: Any, X: Any, labels: Array, classes: Array, seed: int) -> Any:
     """A copy of the tree `template`, fitted on X and the labels `classes[labels]`."""
     tree = clone(template) if hasattr(template, "tree_") else copy(template)  # clone is slow
     tree.random_state = seed
@@ -52,7 +68,7 @@ def fit_tree(template: Any, X: Table, labels: Array, classes: Array, seed: int) 
         return fit_voter(make_pipeline(Rescaler(), tree), X, labels, classes)
     X = Block(X).float32
     # The input check is also what makes a tree look for NaN.
-    check_input = sparse.issparse(X) or bool(np.isnan(X.sum()))
+    check_input = is_sparse(X) or bool(np.isnan(X.sum()))
     if isinstance(tree.class_weight, dict):
         weights = weights_by_code(tree.class_weight, classes)
         tree.class_weight = {code: weights[code] for code in np.unique(labels).tolist()}
@@ -61,7 +77,7 @@ def fit_tree(template: Any, X: Table, labels: Array, classes: Array, seed: int) 
     return tree
 
 
-def is_lost_in_float32(X: Table) -> bool:
+def is_lost_in_float32(X: Matrix) -> bool:
     """Trees work in float32 and ignore gaps under 1e-7: think of timestamps, or tiny units."""
     low, high = column_range(X)
     spread, magnitude = high / 2 - low / 2, np.maximum(np.abs(low), np.abs(high))

@@ -7,7 +7,7 @@ import numpy as np
 
 from skpacbayes._data.domains import level
 from skpacbayes._data.parameters import check_number, check_option, is_auto
-from skpacbayes._data.tables import Array, Table
+from skpacbayes._data.tables import Array, GivenTable, Table
 from skpacbayes._estimators.base import Fit
 from .aligned_solver import lead_of, solve_aligned
 from .base import VotingEstimator
@@ -91,16 +91,14 @@ class AlignedVoteClassifier(VotingEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
+    def _if_many_classes(self) -> str | None:
+        return "Alignment needs two: use MajorityVoteClassifier, PBGreedyBoost or CatoniSVC."
 
-    def decision_function(self, X: Table) -> Array:
+    def decision_function(self, X: GivenTable) -> Array:
         """The vote f in [−1, 1] for each row of X, positive for the second of `classes_`."""
         return self._decide(self._check_X(X))
 
-    def predict(self, X: Table) -> Array:
+    def predict(self, X: GivenTable) -> Array:
         """The class with the most weight, for each row of X."""
         is_second = self.decision_function(X) > 0
         return self.classes_[is_second.astype(int)]
@@ -111,14 +109,9 @@ class AlignedVoteClassifier(VotingEstimator):
     def _distribution(self, X: Table) -> Array:
         return np.clip((1 + np.outer(self._decide(X), [-1, 1])) / 2, 0, 1)
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
+    def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
         self._check_options()
         task = self._task(X, y, prior_rows, groups)
-        if len(self.classes_) > 2:
-            raise ValueError(
-                f"Only binary classification is supported. y has {len(self.classes_)} classes, and "
-                "alignment needs two: use MajorityVoteClassifier, PBGreedyBoost or CatoniSVC."
-            )
         self._committee_, table = self._voter_set()._assemble_and_score(task)
         # The positions in the committee of one voter from each pair.
         firsts = np.arange(0, table.n_voters, 1 + self._committee_.has_complements)
@@ -170,7 +163,7 @@ class Complement:
     voter: Any
     classes: Array
 
-    def predict(self, X: Table) -> Array:
+    def predict(self, X: GivenTable) -> Array:
         votes = (
             np.asarray(X)[:, self.voter] if isinstance(self.voter, int) else self.voter.predict(X)
         )

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
-from skpacbayes._data.split import PriorNeed, Split, rows_for_a_model
-from skpacbayes._data.tables import Array, Table, row_blocks, take_rows
-from skpacbayes._estimators.base import CertifiedClassifier
+from skpacbayes._data.split import PriorNeed, Split
+from skpacbayes._data.tables import Array, GivenTable, Table, row_blocks, take_rows
+from skpacbayes._estimators.classifier import BaseClassifier
 from skpacbayes._estimators.parallel import Workers
 from skpacbayes._guards.reproduction import check_reproduced, sample_of
 from skpacbayes._theory.shares import total_nats
@@ -29,7 +29,7 @@ from .voters.task import Task
 _UNIFORM_PART = 0.1
 
 
-class VotingEstimator(CertifiedClassifier):
+class VotingEstimator(BaseClassifier):
     voters: VoterSet | None
     prior: Any
     n_jobs: int | None
@@ -65,10 +65,11 @@ class VotingEstimator(CertifiedClassifier):
 
     def _prior_need(self) -> PriorNeed:
         need = self._voter_set()._prior_need()
-        if not self._has_prior("learned") or need.size is rows_for_a_model:
+        if not self._has_prior("learned") or need.fits_model:
             return need
-        size = rows_for_a_model if self._voter_set()._is_out_of_bag else lambda n: -(-n // 5)
-        return PriorNeed("to learn the prior", size)
+        if self._voter_set()._is_out_of_bag:
+            return PriorNeed.for_a_model("to learn the prior")
+        return PriorNeed("to learn the prior", lambda n: -(-n // 5))
 
     def _is_scale_invariant(self) -> bool:
         return self._voter_set()._is_scale_invariant()
@@ -85,7 +86,9 @@ class VotingEstimator(CertifiedClassifier):
     def _find_classes(self, X: Table, labels: Array) -> Array:
         return self._voter_set()._classes(X, labels)
 
-    def _task(self, X: Table, y: Any, prior_rows: Any, groups: Any, soft: bool = False) -> Task:
+    def _task(
+        self, X: GivenTable, y: Any, prior_rows: Any, groups: Any, soft: bool = False
+    ) -> Task:
         X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
         workers = Workers(self.n_jobs, self.verbose)
         return Task(X, labels, self.classes_, split, soft, rng, workers, self._feature_names())

@@ -3,15 +3,13 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from skpacbayes._data.domains import non_negative
 from skpacbayes._data.parameters import check_number, check_option, is_auto
 from skpacbayes._data.row_keys import keyed_uniforms
 from skpacbayes._data.split import Split, draw_seed, generator
-from skpacbayes._data.tables import Array, Table, bytes_per_row, take_rows
+from skpacbayes._data.tables import Array, GivenTable, Table, bytes_per_row, take_rows
 from skpacbayes._data.warn import warn
-from skpacbayes._estimators.base import Batch, Fit
+from skpacbayes._estimators.base import Fit
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._theory.theorems.factor2 import Factor2
 from .ballots import settled
@@ -93,8 +91,6 @@ class GibbsClassifier(VotingEstimator):
     True
     """
 
-    _keeps_units_ = False  # in models that release 0.1 stored
-
     def __init__(
         self,
         voters: VoterSet | None = None,
@@ -124,16 +120,16 @@ class GibbsClassifier(VotingEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def label_distribution(self, X: Table) -> Array:
+    def label_distribution(self, X: GivenTable) -> Array:
         """The probability with which `predict` gives each of `classes_`, for each row of X."""
         return self._distribution(self._check_X(X))
 
-    def predict(self, X: Table) -> Array:
+    def predict(self, X: GivenTable) -> Array:
         """The answer of a voter drawn from the posterior, for each row of X."""
         X = self._check_X(X)
         return self.classes_[drawn_labels(self._distribution(X), self._draws(X))]
 
-    def sample_predictions(self, X: Table, random_state: Any = None) -> Array:
+    def sample_predictions(self, X: GivenTable, random_state: Any = None) -> Array:
         """Like `predict`, with a fresh draw for every row, repeated or not.
 
         ``certificates_["fresh_draws"]`` covers these exactly, provided that calls do not share a
@@ -146,7 +142,7 @@ class GibbsClassifier(VotingEstimator):
         draw = partial(keyed_uniforms, seed=self._seed_, keeps_units=self._keeps_units_)
         return self._by_blocks(draw, X, 8 * bytes_per_row(X))
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
+    def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
         bound = GibbsBound(self.inequality, self.C, self.lam, float(self.delta))
         self._check_prior()
         task, is_boltzmann = self._task(X, y, prior_rows, groups), self._has_prior("boltzmann")
@@ -169,8 +165,8 @@ class GibbsClassifier(VotingEstimator):
     def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> GibbsRows:
         return self._with_draws(super()._score_bound_rows(X, labels, split), X, split)
 
-    def _publish(self, fit: Fit, *, is_split_by_user: bool) -> None:
-        super()._publish(fit, is_split_by_user=is_split_by_user)
+    def _publish(self, fit: Fit) -> None:
+        super()._publish(fit)
         fresh = self.certificates_["fresh_draws"]
         if self.certificate_.theorem != fresh.theorem:
             warn(
@@ -179,8 +175,8 @@ class GibbsClassifier(VotingEstimator):
                 "certificates_['fresh_draws'], and holds for sample_predictions."
             )
 
-    def _describe_batch(self, X: Table, batch: Batch) -> Batch:
-        return batch._replace(repeats=np.unique(self._draws(X), return_counts=True)[1].max())
+    def _is_about_predict(self, claim_name: str) -> bool:
+        return claim_name == "gibbs"
 
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "fresh_draws":

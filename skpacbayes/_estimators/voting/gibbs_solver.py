@@ -69,7 +69,7 @@ class GibbsSolution(Solution):
 
     def reported(self, rows: GibbsRows, share: Share) -> Claim:
         fresh = self._fresh(rows, share.nats)
-        return self._widened(fresh, rows, self.choice.delta * share.fraction).paying(share)
+        return self._widened(fresh, rows, self.choice.delta * math.exp(-share.nats)).paying(share)
 
     def _fresh(self, rows: GibbsRows, extra_nats: float) -> Claim:
         moments = rows.table.tables.at(self.weights)

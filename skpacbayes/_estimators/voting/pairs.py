@@ -1,17 +1,16 @@
 """From weights on the voters to the moments of their vote, and back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from skpacbayes._data.tables import Array
+from skpacbayes._data.units import Units
 from skpacbayes._theory.moments import Moments, moments_of
-
-if TYPE_CHECKING:
-    from .losses import HeldOutLosses
+from .sampled_votes import Votes
 
 Gradient: TypeAlias = Callable[[float, float, float], Array]
 """From a bound's slopes in the risk, joint error and disagreement to those in the weights."""
@@ -56,11 +55,28 @@ class PairTables(NamedTuple):
         )
 
 
+class SharedRows(Protocol):
+    """Voters that are all scored on the same rows, as those of `HeldOutLosses` are."""
+
+    @property
+    def units(self) -> Units: ...
+
+    @property
+    def n_voters(self) -> int: ...
+
+    @property
+    def search_sample(self) -> tuple[Votes, Array]: ...
+
+    def votes(self, block: slice, /) -> Votes: ...
+
+    def vote_blocks(self) -> Iterable[slice]: ...
+
+
 @dataclass(frozen=True)
 class RowTables:
     """What `PairTables` gives, with no pairs. Where all voters share their rows, W is enough."""
 
-    table: "HeldOutLosses"
+    table: "SharedRows"
     unlabelled: "RowTables | None" = None
 
     @property

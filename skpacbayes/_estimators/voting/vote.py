@@ -3,9 +3,10 @@
 from typing import Any, ClassVar
 
 from skpacbayes._data.parameters import check_option
-from skpacbayes._data.tables import Array, Table, take_rows
+from skpacbayes._data.tables import Array, GivenTable, Table, take_rows
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.goal import Goal
+from skpacbayes._guards.record import Unlabelled
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._theory.theorems import VoteBound
 from skpacbayes._theory.theorems.tandem import Tandem
@@ -115,12 +116,12 @@ class MajorityVoteClassifier(VotingEstimator):
 
     def fit(
         self,
-        X: Table,
+        X: GivenTable,
         y: Any,
         *,
         prior_rows: Any = None,
         groups: Any = None,
-        X_unlabeled: Table = None,
+        X_unlabeled: GivenTable | None = None,
     ) -> "MajorityVoteClassifier":
         """Fit the voters and their weights, and certify the vote.
 
@@ -139,22 +140,22 @@ class MajorityVoteClassifier(VotingEstimator):
         """
         return self._fit_and_check(X, y, prior_rows, groups, X_unlabeled=X_unlabeled)
 
-    def predict_proba(self, X: Table) -> Array:
+    def predict_proba(self, X: GivenTable) -> Array:
         """The posterior weight that each of `classes_` gets, for each row of X."""
         X = self._check_X(X)
         return self._committee_.with_ties_broken(X, self._distribution(X))
 
-    def predict(self, X: Table) -> Array:
+    def predict(self, X: GivenTable) -> Array:
         """The class with the most weight, for each row of X."""
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
     def _fit(
-        self, X: Table, y: Any, prior_rows: Any, groups: Any, X_unlabeled: Table = None
+        self, X: GivenTable, y: Any, prior_rows: Any, groups: Any, X_unlabeled: Table | None = None
     ) -> Fit:
         goal = self._check_options()
         task = self._task(X, y, prior_rows, groups, soft=self.voting == "soft")
-        unlabelled = self._check_unlabelled(X_unlabeled, task)
+        unlabelled, used = self._check_unlabelled(X_unlabeled, task)
         assumptions = self._voter_set()._assumptions()
         table, self.prior_ = self._fit_voters(task, learned_by=Tandem())
         if unlabelled is not None:
@@ -168,7 +169,7 @@ class MajorityVoteClassifier(VotingEstimator):
         sample = take_rows(task.X, task.split.bound[sample_of(len(table.rows))])
         totals = settled(self._counted_tally(task, table, self.posterior_))
         winners = self._committee_.with_ties_broken(sample, totals).argmax(axis=1)
-        return Fit(solution, table, self.classes_[winners], assumptions)
+        return Fit(solution, table, self.classes_[winners], assumptions, unlabelled=used)
 
     def _check_options(self) -> Goal:
         check_option("voting", self.voting, ("hard", "soft"))
@@ -195,17 +196,15 @@ class MajorityVoteClassifier(VotingEstimator):
                 )
         return goal
 
-    def _check_unlabelled(self, X_unlabeled: Table, task: Task) -> Table:
-        self._has_unlabelled_ = X_unlabeled is not None
+    def _check_unlabelled(
+        self, X_unlabeled: Table | None, task: Task
+    ) -> tuple[Any, Unlabelled | None]:
         if X_unlabeled is None:
-            return None
+            return None, None
         if len(self.classes_) > 2 or task.split.units.has_groups:
             raise ValueError(
                 "X_unlabeled needs two classes and no groups: otherwise the disagreement depends "
                 "on labels, or the rows are not independent. Leave it out."
             )
-        unlabelled = self._check_X(X_unlabeled)
-        self._use_unlabelled(
-            task.X, unlabelled, "X_unlabeled", "Pass further rows, or leave it out."
-        )
-        return unlabelled
+        rows, remedy = self._check_X(X_unlabeled), "Pass further rows, or leave it out."
+        return rows, self._use_unlabelled(task.X, rows, "X_unlabeled", remedy)

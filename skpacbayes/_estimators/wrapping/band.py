@@ -26,23 +26,17 @@ class Band(NamedTuple):
 
 
 def band_of(scores: Array, is_positive: Array, nats: float, prevalence: float | None) -> Band:
-    """At ln(1/δ) = `nats`. `prevalence` is the positives' share in use, if that is known."""
+    """At ln(1/δ) = `nats`. `prevalence` is how common positives are in use, if that is known."""
     kinds = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
     thresholds = np.unique(np.concatenate([own[_steps(len(own) - 1, _SHOWN)] for own in kinds]))
     recall = _flagged(kinds[0], thresholds, nats + BAND.nats("recall"))
     alarms = _flagged(kinds[1], thresholds, nats + BAND.nats("false_alarms"))
-    shares: Any = (
-        [prevalence] * 3
-        if prevalence is not None
-        else _interval(
-            np.array(len(kinds[0])),
-            np.array([len(kinds[0])]),
-            len(scores),
-            nats + BAND.nats("prevalence"),
-        )
-    )
+    positives, rest = len(kinds[0]), nats + BAND.nats("prevalence")
+    common: Any = [prevalence] * 3
+    if prevalence is None:
+        common = _interval(np.array(positives), np.array([positives]), len(scores), rest)
     # Precision is lowest where recall and prevalence are low and false alarms are high.
-    pairs = zip(shares, recall, (alarms.estimate, alarms.upper, alarms.lower), strict=True)
+    pairs = zip(common, recall, (alarms.estimate, alarms.upper, alarms.lower), strict=True)
     with np.errstate(invalid="ignore"):
         estimate, lower, upper = (s * hit / (s * hit + (1 - s) * alarm) for s, hit, alarm in pairs)
     return Band(
@@ -51,7 +45,7 @@ def band_of(scores: Array, is_positive: Array, nats: float, prevalence: float | 
 
 
 def _flagged(ordered: Array, thresholds: Array, nats: float) -> Curve:
-    """The share of one class that is flagged.
+    """The fraction of one class that is flagged.
 
     The chance of outscoring its k-th score has a known distribution, and lies between the
     binomial tails of k. So a few such k, each with its part of δ, cover every threshold.

@@ -7,11 +7,18 @@ from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
-from skpacbayes._data.labels import encode
 from skpacbayes._data.parameters import is_auto, seeded_clone
-from skpacbayes._data.split import PriorNeed, Split, draw_seed, rows_for_a_model
-from skpacbayes._data.tables import Array, Table, as_frame_or_numbers, as_table, take_rows
-from skpacbayes._estimators.base import CertifiedClassifier
+from skpacbayes._data.split import PriorNeed, Split, draw_seed
+from skpacbayes._data.tables import (
+    Array,
+    Table,
+    as_frame_or_numbers,
+    as_table,
+    bytes_per_row,
+    row_blocks,
+    take_rows,
+)
+from skpacbayes._estimators.classifier import BaseClassifier
 from skpacbayes._estimators.learners.booster import default_booster
 from skpacbayes._estimators.learners.fitting import fit_voter
 from skpacbayes._estimators.learners.preparation import prepared
@@ -20,7 +27,6 @@ from skpacbayes._estimators.voting.voters.prefit import classes_with_fitted, own
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._guards.row_wise import refuse_batch_statistics
 from skpacbayes._metrics.answers import Scores, answers_of
-from .solution import PredictedRows
 from .sweep import ScoredSample
 
 _FOLDS = 5
@@ -28,11 +34,10 @@ _ENOUGH_OF_EACH_KIND = 2000
 _LARGEST_SCORE = 1e300
 
 
-class WrappingClassifier(CertifiedClassifier):
+class WrappingClassifier(BaseClassifier):
     """It fits `estimator` on the prior rows, unless that is a `FrozenEstimator`."""
 
     estimator: Any
-    per_class = False
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -54,7 +59,7 @@ class WrappingClassifier(CertifiedClassifier):
     def _prior_need(self) -> PriorNeed:
         if self._is_frozen():
             return PriorNeed("to fix the thresholds to try", lambda n: -(-n // 4))
-        return PriorNeed("to fit the estimator", rows_for_a_model)
+        return PriorNeed.for_a_model("to fit the estimator")
 
     def _is_scale_invariant(self) -> bool:
         return is_made_of_trees(self._part("estimator"))
@@ -134,24 +139,14 @@ class WrappingClassifier(CertifiedClassifier):
 
     def _scores_of(self, model: Any, X: Table) -> tuple[Scores, bool]:
         """Its probabilities if it has them, and whether it has."""
-        answers, are_probabilities = answers_of(model, X), hasattr(model, "predict_proba")
-        scores = answers.probabilities if are_probabilities else answers.scores
-        table = scores.table.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
-        return scores._replace(table=table), are_probabilities
+        are_probabilities = hasattr(model, "predict_proba")
+        blocks = (take_rows(X, rows) for rows in row_blocks(X.shape[0], 2 * bytes_per_row(X)))
+        answers = (answers_of(model, rows) for rows in blocks)
+        scores = [each.probabilities if are_probabilities else each.scores for each in answers]
+        table = np.vstack([each.table for each in scores]).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+        return scores[0]._replace(table=table), are_probabilities
 
     def _assumptions(self) -> tuple[str, ...]:
         return (
             "The frozen estimator was fitted and chosen without these rows.",
         ) * self._is_frozen()
-
-    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> PredictedRows:
-        rows = np.delete(split.bound, getattr(self, "_threshold_row_", []))
-        predicted = encode(self._predict(take_rows(X, rows)), self.classes_, "The estimator")
-        return PredictedRows(predicted, labels[rows], split.units.subset(rows))
-
-    def _wrong_weight(self, X: Table, labels: Array) -> Array:
-        return (self._predict(X) != self.classes_[labels]).astype(float)
-
-    def _predict(self, X: Table) -> Array:
-        """`predict` of a checked X."""
-        raise NotImplementedError

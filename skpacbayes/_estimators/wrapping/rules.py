@@ -12,7 +12,7 @@ from skpacbayes._data.units import Units
 from skpacbayes._metrics.counted import F1, NPV, PRECISION, RECALL, SPECIFICITY, Rate
 from skpacbayes._metrics.evidence import FALSE_NEGATIVE, FALSE_POSITIVE
 from skpacbayes._theory.planning import fewest_rows
-from skpacbayes._theory.shares import Share, one_of
+from skpacbayes._theory.shares import NO_CHOICE, Share, one_of
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems.binomial_tail import BinomialTail
 from skpacbayes._theory.theorems.requirement import FixedSequence, OrderStatistic
@@ -57,7 +57,7 @@ def by_order_statistic(
     `wobble` takes the positions of rows, and measures how far their scores move with the batch.
     """
     sign = DIRECTIONS[metric]
-    rows = np.flatnonzero(sample.is_positive == (metric is RECALL))
+    rows = np.flatnonzero(sample.is_positive == metric.within_class)
     n, delta = len(rows), math.exp(-nats)
     misses = int(binom.ppf(delta, n, 1 - least)) if n else 0
     while misses >= 0 and binom.cdf(misses, n, 1 - least) > delta:
@@ -73,7 +73,7 @@ def by_order_statistic(
     hair = clearance(np.array(score), wobble(np.array([row])))
     threshold = float(np.nextafter(score - sign * hair, -sign * np.inf))
     test = BinomialTail.claim(errors=misses, n=n)
-    observed = np.mean((sample.scores[rows] >= threshold) != (metric is RECALL))
+    observed = np.mean((sample.scores[rows] >= threshold) != metric.within_class)
     claim = OrderStatistic.of(test.with_estimate(float(observed)), 1 - least, nats)
     price = one_of(len(sample.scores), "rows whose score could have been the threshold")
     return Chosen(threshold, {metric: claim}, price, row)
@@ -84,11 +84,12 @@ def by_fixed_sequence(
     sample: ScoredSample,
     required: Mapping[Rate, float],
     nats: float,
-    shares: Array | None = None,
+    prevalence: Array | None = None,
 ) -> Chosen | OutOfReach:
     """Walk along a grid until a test fails. `prior` fixes the grid, the start and the direction."""
     grid = grid_from(prior)
-    forecast, tested = Sweep(prior, grid, shares, sample.units.n), Sweep(sample, grid, shares)
+    forecast = Sweep(prior, grid, prevalence, sample.units.n)
+    tested = Sweep(sample, grid, prevalence)
     start = _surest(forecast, required, nats)
     directions = {DIRECTIONS[metric] for metric in required}
     is_one_sided = directions in ({1}, {-1})
@@ -111,12 +112,12 @@ def by_fixed_sequence(
     return Chosen(float(grid[best]), guarantees, one_of(len(grid), "thresholds"))
 
 
-def of_least_cost(prior: ScoredSample, costs: Array, shares: Array | None) -> Chosen:
+def of_least_cost(prior: ScoredSample, costs: Array, prevalence: Array | None) -> Chosen:
     """The prior rows choose it, so it is free. `costs` has the negatives' row first."""
-    sweep = Sweep(prior, grid_from(prior), shares)
+    sweep = Sweep(prior, grid_from(prior), prevalence)
     means = sweep.frequencies @ costs.ravel()
     best = np.flatnonzero(means <= means.min() * (1 + 1e-9))
-    return Chosen(float(sweep.grid[best[len(best) // 2]]), {}, Share("", 0.0))
+    return Chosen(float(sweep.grid[best[len(best) // 2]]), {}, NO_CHOICE)
 
 
 def _errors(sweep: Sweep) -> Array:

@@ -1,6 +1,7 @@
 """A classifier that says on which rows it can be trusted."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,22 +12,22 @@ from skpacbayes._data.domains import rate
 from skpacbayes._data.labels import encode
 from skpacbayes._data.parameters import check_number
 from skpacbayes._data.split import draw_seed
-from skpacbayes._data.tables import Array, Table, take_rows
+from skpacbayes._data.tables import Array, GivenTable, Table, bytes_per_row, take_rows
 from skpacbayes._data.units import Units
 from skpacbayes._data.warn import warn
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.learners.thresholds import threshold_text
 from skpacbayes._guards.read_only import lend
 from skpacbayes._guards.reproduction import check_reproduced, sample_of
-from skpacbayes._metrics.base import Labelling
-from skpacbayes._metrics.counted import ERROR, PRECISION
-from skpacbayes._theory.shares import SELECTIVE, Budget, total_nats
-from skpacbayes._theory.theorems import TRIVIAL, Choice, Claim, fixed_predictor_claim
+from skpacbayes._metrics.counted import PRECISION
+from skpacbayes._theory.shares import SELECTIVE, total_nats
+from skpacbayes._theory.theorems import TRIVIAL, Claim, fixed_predictor_claim
 from skpacbayes.exceptions import VacuousBoundWarning
 from . import rules
 from .base import WrappingClassifier
-from .solution import ThresholdSolution
 from .sweep import ScoredSample
+
+_COVERAGE = Quantity("acceptance", "share of rows that are accepted", side="lower")
 
 
 class SelectiveClassifier(WrappingClassifier):
@@ -88,11 +89,7 @@ class SelectiveClassifier(WrappingClassifier):
         self.prior_size = prior_size
         self.random_state = random_state
 
-    def predict(self, X: Table) -> Array:
-        """The estimator's label for each row of X, accepted or not."""
-        return self._predict(self._check_X(X))
-
-    def accepts(self, X: Table) -> Array:
+    def accepts(self, X: GivenTable) -> Array:
         """The mask of the rows of X on which the error rate of `predict` is certified."""
         X = self._check_X(X)
         return self._score(self.estimator_, X) >= self.threshold_
@@ -101,7 +98,8 @@ class SelectiveClassifier(WrappingClassifier):
         return self.classes_[self._codes(self.estimator_, X)]
 
     def _codes(self, model: Any, X: Table) -> Array:
-        return encode(np.ravel(lend(model.predict, X)), self.classes_, "The estimator")
+        predicted = self._by_blocks(partial(lend, model.predict), X, 2 * bytes_per_row(X))
+        return encode(np.ravel(predicted), self.classes_, "The estimator")
 
     def _certified_loss(self) -> tuple[Any, ...]:
         return (self.max_error,)
@@ -115,7 +113,7 @@ class SelectiveClassifier(WrappingClassifier):
     def _should_pass(self, model: Any, X: Table, labels: Array) -> Array:
         return self._codes(model, X) == labels
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
+    def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
         if not 0 < check_number("max_error", self.max_error, rate) < 1:
             raise ValueError("max_error must lie strictly between 0 and 1. No sample proves 0.")
         X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
@@ -127,24 +125,17 @@ class SelectiveClassifier(WrappingClassifier):
         accepted = (sample.scores >= self.threshold_)[sample_of(len(split.bound))]
         check_reproduced(lambda rows: self.accepts(take_rows(X, rows)), split.bound, accepted)
         guarantees = {
-            "error": (Quantity(rows="among accepted rows"), error),
-            "coverage": (Quantity("share of rows that are accepted", side="lower"), coverage),
+            "error": (Quantity(scope="accepted"), error),
+            "coverage": (_COVERAGE, coverage),
         }
-        solution = ThresholdSolution(
-            choice=Choice("error", Budget(occam=1.0), float(self.delta)),
-            occam=(),
-            metrics=(ERROR,),
-            labelling=Labelling(self.classes_),
-        )
-        rows = self._score_bound_rows(X, labels, split)
-        counted = self.classes_[rows.predicted[sample_of(len(split.bound))]]
-        return Fit(solution, rows, counted, self._assumptions(), guarantees)
+        fit = self._as_tested(X, labels, split)
+        return fit._replace(assumptions=self._assumptions(), guarantees=guarantees)
 
     def _choose(
         self, prior: ScoredSample, sample: ScoredSample, units: Units
     ) -> tuple[Claim, Claim]:
         """Sets `threshold_`. The accuracy among accepted rows is the precision of accepting."""
-        share = SELECTIVE.share("error", "the error rather than the coverage")
+        share = SELECTIVE.share("error", "beside", "error", "coverage")
         required = {PRECISION: 1 - self.max_error}
         found = rules.by_fixed_sequence(prior, sample, required, total_nats(self.delta, [share]))
         if isinstance(found, rules.OutOfReach):
@@ -159,7 +150,7 @@ class SelectiveClassifier(WrappingClassifier):
         self.threshold_ = found.threshold
         error = found.guarantees[PRECISION].with_inputs(level=float(self.max_error)).paying(share)
         coverage = fixed_predictor_claim(sample.scores < self.threshold_, sample.units)
-        rest = SELECTIVE.share("coverage", "the coverage rather than the error")
+        rest = SELECTIVE.share("coverage", "beside", "coverage", "error")
         return error, coverage.paying(rest, found.price)
 
     def _predictor(self, claim_name: str) -> str:

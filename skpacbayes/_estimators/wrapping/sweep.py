@@ -11,9 +11,9 @@ from skpacbayes._data.units import Units
 from skpacbayes._metrics.base import Labelling
 from skpacbayes._metrics.by_class import ByClass
 from skpacbayes._metrics.counted import Rate
-from skpacbayes._metrics.evidence import Evidence
+from skpacbayes._metrics.evidence import Evidence, Source
 from skpacbayes._theory.numerics.tails import invert_binomial
-from skpacbayes._theory.theorems import Claim
+from skpacbayes._theory.theorems import Claim, Weighing
 
 _FLAGGING = Labelling(np.arange(2))
 _THRESHOLDS_PER_CLASS = 100
@@ -61,8 +61,8 @@ def grid_from(sample: ScoredSample) -> Array:
 class Sweep:
     sample: ScoredSample
     grid: Array
-    shares: Array | None = None
-    """The shares of negatives and positives in use, if those are not as in the sample."""
+    prevalence: Array | None = None
+    """How common negatives and positives are in use, if that differs from the sample."""
     forecast_for: int | None = None
     """For the prior rows: their counts are scaled to this many bound rows, and prove nothing."""
 
@@ -81,8 +81,8 @@ class Sweep:
     def frequencies(self) -> Array:
         """The `outcomes` as parts of all the rows in use."""
         totals = self.outcomes[0].reshape(2, 2).sum(axis=1)
-        shares = totals / totals.sum() if self.shares is None else self.shares
-        return self.outcomes * np.repeat(shares / np.maximum(totals, 1e-300), 2)
+        prevalence = totals / totals.sum() if self.prevalence is None else self.prevalence
+        return self.outcomes * np.repeat(prevalence / np.maximum(totals, 1e-300), 2)
 
     def claim(self, metric: Rate, index: int) -> Claim:
         """The claim on how far the metric falls short of 1 at that threshold."""
@@ -90,7 +90,7 @@ class Sweep:
 
     def shortfalls(self, metric: Rate, nats: float) -> Any:
         """That claim's bound at ln(1/δ) = `nats`, by the threshold's index."""
-        if self._is_counted and self.shares is None and len(metric.bad) == 1:
+        if self._is_counted and self.prevalence is None and len(metric.bad) == 1:
             bad, good = (self.outcomes[:, each[0]].round() for each in (metric.bad, metric.good))
             return np.where(good > 0, invert_binomial(bad, np.maximum(bad + good, 1), nats), 1.0)
         return _OnDemand(self, metric, nats)
@@ -99,13 +99,15 @@ class Sweep:
     def _is_counted(self) -> bool:
         return self.forecast_for is not None or not self.sample.units.has_groups
 
-    def _source(self, index: int) -> Any:
+    def _source(self, index: int) -> Source:
         if self._is_counted:
-            evidence = Evidence(*np.divmod(np.arange(4), 2), self.outcomes[index].round())
+            evidence = Evidence(*np.divmod(np.arange(4), 2), Weighing(self.outcomes[index].round()))
         else:
             scores, is_positive, units, _ = self.sample
-            evidence = Evidence.of(1 * is_positive, 1 * (scores >= self.grid[index]), units)
-        return evidence if self.shares is None else ByClass.shifted(evidence, self.shares)
+            evidence = Evidence(
+                1 * is_positive, 1 * (scores >= self.grid[index]), Weighing.of(units)
+            )
+        return evidence if self.prevalence is None else ByClass.shifted(evidence, self.prevalence)
 
 
 class _OnDemand:

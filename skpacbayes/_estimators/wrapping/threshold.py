@@ -6,27 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from skpacbayes._certificate import Quantity
+from skpacbayes._certificate import ERROR_RATE, Quantity, Sampling
 from skpacbayes._certificate.display import rounded_outward
-from skpacbayes._certificate.quantity import ERROR_RATE
 from skpacbayes._certificate.statement import warn_if_pooled_breaks
 from skpacbayes._data.domains import rate
 from skpacbayes._data.labels import check_costs, rows_by_code
 from skpacbayes._data.parameters import check_number
 from skpacbayes._data.split import PriorNeed, Split, draw_seed
-from skpacbayes._data.tables import Array, Table, take_rows
+from skpacbayes._data.tables import Array, GivenTable, Table, take_rows
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.learners.thresholds import threshold_text
+from skpacbayes._estimators.tested import PredictedRows, TestedSolution
+from skpacbayes._guards.record import Screen
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._metrics.base import Labelling
-from skpacbayes._metrics.by_class import class_shares, shift_in_words
+from skpacbayes._metrics.by_class import check_prevalence, prevalence_fact
 from skpacbayes._metrics.counted import ERROR, RECALL, SPECIFICITY, Cost, Rate
 from skpacbayes._metrics.evidence import Evidence
-from skpacbayes._theory.shares import Budget, total_nats
-from skpacbayes._theory.theorems import Choice
+from skpacbayes._theory.shares import total_nats
+from skpacbayes._theory.solution import ScoredRows
 from . import rules
 from .base import WrappingClassifier
-from .solution import PredictedRows, ThresholdSolution
 from .sweep import ScoredSample
 
 _REQUIRABLE = {metric.name: metric for metric in rules.DIRECTIONS}
@@ -55,7 +55,7 @@ class CertifiedThresholdClassifier(WrappingClassifier):
     pos_label : label, default=None
         The class to flag. None means 1; without `require` it means the second class.
     prevalence : dict, default=None
-        Each label's share in use, where the training rows have another balance.
+        Each label's fraction in use, where the training rows have another balance.
     delta : float, default=0.05
         The probability with which a certificate may fail.
     prior_size : "auto", float or int, default="auto"
@@ -109,19 +109,13 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         self.prior_size = prior_size
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
+    def _if_many_classes(self) -> str | None:
+        return "Set one against the rest, or use SelectiveClassifier."
 
-    def decision_function(self, X: Table) -> Array:
+    def decision_function(self, X: GivenTable) -> Array:
         """How far each row's score is from `threshold_`. Positive means ``classes_[1]``."""
         lead = self._positive_scores(self._check_X(X)) - self.threshold_
         return np.where(lead == 0, np.finfo(float).tiny, lead) * (1 if self._positive_ else -1)
-
-    def predict(self, X: Table) -> Array:
-        """`pos_label` where a row is flagged, and the other label elsewhere."""
-        return self._predict(self._check_X(X))
 
     def _predict(self, X: Table) -> Array:
         return self.classes_[self._codes(self._positive_scores(X))]
@@ -173,26 +167,29 @@ class CertifiedThresholdClassifier(WrappingClassifier):
     def _certified_loss(self) -> tuple[Any, ...]:
         return repr(self.cost), repr(self.prevalence), repr(self.require)
 
-    def _fit(self, X: Table, y: Any, prior_rows: Any, groups: Any) -> Fit:
+    def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
         required, self._has_groups_ = self._required(), groups is not None
         X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
         labelling, costs = self._labelling(), 1 - np.eye(2)
         self._positive_ = labelling.positive
         if self.cost is not None:
             costs = check_costs(self.cost, self.classes_)
-        shares = None if self.prevalence is None else class_shares(self.prevalence, self.classes_)
+        prevalence = (
+            None if self.prevalence is None else check_prevalence(self.prevalence, self.classes_)
+        )
         self._fit_estimator(X, labels, split, draw_seed(rng))
         sample, order = self._bound_sample(X, labels, split), [1 - self._positive_, self._positive_]
-        own_shares, nats = None if shares is None else shares[order], total_nats(self.delta)
+        own_prevalence = None if prevalence is None else prevalence[order]
+        nats = total_nats(self.delta)
         if self._has_order_statistic():
             wobble = partial(self._wobble, take_rows(X, split.bound), sample.scores)
             found = rules.by_order_statistic(sample, *next(iter(required.items())), nats, wobble)
         elif required:
             prior = self._prior_sample(X, labels, split, rng)
-            found = rules.by_fixed_sequence(prior, sample, required, nats, own_shares)
+            found = rules.by_fixed_sequence(prior, sample, required, nats, own_prevalence)
         else:
             prior = self._prior_sample(X, labels, split, rng)
-            found = rules.of_least_cost(prior, costs[np.ix_(order, order)], own_shares)
+            found = rules.of_least_cost(prior, costs[np.ix_(order, order)], own_prevalence)
         if isinstance(found, rules.OutOfReach):
             raise ValueError(
                 f"No threshold can be certified for {dict(self.require or {})}. The best "
@@ -201,36 +198,28 @@ class CertifiedThresholdClassifier(WrappingClassifier):
                 f"{found.size_in_words(split.units)}. Lower the requirement, or improve the model."
             )
         metrics = (ERROR,) if self.cost is None else (Cost(costs), ERROR)
-        solution = ThresholdSolution(
-            choice=Choice(metrics[0].name, Budget(occam=1.0), float(self.delta)),
-            occam=(found.price,),
-            metrics=metrics,
-            labelling=labelling,
-            shares=shares,
+        solution = TestedSolution.of(
+            self.delta, labelling, occam=(found.price,), metrics=metrics, prevalence=prevalence
         )
         return self._finish(found, solution, sample, labels, split)
 
     def _finish(
         self,
         chosen: rules.Chosen,
-        solution: ThresholdSolution,
+        solution: TestedSolution,
         sample: ScoredSample,
         labels: Array,
         split: Split,
     ) -> Fit:
-        self.threshold_ = chosen.threshold
-        self._threshold_row_ = [] if chosen.row is None else [chosen.row]
+        self.threshold_, spent = chosen.threshold, () if chosen.row is None else (chosen.row,)
         rows = PredictedRows(self._codes(sample.scores), labels[split.bound], sample.units)
         counted = self.classes_[rows.predicted[sample_of(len(rows.labels))]]
-        labelling, in_use = solution.labelling, solution.shares is not None
+        labelling, prevalence = solution.labelling, solution.prevalence
 
         def quantity(metric: Rate) -> Quantity:
-            found = metric.quantity(labelling)._replace(side="lower")
-            return (
-                found.over("in use")
-                if in_use and not metric.ignores_prevalence(labelling)
-                else found
-            )
+            is_shifted = prevalence is not None and not metric.ignores_prevalence(labelling)
+            scope = "in_use" if is_shifted else "future"
+            return metric.quantity(labelling)._replace(side="lower", scope=scope)
 
         guarantees = {m.name: (quantity(m), claim) for m, claim in chosen.guarantees.items()}
         more = {}
@@ -238,8 +227,16 @@ class CertifiedThresholdClassifier(WrappingClassifier):
             other = SPECIFICITY if RECALL in chosen.guarantees else RECALL
             claim = other.claim(lambda _: rows.evidence, labelling, is_upper=False)
             more[other.name] = quantity(other), claim
-        tested = rows.subset(np.delete(np.arange(len(rows.labels)), self._threshold_row_))
-        return Fit(solution, tested, counted, self._assumptions(), guarantees, more)
+        tested = rows.subset(np.delete(np.arange(len(rows.labels)), spent))
+        sampling = Sampling(prevalence=prevalence_fact(prevalence, self.classes_))
+        screen = Screen(self.classes_.tolist()[self._positive_], self.prevalence, spent)
+        assumptions = self._assumptions()
+        return Fit(solution, tested, counted, assumptions, guarantees, more, sampling, screen)
+
+    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> ScoredRows:
+        assert self._record_.screen
+        kept = np.delete(np.arange(len(split.bound)), self._record_.screen.threshold_rows)
+        return super()._score_bound_rows(X, labels, split).subset(kept)
 
     def _compare_with_pooled(self, fit: Fit) -> None:
         super()._compare_with_pooled(fit)
@@ -249,40 +246,28 @@ class CertifiedThresholdClassifier(WrappingClassifier):
             warn_if_pooled_breaks(self.guarantees_[metric.name], claim.estimate)
 
     def _typical_rows(self, bound: Array, fit: Fit) -> Array:
-        if self.prevalence is None:
+        if self.prevalence is None or fit.screen is None:
             return super()._typical_rows(bound, fit)
-        bound = np.delete(bound, self._threshold_row_)
-        shares = class_shares(self.prevalence, self.classes_)
+        bound = np.delete(bound, fit.screen.threshold_rows)
+        prevalence = check_prevalence(self.prevalence, self.classes_)
         kinds = [bound[rows] for rows in rows_by_code(fit.rows.labels, 2)]
         size = min(
-            256, *(len(rows) / share for rows, share in zip(kinds, shares, strict=True) if share)
+            256, *(len(rows) / part for rows, part in zip(kinds, prevalence, strict=True) if part)
         )
-        counts = np.round(size * shares).astype(int).clip(1)
+        counts = np.round(size * prevalence).astype(int).clip(1)
         return np.concatenate(
             [rows[sample_of(len(rows), n)] for rows, n in zip(kinds, counts, strict=True)]
         )
 
     def _labelling(self) -> Labelling:
-        if len(self.classes_) > 2:
-            raise ValueError(
-                f"Only binary classification is supported. y has {len(self.classes_)} classes: set "
-                "one against the rest, or use SelectiveClassifier."
-            )
         is_free = self.pos_label is None and self.require is None
         return Labelling(self.classes_, self.classes_.tolist()[1] if is_free else self.pos_label)
-
-    def _sampling(self, *, grouped: bool) -> tuple[str, ...]:
-        usual = super()._sampling(grouped=grouped)
-        if self.prevalence is None:
-            return usual
-        shares = class_shares(self.prevalence, self.classes_)
-        return shift_in_words(shares, self.classes_, grouped=grouped), *usual[1:]
 
     def _quantity(self, claim_name: str) -> Quantity:
         quantity = (
             Cost(self.cost).quantity(self._labelling()) if claim_name == "cost" else ERROR_RATE
         )
-        return quantity if self.prevalence is None else quantity.over("in use")
+        return quantity if self.prevalence is None else quantity._replace(scope="in_use")
 
     def _predictor(self, claim_name: str) -> str:
         label = self.classes_.tolist()[self._positive_]

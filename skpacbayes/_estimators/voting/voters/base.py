@@ -9,7 +9,7 @@ from sklearn.utils import get_tags
 
 from skpacbayes._data.limits import VOTERS
 from skpacbayes._data.parameters import DefaultParts
-from skpacbayes._data.split import PriorNeed, draw_seed, rows_for_a_model
+from skpacbayes._data.split import PriorNeed, draw_seed
 from skpacbayes._data.tables import Array, Table, as_table
 from skpacbayes._estimators.voting.losses import LossTable
 from skpacbayes._guards.row_wise import refuse_batch_statistics
@@ -69,7 +69,7 @@ class VoterSet(DefaultParts):
         raise NotImplementedError(f"{type(self).__name__} must implement build.")
 
     def _prior_need(self) -> PriorNeed:
-        return PriorNeed(f"to fit the voters of {type(self).__name__}", rows_for_a_model)
+        return PriorNeed.for_a_model(f"to fit the voters of {type(self).__name__}")
 
     def _fitted_elsewhere(self) -> Sequence[Any]:
         """The voters that are used as they were given."""

@@ -9,7 +9,7 @@ from sklearn.frozen import FrozenEstimator
 from skpacbayes._data.labels import encode
 from skpacbayes._data.parameters import is_named_list, named_params, replace_named, seeded_clone
 from skpacbayes._data.split import draw_seed
-from skpacbayes._data.tables import Array, Table
+from skpacbayes._data.tables import Array, GivenTable, Table
 from skpacbayes._estimators.learners.fitting import fit_voter
 from skpacbayes._estimators.learners.trees import is_made_of_trees
 from skpacbayes._estimators.voting.losses import LossTable
@@ -109,7 +109,7 @@ class HeldOut(VoterSet):
         return tables
 
 
-def _fit(X: Table, codes: Array, classes: Array, model: Any) -> Any:
+def _fit(X: GivenTable, codes: Array, classes: Array, model: Any) -> Any:
     return (
         own_copy(model) if type(model) is FrozenEstimator else fit_voter(model, X, codes, classes)
     )

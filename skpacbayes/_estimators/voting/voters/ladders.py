@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from skpacbayes._data.tables import Array, Table, dense
+from skpacbayes._data.tables import Array, Matrix, dense
 from skpacbayes._estimators.voting.ballots import settled
 
 
@@ -34,7 +34,7 @@ class Ladders:
         ground, own = ladder * n_classes, (rung * len(self.columns) + ladder) * n_classes
         self.moves = ground + below, own + below, own + above
 
-    def cells(self, X: Table) -> Array:
+    def cells(self, X: Matrix) -> Array:
         """Each row's cell on each ladder, shape (n_rows, n_ladders)."""
         values = dense(X if len(self.columns) == X.shape[1] else X[:, self.columns])
         rungs = np.zeros(values.shape, np.min_scalar_type(self.shape[0]))
@@ -70,7 +70,7 @@ class LadderVotes:
     labels: Array
 
     @cached_property
-    def _right(self) -> Table:
+    def _right(self) -> Matrix:
         """Picks, from the flat totals, what each row's own class gets."""
         shape = self.ladders.shape
         return _indicator(self.cells * shape[2] + self.labels[:, None], int(np.prod(shape)))
@@ -90,7 +90,7 @@ class LadderVotes:
         return 1 + 1e-10 - right, settled(totals).argmax(axis=2) != self.labels
 
 
-def _indicator(places: Array, width: int) -> Table:
+def _indicator(places: Array, width: int) -> Matrix:
     """A sparse matrix with ones, in each row, at that row's `places`."""
     starts = np.arange(0, places.size + 1, places.shape[1])
     return sparse.csr_matrix((np.ones(places.size), places.ravel(), starts), (len(places), width))

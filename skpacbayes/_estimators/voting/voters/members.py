@@ -1,34 +1,17 @@
 """Committees of fitted classifiers."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils import check_array
 
 from skpacbayes._data.labels import encode
 from skpacbayes._data.tables import Array, Table, row_blocks, take_rows
 from skpacbayes._data.units import Units
+from skpacbayes._estimators.learners.trees import Block
 from skpacbayes._estimators.voting.losses import HeldOutLosses
 from skpacbayes._guards.read_only import lend
 from .committee import Committee
-
-
-class Block:
-    """Rows of X, converted for scikit-learn's trees at most once however many trees read them."""
-
-    def __init__(self, X: Table) -> None:
-        self.X = X
-
-    @cached_property
-    def float32(self) -> Table:
-        with np.errstate(over="ignore"):  # an infinity falls on the right side of every threshold
-            if sparse.issparse(self.X):
-                X = sparse.csr_matrix((self.X.data, self.X.indices, self.X.indptr), self.X.shape)
-                return check_array(X, "csr", dtype=np.float32, accept_large_sparse=False)
-            return np.asarray(self.X, dtype=np.float32)
 
 
 class Member:

@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 from skpacbayes._data.labels import check_same_kind, encode, is_text
 from skpacbayes._data.limits import VOTERS
 from skpacbayes._data.split import PriorNeed
-from skpacbayes._data.tables import Array, Table, as_table, row_blocks
+from skpacbayes._data.tables import Array, Matrix, Table, as_table, row_blocks
 from skpacbayes._data.warn import warn
 from .base import Voters, VoterSet
 from .committee import Committee
@@ -34,7 +34,7 @@ class Precomputed(VoterSet):
         VOTERS.check(table.shape[1], "Pass fewer columns.")
         return table
 
-    def _classes(self, X: Table, labels: Array) -> Array:
+    def _classes(self, X: Matrix, labels: Array) -> Array:
         classes = np.unique(labels)
         check_same_kind(X, labels, "The table X")
         for block in row_blocks(len(X), 8 * X.shape[1]):
@@ -60,7 +60,7 @@ class Precomputed(VoterSet):
 
 
 class ColumnCommittee(Committee):
-    def ballots(self, X: Table) -> Array:
+    def ballots(self, X: Matrix) -> Array:
         is_all = self.voters == list(range(X.shape[1]))
         return encode(X if is_all else X[:, self.voters], self.classes, "The table X")
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import issparse
 
 from skpacbayes._data.labels import encode
@@ -97,6 +98,7 @@ class Stump:
     threshold: float
     below: Any
     above: Any
+    holds_no_model = True  # so that the guards need not search a million of them
 
     def predict(self, X: Table) -> Array:
         column = dense(as_numbers(X, self, allow_nan=True)[:, [self.feature]])[:, 0].astype(float)
@@ -150,14 +152,14 @@ class StumpCommittee(Committee):
 
         return replace(table, shortcut=votes, shortcut_bytes=self.row_bytes(X))
 
-    def ballots(self, X: Table) -> Array:
+    def ballots(self, X: sparse.csr_matrix) -> Array:
         is_above = (
             X[:, self.features].toarray() if issparse(X) else X.take(self.features, axis=1)
         ) > self.thresholds
         return self.below + is_above * (self.above - self.below)  # unsigned, so it wraps back
 
 
-def _columns(X: Table) -> Iterator[Array]:
+def _columns(X: sparse.csr_matrix) -> Iterator[Array]:
     X = X.tocsc() if issparse(X) else X
     for block in row_blocks(X.shape[1], 8 * X.shape[0]):
         yield from dense(X[:, block]).T.astype(float, order="C")

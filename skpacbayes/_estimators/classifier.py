@@ -1,0 +1,172 @@
+"""What every certified classifier adds: its classes, and a certificate for each of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from skpacbayes._certificate import ERROR_RATE, Certificate, Statement, facts_of
+from skpacbayes._certificate.statement import warn_if_pooled_breaks
+from skpacbayes._data.labels import check_labels, check_same_kind, encode, warn_of_unlabelled_rows
+from skpacbayes._data.limits import CLASSES, SCORES
+from skpacbayes._data.parameters import check_flag
+from skpacbayes._data.split import Split
+from skpacbayes._data.tables import Array, GivenTable, Table, take_rows
+from skpacbayes._guards.digest import Digest
+from skpacbayes._guards.record import Record, Unlabelled
+from skpacbayes._guards.reproduction import sample_of
+from skpacbayes._guards.score_profile import score_profile
+from skpacbayes._guards.training_rows import check_apart, check_unseen, warn_if_groups_are_missing
+from skpacbayes._metrics.base import Labelling
+from skpacbayes._theory.shares import Share
+from skpacbayes._theory.solution import ScoredRows, Solution
+from skpacbayes._theory.theorems import Claim
+from .base import CertifiedEstimator, Fit
+from .tested import PredictedRows, TestedSolution
+
+_FEWER_CLASSES = "Merge classes, or fit another classifier and pass it to certify()."
+
+
+class BaseClassifier(ClassifierMixin, CertifiedEstimator):
+    """The defaults suit a model with no posterior, which needs only `_fit` and `_predict`."""
+
+    per_class = False
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self._if_many_classes() is None
+        return tags
+
+    def _if_many_classes(self) -> str | None:
+        """If it takes two classes only: why, and what to use instead."""
+        return None
+
+    def predict(self, X: GivenTable) -> Array:
+        """The predicted label for each row of X."""
+        return self._predict(self._check_X(X))
+
+    def _predict(self, X: Table) -> Array:
+        """`predict` of a checked X."""
+        raise NotImplementedError
+
+    def score(self, X: GivenTable, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of `predict` on these rows."""
+        predicted = self.predict(X)
+        labels = check_labels(y, len(predicted))
+        check_same_kind(predicted, labels, "The model")
+        return float(np.average(predicted == labels, weights=sample_weight))
+
+    def _prepare(
+        self, X: GivenTable, y: Any, prior_rows: Any, groups: Any
+    ) -> tuple[Table, Array, Split, np.random.Generator]:
+        """The checked X, each row's position in `classes_`, the split, and the fit's generator."""
+        check_flag("per_class", self.per_class)
+        X = self._check_X(X, reset=True)
+        labels = check_labels(y, X.shape[0])
+        warn_of_unlabelled_rows(labels)
+        self.classes_ = self._find_classes(X, labels)
+        for model in self._fitted_elsewhere():
+            refusal = f"The {type(model).__name__} was fitted on these very rows."
+            check_unseen(
+                model, X, labels, refusal=refusal, remedy="Pass other rows, or an unfitted model."
+            )
+            warn_if_groups_are_missing(model, groups)
+        if len(self.classes_) < 2:
+            raise ValueError(
+                f"y holds only one class ({self.classes_.tolist()[0]!r}, n_samples={len(labels)}). "
+                "A classifier needs rows of at least two."
+            )
+        if len(self.classes_) > 2 and (advice := self._if_many_classes()):
+            raise ValueError(
+                f"Only binary classification is supported. y has {len(self.classes_)} classes. "
+                + advice
+            )
+        if self._scores_every_class():
+            CLASSES.check(len(self.classes_), _FEWER_CLASSES)
+            SCORES.check(len(labels) * len(self.classes_), _FEWER_CLASSES)
+        return X, encode(labels, self.classes_, "y"), *self._split(X, prior_rows, groups)
+
+    def _fitted_elsewhere(self) -> Sequence[Any]:
+        """The models among its parameters that it uses as they are."""
+        return ()
+
+    def _scores_every_class(self) -> bool:
+        """Whether a fit holds a number for each class and each row, or each node of a tree."""
+        return True
+
+    def _find_classes(self, X: Table, labels: Array) -> Array:
+        return np.unique(labels)
+
+    def _publish(self, fit: Fit) -> None:
+        super()._publish(fit)
+        quantity = facts_of(self.certificate_).quantity
+        if fit.rows.units.has_shared_units and quantity == ERROR_RATE:
+            self._compare_with_pooled(fit)
+        if self.per_class:
+            self.class_certificates_ = self._certify_classes(fit.solution, fit.rows, self.delta)
+
+    def _record(self, fit: Fit, X: Table, training_set: Digest) -> Record:
+        typical = take_rows(X, self._typical_rows(np.flatnonzero(~self.prior_rows_), fit))
+        usual_error = None if fit.rows.units.has_groups else self._mean_wrong_weight(fit)
+        record = super()._record(fit, X, training_set)
+        return replace(record, profile=score_profile(self, typical), usual_error=usual_error)
+
+    def _typical_rows(self, bound: Array, fit: Fit) -> Array:
+        """Some of the `bound` rows, which are like those that the certificate is about."""
+        return bound[sample_of(len(bound))]
+
+    def _compare_with_pooled(self, fit: Fit) -> None:
+        """With groups, warn if the counted sample of rows clearly errs more than `bound_`."""
+        errs = fit.counted != self.classes_[fit.rows.labels[sample_of(len(fit.rows.labels))]]
+        if errs.mean() - 3 * errs.std() / np.sqrt(len(errs)) > self.bound_:
+            warn_if_pooled_breaks(self.certificate_, float(errs.mean()))
+
+    def _mean_wrong_weight(self, fit: Fit) -> float | None:
+        """The mean of `_wrong_weight` on the bound rows, where a certificate holds it."""
+        if "gibbs" in self.certificates_:
+            return self.certificates_["gibbs"].inputs.get("risk")
+        every = self.certificates_.values()
+        return next((c.estimate for c in every if facts_of(c).quantity == ERROR_RATE), None)
+
+    def _certify_classes(
+        self, solution: Solution, rows: ScoredRows, delta: float
+    ) -> dict[Any, Certificate]:
+        """A certificate for each class, from the bound rows. They hold together at δ."""
+
+        def claim_on(keep: Array, share: Share) -> Claim:
+            return solution.reported(rows.subset(keep), share).paying(*solution.searches)
+
+        statement = Statement.behind(self.certificate_, float(delta))._replace(quantity=ERROR_RATE)
+        return statement.report_by_class(self.classes_, rows.labels, claim_on)
+
+    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> ScoredRows:
+        """`Fit.rows`, from the checked training set and its class codes."""
+        predicted = encode(self._predict(take_rows(X, split.bound)), self.classes_, "The model")
+        return PredictedRows(predicted, labels[split.bound], split.bound_units)
+
+    def _wrong_weight(self, X: Table, labels: Array) -> Array:
+        """The posterior's weight on wrong answers for each row of a checked X, given its code."""
+        return (self._predict(X) != self.classes_[labels]).astype(float)
+
+    def _wrong_weight_of(self, X: Table, y: Any) -> Array:
+        X, classes = self._check_X(X), self.classes_
+        labels = check_labels(y, X.shape[0])
+        check_same_kind(classes, labels, "The model")
+        codes = np.minimum(np.searchsorted(classes, labels), len(classes) - 1)
+        return np.where(classes[codes] == labels, self._wrong_weight(X, codes), 1.0)
+
+    def _draws(self, X: Table) -> Array | None:
+        """If it predicts at random: the number that decides each row of a checked X."""
+        return None
+
+    def _as_tested(self, X: Table, labels: Array, split: Split) -> Fit:
+        """The fit of a model that the prior rows fixed, and that the bound rows only test."""
+        rows: Any = self._score_bound_rows(X, labels, split)
+        solution = TestedSolution.of(self.delta, Labelling(self.classes_))
+        return Fit(solution, rows, self.classes_[rows.predicted[sample_of(len(rows.labels))]])
+
+    def _use_unlabelled(self, X: Table, rows: Table, argument: str, remedy: str) -> Unlabelled:
+        check_apart(X, rows, argument, remedy)
+        return Unlabelled(argument, Digest.of(rows))

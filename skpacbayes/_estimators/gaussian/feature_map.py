@@ -1,0 +1,113 @@
+"""The map from a row to its features φ(x), which the prior rows fix."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skpacbayes._data.domains import non_negative
+from skpacbayes._data.limits import KERNEL_FEATURES, LANDMARKS
+from skpacbayes._data.parameters import check_count, check_flag, check_number, check_option
+from skpacbayes._data.tables import (
+    Array,
+    Matrix,
+    Table,
+    bytes_per_row,
+    is_mostly_zero,
+    is_sparse,
+    row_blocks,
+)
+from skpacbayes._estimators.learners.standardiser import Standardiser
+from .features import Features
+from .landmarks import SparseLandmarks, nystroem
+
+_TRAINING_CELLS = 2**24
+_ROWS_PER_WEIGHT = 50
+_MOST_KERNEL_CELLS = 2**26
+_FEWER_FEATURES = "Lower n_components, or use C='auto' or alpha='auto', which search on a sample."
+
+
+class FeatureMap:
+    """Standardisation and a kernel's landmarks, both fixed by the prior rows."""
+
+    has_intercept = True
+    is_thin = False
+    """Whether the kernel's landmarks are wide and mostly zero, and so are kept sparse."""
+
+    def __init__(self, X: Table, prior: Array, settings: Any, seed: int) -> None:
+        """`prior` lists the prior rows in random order, and `settings` is the estimator."""
+        self.kernel: Any = None
+        self.standardiser, self.width = None, X.shape[1]
+        self.is_sparse = is_sparse(X)
+        if settings.standardize:
+            self.standardiser = Standardiser().fit(X[prior[: self.row_limit]])
+        if settings.kernel != "linear":
+            LANDMARKS.check(min(len(prior), settings.n_components), "Lower n_components.")
+            landmarks = X[prior[: settings.n_components]]
+            self.is_thin = is_mostly_zero(landmarks)
+            if self.is_thin:
+                self.kernel = SparseLandmarks(self._linear(sparse.csr_matrix(landmarks)), settings)
+            else:
+                self.kernel = nystroem(self._scaled(landmarks), settings, seed)
+            self.width, self.is_sparse = landmarks.shape[0], False
+
+    @property
+    def row_limit(self) -> int:
+        """How many rows an optimiser keeps as features.
+
+        It is the same for sparse input, since a ColumnTransformer picks the format from all rows.
+        """
+        enough = max(_TRAINING_CELLS // self.width, _ROWS_PER_WEIGHT * self.width)
+        if self.kernel is None:
+            return enough
+        return min(enough, max(_MOST_KERNEL_CELLS // self.width, self.width))
+
+    def row_bytes(self, X: Table) -> int:
+        if self.kernel is None:
+            return bytes_per_row(X)
+        return (bytes_per_row(X) if self.is_thin else 8 * X.shape[1]) + 16 * self.width
+
+    def __call__(self, X: Table) -> Features:
+        if self.kernel is None:
+            return self._linear(X)
+        rows = self._linear(sparse.csr_matrix(X)) if self.is_thin else self._scaled(X)
+        return Features(self.kernel.transform(rows), None, self.has_intercept)
+
+    def _linear(self, X: Table) -> Features:
+        if is_sparse(X) and self.standardiser is not None:
+            return Features(*self.standardiser.scale_sparse(X))
+        return Features(self._scaled(X))
+
+    def of_rows(self, X: Matrix, rows: Array) -> Features:
+        if self.is_sparse:
+            return self(X[rows])
+        if self.kernel is not None:
+            KERNEL_FEATURES.check(len(rows) * self.width, _FEWER_FEATURES)
+        matrix = np.empty((len(rows), self.width))
+        for block in row_blocks(len(rows), 8 * self.row_bytes(X)):
+            matrix[block] = self(X[rows[block]]).matrix
+        return Features(matrix, None, self.has_intercept)
+
+    def in_input_units(self, weights: Array) -> tuple[Array, Array]:
+        """The coefficients and intercepts of a linear model, from its weights on φ."""
+        if self.standardiser is None:
+            return weights[:-1].T, weights[-1]
+        coef = weights[:-1].T * self.standardiser.inverse_scale_
+        return coef, weights[-1] - coef @ self.standardiser.mean_
+
+    def _scaled(self, X: Matrix) -> Matrix:
+        if self.standardiser is None:
+            return X.astype(np.float64, copy=False)
+        return self.standardiser.transform(X)
+
+
+def check_feature_settings(settings: Any) -> None:
+    check_option("kernel", settings.kernel, ("linear", "rbf", "poly"))
+    if isinstance(settings.gamma, str):
+        check_option("gamma", settings.gamma, ("scale",))
+    else:
+        check_number("gamma", settings.gamma)
+    check_flag("standardize", settings.standardize)
+    check_count("degree", settings.degree)
+    check_number("coef0", settings.coef0, non_negative)
+    check_count("n_components", settings.n_components)
