@@ -13,9 +13,9 @@ import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import check_is_fitted
 
-from ._data.labels import check_labels, check_same_kind
-from ._data.tables import Array, Table
-from ._estimators.base import CertifiedClassifier
+from ._data.tables import Array, GivenTable, Table
+from ._estimators.classifier import BaseClassifier
+from ._estimators.fitted import Fitted
 from ._guards.nesting import unwrap
 from ._guards.standing import warn_if_unsound
 from ._metrics.counted import Cost
@@ -39,7 +39,9 @@ __all__ = [
 class _CertificateScorer:
     name: str | None
 
-    def __call__(self, estimator: Any, X: Table = None, y: Any = None, **ignored: Any) -> float:
+    def __call__(
+        self, estimator: Any, X: Table | None = None, y: Any = None, **ignored: Any
+    ) -> float:
         if not unwrap(estimator).is_certified:
             raise TypeError(
                 f"{type(unwrap(estimator).last_step).__name__} has no certificate to score. Use an "
@@ -68,7 +70,7 @@ factor2_bound_scorer = _CertificateScorer("factor2")
 c_bound_scorer = _CertificateScorer("c_bound")
 
 
-def empirical_gibbs_risk(estimator: Any, X: Table, y: Any) -> float:
+def empirical_gibbs_risk(estimator: Any, X: GivenTable, y: Any) -> float:
     """The mean weight W that the posterior puts on wrong answers.
 
     For a Gaussian posterior with more than two classes, W is an upper bound on that weight.
@@ -83,30 +85,26 @@ def empirical_gibbs_risk(estimator: Any, X: Table, y: Any) -> float:
     return float(_wrong_weight(estimator, X, y).mean())
 
 
-def empirical_joint_error(estimator: Any, X: Table, y: Any) -> float:
+def empirical_joint_error(estimator: Any, X: GivenTable, y: Any) -> float:
     """The mean of W²: how often two voters both err. Arguments as in `empirical_gibbs_risk`."""
     return float(np.mean(_wrong_weight(estimator, X, y) ** 2))
 
 
-def empirical_disagreement(estimator: Any, X: Table, y: Any) -> float:
+def empirical_disagreement(estimator: Any, X: GivenTable, y: Any) -> float:
     """The mean of 2W(1 − W): how often one of two voters errs. Arguments as above."""
     wrong = _wrong_weight(estimator, X, y)
     return float(np.mean(2 * wrong * (1 - wrong)))
 
 
-def empirical_c_bound(estimator: Any, X: Table, y: Any) -> float:
+def empirical_c_bound(estimator: Any, X: GivenTable, y: Any) -> float:
     """1 − (1 − 2r)²/(1 − 2d) on these rows, or 1 if r ≥ 1/2. Arguments as above."""
     margins = 1 - 2 * _wrong_weight(estimator, X, y)
     return float(margins.var() / np.mean(margins**2)) if margins.mean() > 0 else 1.0
 
 
-def _wrong_weight(model: Any, X: Table, y: Any) -> Array:
+def _wrong_weight(model: Any, X: GivenTable, y: Any) -> Array:
     inside = unwrap(model)
     estimator, X = inside.estimator, inside.rows(X)
-    if not isinstance(estimator, CertifiedClassifier):
+    if not isinstance(estimator, BaseClassifier):
         raise TypeError(f"{type(estimator).__name__} is not a classifier of skpacbayes.")
-    X, classes = estimator._check_X(X), estimator.classes_
-    labels = check_labels(y, X.shape[0])
-    check_same_kind(classes, labels, "The model")
-    codes = np.minimum(np.searchsorted(classes, labels), len(classes) - 1)
-    return np.where(classes[codes] == labels, estimator._wrong_weight(X, codes), 1.0)
+    return Fitted.of(estimator).wrong_weight(X, y)

@@ -2,22 +2,18 @@
 
 from typing import Any
 
-from sklearn.utils.validation import check_is_fitted
+import numpy as np
 
-from skpacbayes._certificate import Certificate, Quantity, Statement
+from skpacbayes._certificate import Certificate, Quantity, Statement, claim_of
 from skpacbayes._data.parameters import check_delta
-from skpacbayes._data.tables import Table
-from skpacbayes._estimators.base import Batch, CertifiedClassifier
+from skpacbayes._data.tables import GivenTable, Table
+from skpacbayes._estimators.classifier import BaseClassifier
+from skpacbayes._estimators.fitted import Fitted
 from skpacbayes._guards.nesting import unwrap
+from skpacbayes._guards.score_profile import warn_if_shifted
 from skpacbayes._guards.standing import refuse_if_changed, refuse_if_unsound
 from skpacbayes._guards.training_rows import check_unseen
-from skpacbayes._theory.shares import (
-    BATCH,
-    FIXED_OR_MOVED,
-    GAUSSIAN_BATCH,
-    SMALLEST_THEOREM,
-    Budget,
-)
+from skpacbayes._theory.shares import BATCH, FIXED_OR_MOVED, GAUSSIAN_BATCH, Budget
 from skpacbayes._theory.theorems import Claim, best_of
 from skpacbayes._theory.theorems._theorem import Theorem
 from skpacbayes._theory.theorems.batch_quantile import BatchQuantile
@@ -35,7 +31,7 @@ _ASSUMPTION = (
 )
 
 
-def certify_batch(model: Any, X_new: Table, delta: float = 0.05) -> Certificate:
+def certify_batch(model: Any, X_new: GivenTable, delta: float = 0.05) -> Certificate:
     """Bound how many of these very rows ``model.predict`` gets wrong.
 
     A model that the prior rows fixed gets the exact hypergeometric tail. Any other gets a binomial
@@ -71,86 +67,80 @@ def certify_batch(model: Any, X_new: Table, delta: float = 0.05) -> Certificate:
     """
     delta = check_delta(delta)
     inside = unwrap(model)
-    if not (inside.is_certified and isinstance(inside.estimator, CertifiedClassifier)):
+    if not (inside.is_certified and isinstance(inside.estimator, BaseClassifier)):
         raise ValueError(
             f"{type(inside.last_step).__name__} is not a classifier of skpacbayes. "
             "Search with BoundSearchCV, and wrap another classifier as "
             "MajorityVoteClassifier(Prefit([classifier]))."
         )
     refuse_if_unsound(model, X_new)
-    check_is_fitted(inside.estimator)
+    fitted = Fitted.of(inside.estimator)
     refuse_if_changed(inside.estimator)
     check_unseen(model, X_new, refusal="X_new holds the model's own training rows.")
-    estimator, X = inside.estimator, inside.rows(X_new)
-    batch, overall = estimator._read_batch(X), error_certificate(estimator)
-    quantity = Quantity(rows="within this batch")
-    statement = Statement(overall.predictor, delta, (_ASSUMPTION, *overall.assumptions), quantity)
-    claim = best_of(_claims(estimator, X, batch), delta)
-    return statement.report(claim, "A larger batch would help.")
+    X, overall = inside.rows(X_new), fitted.error_certificate
+    size = fitted.checked(X).shape[0]
+    if fitted.record.has_groups:
+        raise ValueError(
+            "No theorem covers a batch for this model: it was fitted with groups, and the theorem "
+            "draws rows."
+        )
+    warn_if_shifted(inside, X_new)
+    statement = Statement.behind(overall, delta)._replace(
+        quantity=Quantity(scope="batch"), assumptions=(_ASSUMPTION, *overall.assumptions)
+    )
+    return statement.report(best_of(_claims(fitted, X, size), delta), "A larger batch would help.")
 
 
-def error_certificate(estimator: Any) -> Certificate:
-    """Its bound on the error rate, by a theorem that any reader of the result can check."""
-    found = estimator.certificates_.get("error", estimator.certificate_)
-    return found if found._claim.record.is_ours else estimator.certificates_["factor2"]
-
-
-def _claims(estimator: Any, X: Table, batch: Batch) -> list[Claim]:
+def _claims(fitted: Fitted, X: Table, size: int) -> list[Claim]:
     """Claims that hold together. Their shares depend on counts and settings, never on the fit."""
-    solution, certificates = estimator._solution_, estimator.certificates_
-    quantile = BatchQuantile.of(error_certificate(estimator)._claim, batch.size)
+    solution, certificates = fitted.record.solution, fitted.estimator.certificates_
+    quantile = BatchQuantile.of(claim_of(fitted.error_certificate), size)
     if solution.batch_obstacle:
         return [quantile]
     claims = []
     if "occam" in solution.choice.budget:
-        quantile = quantile.paying(FIXED_OR_MOVED.share("moved", SMALLEST_THEOREM))
+        quantile = quantile.paying(FIXED_OR_MOVED.share("moved", "theorem"))
     if occam := certificates.get("occam"):
-        claim = HypergeometricTail.claim(**occam.inputs, n_new=batch.size)
-        claims.append(claim.paying(FIXED_OR_MOVED.share("occam", SMALLEST_THEOREM), *occam.ledger))
+        claim = HypergeometricTail.claim(**occam.inputs, n_new=size)
+        share = FIXED_OR_MOVED.share("occam", "theorem")
+        claims.append(claim.paying(share, *claim_of(occam).ledger))
     # Transduction gains only where the batch is about as large as the bound rows.
-    if not 1 / 2 <= batch.size / certificates["gibbs"].inputs["n"] <= 3 / 2:
+    if not 1 / 2 <= size / certificates["gibbs"].inputs["n"] <= 3 / 2:
         return [*claims, quantile]
-    shares = (*quantile.ledger, BATCH.share("transduction", SMALLEST_THEOREM))
-    transductive = _transductive(
-        certificates, estimator._describe_batch(estimator._check_X(X), batch)
-    )
-    claims.append(quantile.paying(BATCH.share("quantile", SMALLEST_THEOREM)))
-    return claims + [claim.paying(*shares) for claim in transductive]
+    shares = (*quantile.ledger, BATCH.share("transduction", "theorem"))
+    claims.append(quantile.paying(BATCH.share("quantile", "theorem")))
+    return claims + [claim.paying(*shares) for claim in _transductive(fitted, X, size)]
 
 
-def _transductive(certificates: dict[str, Certificate], batch: Batch) -> list[Claim]:
+def _transductive(fitted: Fitted, X: Table, size: int) -> list[Claim]:
     """Each is from the numbers and the paid choices of a fitted certificate."""
+    certificates, classes = fitted.estimator.certificates_, fitted.estimator.classes_
     gibbs, margin = certificates["gibbs"], certificates.get("margin")
-    if batch.repeats is not None:
-        claim = TransductiveGibbs.claim(**_numbers(gibbs, batch), repeats=batch.repeats)
-        return [claim.paying(*gibbs.ledger)]
+    if (repeats := fitted.most_shared_draws(X)) is not None:
+        claim = TransductiveGibbs.claim(**_numbers(gibbs, size), repeats=repeats)
+        return [claim.paying(*claim_of(gibbs).ledger)]
     if margin is not None and margin.theorem != GaussianMargin.name:
         margin = None
     budget = Budget(factor2=1.0) if margin is None else GAUSSIAN_BATCH
     errors = round((certificates["factor2"].estimate or 0) * gibbs.inputs["n"])
 
     def restated(theorem: type[Theorem], source: Certificate, part: str, **more: float) -> Claim:
-        claim = theorem.claim(**_numbers(source, batch), errors=errors, **more)
-        return claim.paying(budget.share(part, SMALLEST_THEOREM), *source.ledger)
+        claim = theorem.claim(**_numbers(source, size), errors=errors, **more)
+        return claim.paying(budget.share(part, "theorem"), *claim_of(source).ledger)
 
     claims = [restated(TransductiveMargin, gibbs, "factor2", margin=0.0)]
-    if batch.disagreement is not None:
+    if len(classes) == 2:  # the disagreement then needs no label
+        wrong = fitted.wrong_weight(X, classes[np.zeros(size, np.intp)])
         labelled = certificates.get("c_bound_joint", certificates["c_bound"]).inputs
-        total = labelled["n"] * labelled["disagreement"] + batch.disagreement
-        overall = max(total / (labelled["n"] + batch.size) - 1e-9, 0.0)  # rounded down
+        total = labelled["n"] * labelled["disagreement"] + float(np.sum(2 * wrong * (1 - wrong)))
+        overall = max(total / (labelled["n"] + size) - 1e-9, 0.0)  # rounded down
         claims.append(restated(TransductiveCBound, gibbs, "factor2", disagreement=overall))
     if margin is not None:
-        claims.append(
-            restated(TransductiveMargin, margin, "margin", margin=margin.inputs["margin"])
-        )
+        lead = margin.inputs["margin"]
+        claims.append(restated(TransductiveMargin, margin, "margin", margin=lead))
     return claims
 
 
-def _numbers(source: Certificate, batch: Batch) -> dict[str, Any]:
+def _numbers(source: Certificate, size: int) -> dict[str, Any]:
     inputs = source.inputs
-    return {
-        "risk": inputs["risk"],
-        "kl": inputs.get("kl", 0.0),
-        "n": inputs["n"],
-        "n_new": batch.size,
-    }
+    return {"risk": inputs["risk"], "kl": inputs.get("kl", 0.0), "n": inputs["n"], "n_new": size}

@@ -4,10 +4,9 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
-from skpacbayes._certificate import Certificate
-from skpacbayes._certificate.quantity import ERROR_RATE
+from skpacbayes._certificate import ERROR_RATE, Certificate, facts_of
 from skpacbayes._data.parameters import check_delta
-from skpacbayes._data.tables import Table
+from skpacbayes._data.tables import GivenTable
 from .study.own_rows import OwnRows
 from .study.request import Request
 from .study.set_up import study_of_model, study_of_predictions
@@ -15,7 +14,7 @@ from .study.set_up import study_of_model, study_of_predictions
 
 def certify(
     model: Any,
-    X_unseen: Table,
+    X_unseen: GivenTable,
     y_unseen: Any,
     delta: float = 0.05,
     *,
@@ -58,7 +57,7 @@ def certify(
     side : {"upper", "lower"}, default=None
         None means the unfavourable one: recall at least, cost at most.
     prevalence : dict, default=None
-        Each label's share in use, where the rows have another balance, as case-control data do. On
+        Each label's fraction in use, where the rows have another balance, as in case control. On
         a model's own training rows, None means the model's `prevalence`.
     sample_weight : array-like, default=None
         Weights that are known by design, such as a survey's. Estimated ones give no guarantee.
@@ -90,35 +89,20 @@ def certify(
     >>> certify(model, X_new, y_new, metric="recall", pos_label=0)
     Certificate(value=0.8118, side='lower', delta=0.05, theorem='binomial_tail')
     """
-    delta = check_delta(delta)
-    request = Request(
-        metrics=[metric],
-        pos_label=pos_label,
-        average=average,
-        side=side,
-        prevalence=prevalence,
-        groups=groups,
-        sample_weight=sample_weight,
-        max_weight=max_weight,
-        per_class=per_class,
-        labels=labels,
-    )
+    request, delta = Request.of(locals(), [metric]), check_delta(delta)
     return certify_request(model, X_unseen, y_unseen, request, delta)
 
 
 def certify_request(
-    model: Any, X: Table, y: Any, request: Request, delta: float
+    model: Any, X: GivenTable, y: Any, request: Request, delta: float
 ) -> Certificate | dict[Any, Certificate]:
     own = OwnRows.find(model, X, y, request.groups)
-    if (
-        own and request.is_plain_error and request.labels is None
-    ):  # the fit's own bound is the tightest that it can claim
+    if own and request.is_plain_error and request.labels is None:
         if request.per_class:
             return own.class_certificates(delta)
-        if own.estimator.certificate_.quantity == ERROR_RATE.text or not is_classifier(
-            own.estimator
-        ):
-            return own.estimator.certificate_.at(delta)
+        reported = own.estimator.certificate_  # the tightest bound that the fit can claim
+        if facts_of(reported).quantity == ERROR_RATE or not is_classifier(own.estimator):
+            return reported.at(delta)
     return study_of_model(model, X, y, request, own).certify(delta)
 
 
@@ -168,17 +152,5 @@ def certify_predictions(
     >>> print(f"{certificate.estimate:.2f} observed, and at least {certificate.value:.2f}")
     0.75 observed, and at least 0.71
     """
-    delta = check_delta(delta)
-    request = Request(
-        metrics=[metric],
-        pos_label=pos_label,
-        average=average,
-        side=side,
-        prevalence=prevalence,
-        groups=groups,
-        sample_weight=sample_weight,
-        max_weight=max_weight,
-        per_class=per_class,
-        labels=labels,
-    )
+    request, delta = Request.of(locals(), [metric]), check_delta(delta)
     return study_of_predictions(y_true, y_pred, y_score, request).certify(delta)

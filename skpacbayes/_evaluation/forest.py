@@ -4,30 +4,30 @@ from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
-from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skpacbayes._certificate import Certificate, Statement, sampling_assumptions
+from skpacbayes._certificate import Certificate
 from skpacbayes._data.columns import warn_if_misaligned
 from skpacbayes._data.labels import check_labels, encode
 from skpacbayes._data.limits import OUT_OF_BAG_LOSSES, OUT_OF_BAG_VOTERS
 from skpacbayes._data.parameters import check_delta
-from skpacbayes._data.tables import Array, Table
+from skpacbayes._data.tables import Array, Table, is_sparse
 from skpacbayes._data.units import Units
+from skpacbayes._estimators.learners.trees import Block
 from skpacbayes._estimators.parallel import Workers
 from skpacbayes._estimators.voting.ballots import soft_losses
 from skpacbayes._estimators.voting.losses import OutOfBagLosses
-from skpacbayes._estimators.voting.voters.members import Block
 from skpacbayes._guards.examined import unexamined
 from skpacbayes._theory.shares import OUT_OF_BAG_VOTE
 from skpacbayes._theory.theorems import Choice, vote_claims
+from .study.set_up import about_given
 
 _UNSEEN = "Use certify() on rows that the forest has not seen."
 
 
 def certify_forest(
-    forest: Any, X_train: Table, y_train: Any, delta: float = 0.05, *, groups: Any = None
+    forest: Any, X_train: Any, y_train: Any, delta: float = 0.05, *, groups: Any = None
 ) -> Certificate:
     """Bound the error of an existing forest's own ``predict``, with no refit and no new data.
 
@@ -61,7 +61,7 @@ def certify_forest(
     delta = check_delta(delta)
     _check_forest(forest)
     warn_if_misaligned(y_train=y_train, X_train=X_train)
-    X = validate_data(
+    checked = validate_data(
         forest,
         X_train,
         reset=False,
@@ -69,7 +69,7 @@ def certify_forest(
         accept_sparse="csr",
         ensure_all_finite="allow-nan",
     )
-    X = Block(X).float32  # with the 32-bit indices that trees need
+    X: Any = Block(checked).float32  # with the 32-bit indices that trees need
     n, trees = X.shape[0], forest.estimators_
     OUT_OF_BAG_LOSSES.check(n * len(trees), _UNSEEN)
     labels = encode(check_labels(y_train, n), forest.classes_, "y_train")
@@ -78,7 +78,7 @@ def certify_forest(
         _refuse(
             "it resampled rows, so its trees saw other rows of the groups that would score them"
         )
-    if type(forest) is ExtraTreesClassifier and np.isnan(X.data if sparse.issparse(X) else X).any():
+    if type(forest) is ExtraTreesClassifier and np.isnan(X.data if is_sparse(X) else X).any():
         _refuse("in extra trees, a NaN in an out-of-bag row can change the tree")
 
     workers = Workers(forest.n_jobs)
@@ -88,10 +88,14 @@ def certify_forest(
     if tables.n == 0:
         _refuse("a tree has no out-of-bag rows")
     claims = vote_claims(tables.at(np.full(len(trees), 1 / len(trees))), {"kl": 0.0})
-    predictor = f"the given {type(forest).__name__}, a uniform soft vote of {len(trees)} trees"
-    return Statement(predictor, delta, sampling_assumptions(grouped=False)).report(
-        Choice("auto", OUT_OF_BAG_VOTE, delta).pick(claims),
-        "More rows would help, or certify() on rows that the forest has not seen.",
+    words = f"the given {type(forest).__name__}, a uniform soft vote of {len(trees)} trees"
+    return (
+        about_given(forest, delta)
+        ._replace(predictor_words=words)
+        .report(
+            Choice("auto", OUT_OF_BAG_VOTE, delta).pick(claims),
+            "More rows would help, or certify() on rows that the forest has not seen.",
+        )
     )
 
 

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_array
 
-from skpacbayes._certificate import Certificate, Quantity, Statement, sampling_assumptions
-from skpacbayes._certificate.quantity import limit_in_words
+from skpacbayes._certificate import Certificate, Predictor, Quantity, Sampling, Statement
 from skpacbayes._data.columns import warn_if_misaligned
 from skpacbayes._data.parameters import check_delta, check_number, check_option
 from skpacbayes._data.tables import Array, row_blocks
@@ -95,9 +94,11 @@ def certify_losses(
     else:
         posterior, claim = bound.minimise(risks, weights, units.n)
         claim = claim.with_estimate(min(posterior @ risks, 1.0))
-    assumptions = (*sampling_assumptions(grouped=groups is not None), limit_in_words(max_loss))
-    predictor = "a predictor drawn from the posterior for each row"
     statement = Statement(
-        predictor, bound.delta, assumptions, Quantity("mean loss", max_loss=max_loss)
+        Predictor("another"),
+        "a predictor drawn from the posterior for each row",
+        bound.delta,
+        Sampling(has_groups=groups is not None),
+        Quantity("loss", "mean loss", limit=max_loss),
     )
     return CertifiedPosterior(posterior, statement.report(claim, "More rows would help."))

@@ -4,24 +4,23 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.utils.validation import check_is_fitted
 
-from skpacbayes._certificate import Certificate, Quantity, Statement
+from skpacbayes._certificate import Certificate, Quantity, claim_of, facts_of
 from skpacbayes._data.columns import warn_if_misaligned
 from skpacbayes._data.labels import check_same_kind
 from skpacbayes._data.parameters import check_delta
-from skpacbayes._data.tables import Table, is_sharded
+from skpacbayes._data.tables import GivenTable, is_sharded
 from skpacbayes._data.units import Units
-from skpacbayes._estimators.base import CertifiedClassifier
+from skpacbayes._estimators.fitted import Fitted
 from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.row_wise import refuse_batch_statistics
+from skpacbayes._guards.score_profile import warn_if_shifted
 from skpacbayes._guards.standing import refuse_if_changed, refuse_if_unsound
 from skpacbayes._guards.training_rows import check_unseen
 from skpacbayes._metrics.answers import answers_of
 from skpacbayes._theory.theorems import fixed_predictor_claim
 from skpacbayes._theory.theorems.refit import Refit
-from .batch import error_certificate
-from .study.set_up import STORED
+from .study.set_up import about_given
 
 _ASSUMPTION = (
     "The unlabelled rows are further independent draws from the distribution met in use. Neither "
@@ -31,7 +30,7 @@ _ASSUMPTION = (
 
 def certify_refit(
     model: Any,
-    X_unlabeled: Table,
+    X_unlabeled: GivenTable,
     *,
     reference: Any,
     certificate: Certificate | None = None,
@@ -92,11 +91,10 @@ def certify_refit(
             "than elsewhere.",
             remedy="Pass rows that neither model has seen.",
         )
-    if given._has_groups != (groups is not None):
+    if facts_of(given).sampling.has_groups != (groups is not None):
         raise ValueError("Pass groups if the reference was certified with groups, and only then.")
     if certificate is None:
-        inside = unwrap(reference)
-        inside.estimator._warn_if_shifted(inside.rows(X_unlabeled))
+        warn_if_shifted(unwrap(reference), X_unlabeled)
     answers = []
     for each in (model, reference):
         refuse_batch_statistics(each, X_unlabeled)
@@ -105,32 +103,28 @@ def certify_refit(
     check_same_kind(np.ravel(answers[0].predictions), expected, "The new model")
     differs = answers[0].labels(expected) != expected
     disagreement = fixed_predictor_claim(differs, Units.from_groups(groups, len(differs)))
-    claim = Refit.of("sum", [given._claim, disagreement], [1.0, 1.0, 0.0])
-    statement = Statement(
-        f"the given {type(model).__name__}",
-        delta,
-        (*given.assumptions, _ASSUMPTION),
-        Quantity(rows="in use" * given.quantity.endswith("in use")),
+    claim = Refit.of("sum", [claim_of(given), disagreement], [1.0, 1.0, 0.0])
+    statement = about_given(model, delta)._replace(
+        sampling=facts_of(given).sampling,
+        quantity=Quantity(scope=facts_of(given).quantity.scope),
+        assumptions=(*given.assumptions, _ASSUMPTION),
     )
     return statement.report(claim, "A model that agrees more with the reference would help.")
 
 
-def _reference_certificate(reference: Any, given: Any, X: Table) -> Certificate:
+def _reference_certificate(reference: Any, given: Any, X: GivenTable) -> Certificate:
     if given is None:
         if not (unwrap(reference).is_certified and is_classifier(reference)):
             raise ValueError(
                 f"{type(reference).__name__} has no certificate of its error rate. Pass "
                 "certificate=certify(reference, X_test, y_test)."
             )
-        check_is_fitted(unwrap(reference).estimator)
+        fitted = Fitted.of(unwrap(reference).estimator)
         refuse_if_unsound(reference, X)
-        refuse_if_changed(unwrap(reference).estimator)
-        return error_certificate(unwrap(reference).estimator)
-    is_error_rate = isinstance(given, Certificate) and (
-        (given.quantity.removesuffix(" in use"), given.side)
-        in (("error rate", "upper"), ("accuracy", "lower"))
-    )
-    if not (is_error_rate and given.assumptions and given._claim.record.is_ours and given.verify()):
+        refuse_if_changed(fitted.estimator)
+        return fitted.error_certificate
+    is_error_rate = isinstance(given, Certificate) and facts_of(given).quantity.is_overall_error()
+    if not (is_error_rate and claim_of(given).record.is_ours and given.verify()):
         raise ValueError(
             "certificate must be an unedited bound on the reference's overall error rate or "
             f"accuracy, by a theorem of skpacbayes; got {given!r}."
@@ -152,19 +146,18 @@ def _are_one(model: Any, reference: Any) -> bool:
 
 def _is_about(given: Certificate, reference: Any) -> bool:
     """As far as can be told: a test-set bound knows only the class of its model."""
-    inside = unwrap(reference)
-    if given.predictor == STORED:
+    inside, predictor = unwrap(reference), facts_of(given).predictor
+    if predictor.kind == "stored":
         return True
-    if given.predictor.startswith("the given "):
+    if predictor.kind == "given":
         names = {type(layer.model).__name__ for layer in inside.layers if not layer.steps}
-        wrappers = {"FrozenEstimator", "GridSearchCV", "RandomizedSearchCV"}
-        return given.predictor.split()[2].rstrip(",") in names | wrappers
-    if not isinstance(inside.estimator, CertifiedClassifier):
+        return predictor.model in names | {"FrozenEstimator", "GridSearchCV", "RandomizedSearchCV"}
+    if inside.record is None:
         return False
     refuse_if_changed(inside.estimator)
     own = inside.estimator.certificates_.values()
     alike = [each.inputs for each in own if each.theorem == given.theorem]
     counts = [name for name in ("n", "errors", "risk", "kl") if name in given.inputs]
-    return given.predictor == inside.estimator.certificate_.predictor and (
+    return predictor == facts_of(inside.estimator.certificate_).predictor and (
         not alike or any(all(each.get(n) == given.inputs[n] for n in counts) for each in alike)
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from skpacbayes._data.columns import read_column
 from skpacbayes._data.labels import axis_labels, check_labels, check_same_kind
-from skpacbayes._data.tables import Array, Table, dense
+from skpacbayes._data.tables import Array, GivenTable, dense
 from skpacbayes._guards.nesting import Layer, unwrap
 from skpacbayes._guards.read_only import lend
 
@@ -92,7 +92,7 @@ class Answers:
 class ModelAnswers(Answers):
     """A model is asked only for what a metric needs, and only once."""
 
-    def __init__(self, model: Any, X: Table) -> None:
+    def __init__(self, model: Any, X: GivenTable) -> None:
         self.model, self.X = model, X
         known = getattr(model, "classes_", None)
         self.known = None if known is None or np.ndim(known[0]) else np.asarray(known)
@@ -155,7 +155,7 @@ def _scores_pairs(layer: Layer) -> bool:
     return is_pairwise and len(getattr(layer.model, "classes_", ())) > 2
 
 
-def answers_of(model: Any, X: Table) -> ModelAnswers:
+def answers_of(model: Any, X: GivenTable) -> ModelAnswers:
     if not hasattr(model, "predict"):
         raise ValueError(
             f"{type(model).__name__} has no predict. For stored predictions, use "

@@ -1,6 +1,5 @@
 """The area under the ROC curve. The manual's page of theorems has the argument."""
 
-from collections.abc import Callable, Hashable
 from functools import partial
 
 import numpy as np
@@ -13,8 +12,7 @@ from skpacbayes._theory.theorems import TRIVIAL, Claim
 from skpacbayes._theory.theorems.betting import Betting
 from skpacbayes._theory.theorems.combined import Combined
 from .answers import Answers
-from .base import Labelling, Metric, Sheet, evidence_of
-from .by_class import NotCoveredError
+from .base import Column, Columns, Labelling, Metric, Sheet, register
 from .evidence import Evidence
 
 _LARGEST_BLOCK = 32
@@ -22,29 +20,25 @@ _LARGEST_BLOCK = 32
 
 class AUC(Metric):
     name, is_gain = "roc_auc", True
+    works_per_class, takes_weights = True, False
 
-    def columns(
-        self, y: Array, answers: Answers, labelling: Labelling
-    ) -> dict[Hashable, Callable[[], Array]]:
+    def columns(self, y: Array, answers: Answers, labelling: Labelling) -> Columns:
         def scores(code: int) -> Array:
             label = labelling.classes.tolist()[code]
             return labelling.named(answers.scores, len(y)).of(label, are_probabilities=False)
 
-        return {("scores", code): partial(scores, code) for code in self._targets(labelling)}
+        return {Column("scores", code): partial(scores, code) for code in self._targets(labelling)}
 
     def quantity(self, labelling: Labelling) -> Quantity:
-        words = "area under the ROC curve"
-        if labelling.only is not None:
-            return Quantity(words, f"for class {labelling.classes.tolist()[labelling.only]!r}")
-        return Quantity(words if len(self._targets(labelling)) == 1 else f"macro-averaged {words}")
+        average = "macro" if len(self._targets(labelling)) > 1 else None
+        return Quantity(self.name, "area under the ROC curve", None, labelling.label, average)
 
     def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
         parts = []
         for code in self._targets(labelling):
-            source = sheet(("scores", code))
-            if (rows := evidence_of(source)) is None:
-                raise NotCoveredError
-            if rows is not source and not labelling.is_binary:
+            source = sheet(Column("scores", code))
+            rows = source.scored_rows()
+            if source.is_shifted and not labelling.is_binary:
                 raise ValueError("roc_auc takes prevalence with two classes only. Leave it out.")
             own, others = rows.where(rows.true == code), rows.where(rows.true != code)
             parts.append(outscoring_claim(*((own, others) if is_upper else (others, own))))
@@ -55,6 +49,9 @@ class AUC(Metric):
 
     def ignores_prevalence(self, labelling: Labelling) -> bool:
         return labelling.is_binary
+
+    def _is_averaged(self, labelling: Labelling) -> bool:
+        return labelling.average == "macro" and labelling.only is None and not labelling.is_binary
 
     def _targets(self, labelling: Labelling) -> list[int]:
         if labelling.average == "micro" and not labelling.is_binary:
@@ -86,7 +83,10 @@ def outscoring_claim(first: Evidence, second: Evidence) -> Claim:
 
 def _sorted(rows: Evidence, end: int) -> tuple[Array, Array]:
     """Scores and their repeats. Rows merged into a range of scores count as at this `end` of it."""
-    if rows.repeats is None:
+    if rows.weighing.repeats is None:
         return np.sort(rows.values), np.ones(len(rows.values))
     order = np.argsort(rows.values[:, end])
-    return rows.values[order, end], rows.repeats[order]
+    return rows.values[order, end], rows.sizes[order]
+
+
+register(AUC())

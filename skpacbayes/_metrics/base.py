@@ -1,8 +1,8 @@
 """What every metric has, and the settings that all of them read."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,13 +11,24 @@ from skpacbayes._data.labels import positions_of, positive_label
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.theorems import Claim
 from .answers import Answers, Scores
-from .evidence import Evidence
+from .evidence import Evidence, Source
 
-LABELS = "labels"
-"""The key of the predicted class codes, which many metrics share."""
 
-Sheet: TypeAlias = Callable[[Hashable], Any]
-"""From the key of one of a metric's `columns` to the `Source` that holds it."""
+class Column(NamedTuple):
+    """One thing that a metric reads of each row."""
+
+    kind: Literal["truth", "labels", "losses", "scores"]
+    name: Hashable = None
+    """Which losses, or which class's scores."""
+
+
+TRUTH, LABELS = Column("truth"), Column("labels")
+"""The true class codes alone, and the predicted ones."""
+
+Columns: TypeAlias = dict[Column, Callable[[], Array]]
+"""How to compute each."""
+Sheet: TypeAlias = Callable[[Column], Source]
+"""Gives the `Source` that holds one of a metric's columns."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +83,11 @@ class Labelling:
             )
         return [self.positive]
 
+    @property
+    def label(self) -> Any:
+        """The label of `only`, if that is set."""
+        return None if self.only is None else self.classes.tolist()[self.only]
+
     def named(self, scores: Scores, n_rows: int) -> Scores:
         """Stored scores, with the labels of their columns."""
         (length, width), every = scores.table.shape, self.classes.tolist()
@@ -100,25 +116,28 @@ class Metric:
     is_gain = False
     """Whether more is better, so that the bound worth having is the lower one."""
     needs_classes = True
+    reads_labels = False
+    """Whether it needs predicted labels, as opposed to scores or a regressor's values."""
+    works_per_class = False
+    """Whether it follows `Labelling.only`, and so has a form for one class against the rest."""
+    takes_weights = True
 
-    def columns(
-        self, y: Array, answers: Answers, labelling: Labelling
-    ) -> dict[Hashable, Callable[[], Array]]:
-        """How to compute each, by key. A key that is a tuple starts with "losses" or "scores"."""
+    def columns(self, y: Array, answers: Answers, labelling: Labelling) -> Columns:
         raise NotImplementedError
 
     def quantity(self, labelling: Labelling) -> Quantity:
         raise NotImplementedError
 
     def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
-        """An upper bound on the metric over its range, or unless `is_upper`, on 1 minus that."""
+        """Bound metric / max_loss from above. If not `is_upper`, bound 1 − metric / max_loss."""
         raise NotImplementedError
 
     def baseline(self, sheet: Sheet, labelling: Labelling) -> float | None:
-        """The metric over its range, where `sheet` holds one class for every prediction."""
+        """Return metric / max_loss, where `sheet` holds the same prediction for every row."""
         return self.claim(sheet, labelling, is_upper=True).estimate
 
     def ignores_prevalence(self, labelling: Labelling) -> bool:
+        """Whether it stays the same when a class becomes more common."""
         return False
 
     def _best_constant(self, frequencies: Array, labelling: Labelling) -> int:
@@ -129,11 +148,26 @@ class Metric:
         """Any labels that its own settings name, which need not occur among the rows."""
         return []
 
+    def _is_averaged(self, labelling: Labelling) -> bool:
+        """Whether it is a mean over classes."""
+        return False
 
-def evidence_of(source: Any) -> Evidence | None:
-    """The rows behind a `Source`, if it has them."""
-    return source if isinstance(source, Evidence) else source.evidence
+
+METRICS: dict[str, Metric] = {}
 
 
-def is_wrong(true: Array, predicted: Array) -> Array:
-    return np.not_equal(true, predicted)
+def register(*metrics: Metric) -> None:
+    """Let users ask for these by name."""
+    METRICS.update({metric.name: metric for metric in metrics})
+
+
+def is_averaged(metric: Metric, labelling: Labelling) -> bool:
+    return metric._is_averaged(labelling)
+
+
+def always_predicting(
+    metric: Metric, truth: Evidence, common: Array, labelling: Labelling
+) -> Evidence:
+    """The rows of `truth`, all with the answer that is best where classes are this `common`."""
+    answer = metric._best_constant(common, labelling)
+    return replace(truth, values=np.full(len(truth.true), answer))

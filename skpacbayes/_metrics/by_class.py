@@ -1,4 +1,4 @@
-"""Metrics that are put together from a bound on each class, and from the classes' shares."""
+"""Metrics that are put together from a bound on each class, and from how common each is."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,7 +12,6 @@ from skpacbayes._data.tables import Array
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems.chernoff import Chernoff
 from skpacbayes._theory.theorems.combined import Combined
-from .base import is_wrong
 from .evidence import (
     FALSE_NEGATIVE,
     FALSE_POSITIVE,
@@ -21,6 +20,7 @@ from .evidence import (
     Evidence,
     Loss,
     is_among,
+    is_wrong,
 )
 
 _MOST_CLASSES = 1000
@@ -40,32 +40,39 @@ class NotCoveredError(ValueError):
 
 @dataclass(frozen=True)
 class ByClass:
-    """A `Source` for other class shares than those of the rows, or for a model they have shaped."""
+    """A `Source` for another balance of classes than the rows', or for a model they shaped."""
 
     on_class: Callable[[int, Array], Claim]
     """From a class, and the loss of each prediction for it, to the claim on that loss's mean."""
-    known_shares: Array | list[Claim] | None
-    """Each class's share in use: a number, or if there is one, a claim that bounds it."""
+    known_prevalence: Array | list[Claim] | None
+    """How common each class is in use: a number, or a claim that bounds it."""
     evidence: Evidence | None = None
-    error_rate: Claim | None = None
+    overall: Claim | None = None
     """A claim on the plain error rate, which is tighter than the sum of the classes' claims."""
+    is_shifted = True
 
     @classmethod
-    def shifted(cls, evidence: Evidence, shares: Array) -> "ByClass":
+    def shifted(cls, evidence: Evidence, prevalence: Array) -> "ByClass":
         def on_class(code: int, losses: Array) -> Claim:
             return evidence.where(evidence.true == code).mean(lambda _, values: losses[values])
 
-        return cls(on_class, shares, evidence)
+        return cls(on_class, prevalence, evidence)
 
     @property
-    def shares(self) -> Array | list[Claim]:
-        if self.known_shares is None:
+    def prevalence(self) -> Array | list[Claim]:
+        if self.known_prevalence is None:
             raise NotCoveredError
-        return self.known_shares
+        return self.known_prevalence
+
+    def scored_rows(self) -> Evidence:
+        if self.evidence is None:
+            raise NotCoveredError
+        return self.evidence
+
+    def error_rate(self) -> Claim:
+        return self.overall or self.mean(is_wrong)
 
     def mean(self, loss: Loss) -> Claim:
-        if loss is is_wrong and self.error_rate is not None:
-            return self.error_rate
         table = self._table(loss).astype(float)
         least, spans = table.min(axis=1), np.ptp(table, axis=1)
 
@@ -73,22 +80,22 @@ class ByClass:
             scaled = (table[code] - least[code]) / spans[code]
             return self.on_class(code, scaled == 1 if np.isin(scaled, (0, 1)).all() else scaled)
 
-        if isinstance(self.shares, np.ndarray):
-            codes = np.flatnonzero(self.shares * spans).tolist()
-            weights = [*(self.shares * spans)[codes], min(self.shares @ least, 1.0)]
+        if isinstance(self.prevalence, np.ndarray):
+            codes = np.flatnonzero(self.prevalence * spans).tolist()
+            weights = [*(self.prevalence * spans)[codes], min(self.prevalence @ least, 1.0)]
             return Combined.of("sum", list(map(excess, codes)), weights)
-        terms = [(self.shares[code], least[code]) for code in np.flatnonzero(least)]
+        terms = [(self.prevalence[code], least[code]) for code in np.flatnonzero(least)]
         for code in np.flatnonzero(spans).tolist():
-            terms.append((Combined.of("product", [self.shares[code], excess(code)]), spans[code]))
+            terms.append(
+                (Combined.of("product", [self.prevalence[code], excess(code)]), spans[code])
+            )
         return Combined.of("sum", [term[0] for term in terms], [*(term[1] for term in terms), 0.0])
 
     def rate(self, target: int, events: tuple[int, ...], others: tuple[int, ...]) -> Claim:
-        outcomes, codes = set(events + others), np.arange(len(self.shares))
+        outcomes, codes = set(events + others), np.arange(len(self.prevalence))
         is_of_negatives = outcomes == {TRUE_NEGATIVE, FALSE_POSITIVE} and len(codes) == 2
         if outcomes == {TRUE_POSITIVE, FALSE_NEGATIVE} or is_of_negatives:
-            code = (
-                1 - target if is_of_negatives else target
-            )  # within one class, shares play no part
+            code = 1 - target if is_of_negatives else target  # prevalence plays no part here
             return self.on_class(code, is_among(target, events, np.array(code), codes))
         not_others = tuple(each for each in range(4) if each not in others)
         return Combined.of("share", [self._chance(target, each) for each in (events, not_others)])
@@ -99,16 +106,17 @@ class ByClass:
         With many classes, all the negative ones get one bound: Chernoff's needs independent rows,
         not alike ones. A bound on each would be looser, and take time for each pair of classes.
         """
-        rows, shares, codes = self.evidence, self.shares, np.arange(len(self.shares))
-        can_pool = rows is not None and rows.unit is None and len(codes) > _FEW_CLASSES
-        if not (can_pool and rows is not None and isinstance(shares, np.ndarray)):
+        rows, prevalence, codes = self.evidence, self.prevalence, np.arange(len(self.prevalence))
+        can_pool = rows is not None and rows.is_by_row and len(codes) > _FEW_CLASSES
+        if not (can_pool and rows is not None and isinstance(prevalence, np.ndarray)):
             return self.mean(partial(is_among, target, outcomes))
         terms, constant, own = [], 0.0, is_among(target, outcomes, np.array(target), codes)
         if own.all():
-            constant += shares[target]
+            constant += prevalence[target]
         elif own.any():
-            terms.append((self.on_class(target, own), shares[target]))
-        sizes, others = np.bincount(rows.true, rows.sizes, len(codes)), shares * (codes != target)
+            terms.append((self.on_class(target, own), prevalence[target]))
+        sizes = np.bincount(rows.true, rows.sizes, len(codes))
+        others = prevalence * (codes != target)
         kinds = (TRUE_NEGATIVE in outcomes) + (FALSE_POSITIVE in outcomes)
         constant += others.sum() if kinds == 2 else others[sizes == 0].sum() * kinds
         if kinds == 1 and (weights := others / np.maximum(sizes, 1) * (sizes > 0)).any():
@@ -122,16 +130,14 @@ class ByClass:
         )
 
     def mean_value(self, *, is_flipped: bool) -> Claim:
-        if (evidence := self.evidence) is None:
-            raise NotCoveredError
-        codes = np.flatnonzero(np.asarray(self.shares))
+        evidence, codes = self.scored_rows(), np.flatnonzero(np.asarray(self.prevalence))
         rows = (evidence.where(evidence.true == code) for code in codes)
         parts = [own.mean_value(is_flipped=is_flipped) for own in rows]
-        return Combined.of("sum", parts, [*np.asarray(self.shares)[codes], 0.0])
+        return Combined.of("sum", parts, [*np.asarray(self.prevalence)[codes], 0.0])
 
     def _table(self, loss: Loss) -> Array:
         """Rows are true classes, and columns predicted ones."""
-        if (size := len(self.shares)) > _MOST_CLASSES:
+        if (size := len(self.prevalence)) > _MOST_CLASSES:
             raise ValueError(
                 f"This metric is put together from each class's bound, and {size:,} classes are "
                 f"more than the limit of {_MOST_CLASSES:,}. Merge classes, or certify the plain "
@@ -140,7 +146,7 @@ class ByClass:
         return loss(*np.indices((size, size)))
 
 
-def class_shares(prevalence: Any, classes: Array) -> Array:
+def check_prevalence(prevalence: Any, classes: Array) -> Array:
     """The user's `prevalence`, in the order of `classes`. Of two classes, one may be left out."""
     given, labels = prevalence_dict(prevalence), classes.tolist()
     if len(labels) == 2 and len(given) == 1:
@@ -148,29 +154,28 @@ def class_shares(prevalence: Any, classes: Array) -> Array:
         given[other] = 1 - float(rate("prevalence", sum(given.values())))
     if set(given) != set(labels):
         raise ValueError(
-            f"prevalence must give a share for each of the labels {labels[:10]}; it has "
+            f"prevalence must give a fraction for each of the labels {labels[:10]}; it has "
             f"{list(given)[:10]}."
         )
-    shares = rate("Each share in prevalence", [given[label] for label in labels])
-    if abs(shares.sum() - 1) > 1e-6:
-        raise ValueError(f"The shares in prevalence must sum to 1; they sum to {shares.sum():g}.")
-    return shares / shares.sum()
+    prevalence = rate("Each value in prevalence", [given[label] for label in labels])
+    if abs(prevalence.sum() - 1) > 1e-6:
+        raise ValueError(
+            f"The values in prevalence must sum to 1; they sum to {prevalence.sum():g}."
+        )
+    return prevalence / prevalence.sum()
 
 
 def prevalence_dict(prevalence: Any) -> dict[Any, float]:
     if not (isinstance(prevalence, Mapping) or hasattr(prevalence, "iloc")):
         raise ValueError(
-            "prevalence must map each label to its share in use, as in {0: 0.99, 1: 0.01}; got "
+            "prevalence must map each label to its fraction in use, as in {0: 0.99, 1: 0.01}; got "
             f"{prevalence!r}."
         )
     return dict(prevalence.items())
 
 
-def shift_in_words(shares: Array, classes: Array, *, grouped: bool) -> str:
-    """The assumption that takes the place of draws from the distribution that is met in use."""
-    pairs = zip(classes.tolist(), shares, strict=True)
-    listed = ", ".join(f"{share:.6g} for {label!r}" for label, share in pairs)
-    return (
-        f"The {'groups' if grouped else 'rows'} are independent, with no copies or blends. Each "
-        f"class looks in use as it does here, and the classes' shares in use are {listed}."
-    )
+def prevalence_fact(prevalence: Array | None, classes: Array) -> Any:
+    """As `Sampling` holds it."""
+    if prevalence is None:
+        return None
+    return tuple(zip(classes.tolist(), prevalence.tolist(), strict=True))

@@ -1,6 +1,5 @@
 """The metrics that a confusion table gives."""
 
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,14 +11,14 @@ from skpacbayes._data.tables import Array
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems.combined import Combined
 from .answers import Answers
-from .base import LABELS, Labelling, Metric, Sheet, is_wrong
+from .base import LABELS, Columns, Labelling, Metric, Sheet, register
 from .evidence import FALSE_NEGATIVE, FALSE_POSITIVE, TRUE_NEGATIVE, TRUE_POSITIVE
 
 
 class LabelMetric(Metric):
-    def columns(
-        self, y: Array, answers: Answers, labelling: Labelling
-    ) -> dict[Hashable, Callable[[], Array]]:
+    reads_labels = True
+
+    def columns(self, y: Array, answers: Answers, labelling: Labelling) -> Columns:
         return {LABELS: lambda: encode(answers.labels(y), labelling.classes, "The model")}
 
 
@@ -28,34 +27,39 @@ class Error(LabelMetric):
     name: str = "error"
     words: str = "error rate"
     is_gain: bool = False
+    works_per_class = True
 
     def quantity(self, labelling: Labelling) -> Quantity:
-        if labelling.only is None:
-            return Quantity(self.words)
-        return Quantity(self.words, f"on class {labelling.classes.tolist()[labelling.only]!r}")
+        return Quantity(self.name, self.words, label=labelling.label)
 
     def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
         counts_errors = is_upper != self.is_gain
         if labelling.only is not None:
             return RECALL.claim(sheet, labelling, is_upper=not counts_errors)
-        return sheet(LABELS).mean(is_wrong if counts_errors else np.equal)
+        return sheet(LABELS).error_rate() if counts_errors else sheet(LABELS).mean(np.equal)
 
 
 @dataclass(frozen=True)
 class Rate(LabelMetric):
-    """The share of the `good` outcomes, among the rows whose outcome is good or `bad`."""
+    """The fraction of `good` outcomes, among the rows whose outcome is good or `bad`."""
 
     name: str
     words: str
     good: tuple[int, ...]
     bad: tuple[int, ...]
-    is_gain = True
+    is_gain = works_per_class = True
+
+    @property
+    def within_class(self) -> int | None:
+        """1 if it counts only positive rows, as recall does, and 0 if only negative ones."""
+        classes = {outcome // 2 for outcome in self.good + self.bad}
+        return classes.pop() if len(classes) == 1 else None
 
     def quantity(self, labelling: Labelling) -> Quantity:
         if labelling.average != "binary" and labelling.only is None:
-            return Quantity(f"{labelling.average}-averaged {self.words}")
+            return Quantity(self.name, self.words, average=labelling.average)
         label = labelling.classes.tolist()[labelling.targets(self.name)[0]]
-        return Quantity(self.words, f"for class {label!r}")
+        return Quantity(self.name, self.words, label=label)
 
     def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
         if labelling.average == "micro" and labelling.only is None:
@@ -70,22 +74,25 @@ class Rate(LabelMetric):
         return Combined.mean_of(parts)
 
     def ignores_prevalence(self, labelling: Labelling) -> bool:
-        is_of_one_class = self is RECALL or (self is SPECIFICITY and labelling.is_binary)
+        is_of_one_class = self.within_class == 1 or (self.within_class == 0 and labelling.is_binary)
         return is_of_one_class and labelling.average != "micro"
 
     def _best_constant(self, frequencies: Array, labelling: Labelling) -> int:
         # Some constant answer has a perfect recall or specificity, which would tell nothing.
-        if labelling.average != "binary" or self in (RECALL, SPECIFICITY):
+        if labelling.average != "binary" or self.within_class is not None:
             return super()._best_constant(frequencies, labelling)
         negative = next(code for code in labelling.possible if code != labelling.positive)
-        return negative if self is NPV else labelling.positive
+        return negative if TRUE_NEGATIVE in self.good else labelling.positive
+
+    def _is_averaged(self, labelling: Labelling) -> bool:
+        return labelling.average == "macro" and labelling.only is None
 
 
 class BalancedAccuracy(LabelMetric):
     name, is_gain = "balanced_accuracy", True
 
     def quantity(self, labelling: Labelling) -> Quantity:
-        return Quantity("balanced accuracy")
+        return Quantity(self.name, "balanced accuracy")
 
     def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
         return RECALL.claim(
@@ -93,6 +100,9 @@ class BalancedAccuracy(LabelMetric):
         )
 
     def ignores_prevalence(self, labelling: Labelling) -> bool:
+        return True
+
+    def _is_averaged(self, labelling: Labelling) -> bool:
         return True
 
 
@@ -124,7 +134,7 @@ class Cost(LabelMetric):
         return f"Cost({np.asarray(self.matrix).tolist()})"
 
     def quantity(self, labelling: Labelling) -> Quantity:
-        return Quantity("mean cost", max_loss=float(self._table(labelling).max()))
+        return Quantity("cost", "mean cost", limit=float(self._table(labelling).max()))
 
     def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
         table = self._table(labelling)
@@ -139,11 +149,8 @@ class Cost(LabelMetric):
         return int((frequencies @ self._table(labelling)).argmin())
 
     def _named_classes(self) -> list[Any]:
-        return (
-            np.ravel([] if self.labels is None else self.labels).tolist()
-            or axis_labels(self.matrix)[0]
-            or []
-        )
+        listed = np.ravel([] if self.labels is None else self.labels).tolist()
+        return listed or axis_labels(self.matrix)[0] or []
 
 
 ERROR, ACCURACY = Error(), Error("accuracy", "accuracy", is_gain=True)
@@ -152,3 +159,4 @@ PRECISION = Rate("precision", "precision", (TRUE_POSITIVE,), (FALSE_POSITIVE,))
 SPECIFICITY = Rate("specificity", "specificity", (TRUE_NEGATIVE,), (FALSE_POSITIVE,))
 NPV = Rate("npv", "negative predictive value", (TRUE_NEGATIVE,), (FALSE_NEGATIVE,))
 F1 = Rate("f1", "F1 score", (TRUE_POSITIVE,), (FALSE_POSITIVE, FALSE_NEGATIVE))
+register(ERROR, ACCURACY, BalancedAccuracy(), PRECISION, RECALL, SPECIFICITY, NPV, F1)

@@ -1,18 +1,14 @@
 """Scored rows, and the test-set bounds that they give."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from skpacbayes._data.tables import Array
-from skpacbayes._data.units import Units
-from skpacbayes._theory.numerics.betting import histogram
-from skpacbayes._theory.theorems import Claim
-from skpacbayes._theory.theorems.betting import Betting
-from skpacbayes._theory.theorems.betting_ratio import BettingRatio
-from skpacbayes._theory.theorems.binomial_tail import BinomialTail
+from skpacbayes._theory.theorems import Claim, Weighing
 
 Loss: TypeAlias = Callable[[Array, Array], Array]
 """From true and predicted class codes to booleans, or to losses in [0, 1]."""
@@ -28,8 +24,19 @@ def is_among(target: int, outcomes: Collection[int], true: Array, predicted: Arr
     return is_wanted[2 * (true == target) + (predicted == target)]
 
 
+def is_wrong(true: Array, predicted: Array) -> Array:
+    return np.not_equal(true, predicted)
+
+
 class Source(Protocol):
     """What a metric asks its questions of. Each answer bounds a number in [0, 1] from above."""
+
+    @property
+    def is_shifted(self) -> bool:
+        """Whether its answers are for another balance of classes than that of the rows."""
+
+    def error_rate(self) -> Claim:
+        """The fraction of predicted labels that are wrong."""
 
     def mean(self, loss: Loss) -> Claim:
         """The mean of a loss of the predicted labels."""
@@ -40,6 +47,9 @@ class Source(Protocol):
     def mean_value(self, *, is_flipped: bool) -> Claim:
         """The mean of losses that were computed row by row, or of one minus them."""
 
+    def scored_rows(self) -> "Evidence":
+        """The rows themselves, for a metric that is none of those."""
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -47,78 +57,56 @@ class Evidence:
 
     true: Array
     values: Array
-    repeats: Array | None = None
-    """How many rows each entry stands for, where equal rows were merged."""
-    unit: Array | None = None
-    """With groups or weights, the independent unit that each row belongs to."""
-    weight: Array | None = None
-    """Each row's weight. Those of one unit sum to at most 1."""
-    is_even: bool = False
-    """Whether they sum to exactly 1, whatever rows might have been drawn."""
-
-    @classmethod
-    def of(
-        cls, true: Array, values: Array, units: Units, weights: Array | None = None
-    ) -> "Evidence":
-        """`weights` are as parts of the largest that is possible."""
-        if weights is None and not units.has_groups:
-            return cls(true, values)
-        weight = units.n * units.weights * (1.0 if weights is None else weights)
-        return cls(true, values, None, units.of_row, weight, is_even=weights is None)
+    weighing: Weighing = field(default_factory=Weighing)
+    is_shifted = False
 
     @property
     def n_rows(self) -> int:
-        return len(self.true) if self.repeats is None else round(float(self.repeats.sum()))
+        repeats = self.weighing.repeats
+        return len(self.true) if repeats is None else round(float(repeats.sum()))
 
     @property
     def n_units(self) -> int:
-        return self.n_rows if self.unit is None else len(np.unique(self.unit))
+        return self.n_rows if (unit := self.weighing.unit) is None else len(np.unique(unit))
+
+    @property
+    def is_by_row(self) -> bool:
+        """Whether there are no groups or weights, so that equal rows can be merged."""
+        return self.weighing.unit is None
 
     @property
     def sizes(self) -> Array:
         """What each entry weighs in an estimate."""
-        given = self.weight if self.repeats is None else self.repeats
+        given = self.weighing.repeats if self.is_by_row else self.weighing.weight
         return np.ones(len(self.true)) if given is None else given
 
     def where(self, rows: Array) -> "Evidence":
         """Given which rows these are, they are independent draws from their part of the data."""
-        columns = {
-            name: getattr(self, name) for name in ("true", "values", "repeats", "unit", "weight")
-        }
-        kept = {name: column[rows] for name, column in columns.items() if column is not None}
-        return replace(self, **kept, is_even=False)
+        return Evidence(self.true[rows], self.values[rows], self.weighing.where(rows))
 
     def merged(self, n_classes: int) -> "Evidence":
         """Predicted labels as a confusion table, unless groups or weights tell rows apart."""
-        if self.unit is not None:
+        if not self.is_by_row:
             return self
-        cells = self.true.astype(np.intp) * n_classes + self.values
+        cells, repeats = self.true.astype(np.intp) * n_classes + self.values, self.weighing.repeats
         if n_classes**2 <= len(cells):
-            found = np.flatnonzero(counts := np.bincount(cells, self.repeats))
-            return Evidence(*np.divmod(found, n_classes), counts[found])
+            found = np.flatnonzero(counts := np.bincount(cells, repeats))
+            return Evidence(*np.divmod(found, n_classes), Weighing(counts[found]))
         found, positions = np.unique(cells, return_inverse=True)
-        return Evidence(*np.divmod(found, n_classes), np.bincount(positions, self.repeats))
+        return Evidence(*np.divmod(found, n_classes), Weighing(np.bincount(positions, repeats)))
+
+    def error_rate(self) -> Claim:
+        return self.mean(is_wrong)
 
     def mean(self, loss: Loss) -> Claim:
-        return self.claim_on(loss(self.true, self.values))
+        return self.weighing.claim(loss(self.true, self.values))
 
     def rate(self, target: int, events: tuple[int, ...], others: tuple[int, ...]) -> Claim:
         rows = self.where(is_among(target, events + others, self.true, self.values))
-        return rows.claim_on(is_among(target, events, rows.true, rows.values))
+        return rows.mean(partial(is_among, target, events))
 
     def mean_value(self, *, is_flipped: bool) -> Claim:
-        return self.claim_on(1 - self.values if is_flipped else self.values)
+        return self.weighing.claim(1 - self.values if is_flipped else self.values)
 
-    def claim_on(self, losses: Array) -> Claim:
-        """The binomial tail needs losses of 0 or 1. Only their type can promise that."""
-        if self.unit is not None:
-            unit, weight = np.unique(self.unit, return_inverse=True)[1], self.sizes
-            lost = np.minimum(np.bincount(unit, weight * losses), 1.0)
-            if not self.is_even:
-                return BettingRatio.of(lost, np.bincount(unit, weight))
-            return Betting.of_histogram(*histogram(lost))
-        repeats = 1.0 if self.repeats is None else self.repeats
-        if losses.dtype != bool:
-            return Betting.of_histogram(*histogram(losses, repeats))
-        errors, n = round(float(np.sum(losses * repeats))), self.n_rows
-        return BinomialTail.claim(errors=errors, n=n).with_estimate(errors / n if n else None)
+    def scored_rows(self) -> "Evidence":
+        return self

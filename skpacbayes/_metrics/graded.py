@@ -1,28 +1,26 @@
 """The metrics that are means of a loss between 0 and a known limit."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from skpacbayes._certificate import Quantity
-from skpacbayes._certificate.quantity import clipped_error
+from skpacbayes._certificate.facts import clipped_error
 from skpacbayes._data.parameters import check_number
 from skpacbayes._data.tables import Array, dense
 from skpacbayes._theory.theorems import Claim
 from .answers import Answers, score_table
-from .base import LABELS, Labelling, Metric, Sheet, is_wrong
+from .base import LABELS, Column, Columns, Labelling, Metric, Sheet, register
 
 
 class LossMetric(Metric):
     def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
-        """Each row's, as a part of the largest that is possible."""
+        """Each row's loss, divided by the largest that is possible."""
         raise NotImplementedError
 
-    def columns(
-        self, y: Array, answers: Answers, labelling: Labelling
-    ) -> dict[Hashable, Callable[[], Array]]:
+    def columns(self, y: Array, answers: Answers, labelling: Labelling) -> Columns:
         return {self._key: partial(self.losses, y, answers, labelling)}
 
     def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
@@ -32,19 +30,17 @@ class LossMetric(Metric):
         return None
 
     @property
-    def _key(self) -> Hashable:
-        return "losses", self.name
+    def _key(self) -> Column:
+        return Column("losses", self.name)
 
 
 class Brier(LossMetric):
     name = "brier"
 
     def quantity(self, labelling: Labelling) -> Quantity:
-        return (
-            Quantity("Brier score")
-            if labelling.is_binary
-            else Quantity("mean Brier score", max_loss=2.0)
-        )
+        if labelling.is_binary:
+            return Quantity(self.name, "Brier score")
+        return Quantity(self.name, "mean Brier score", limit=2.0)
 
     def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
         chances = labelling.named(answers.probabilities, len(y))
@@ -60,14 +56,14 @@ class Brier(LossMetric):
         return np.minimum(sum(gap**2 for gap in gaps) / self.quantity(labelling).max_loss, 1.0)
 
     def baseline(self, sheet: Sheet, labelling: Labelling) -> float | None:
-        return sheet(LABELS).mean(is_wrong).estimate
+        return sheet(LABELS).error_rate().estimate
 
 
 class Hamming(LossMetric):
     name, needs_classes = "hamming", False
 
     def quantity(self, labelling: Labelling) -> Quantity:
-        return Quantity("Hamming loss")
+        return Quantity(self.name, "Hamming loss")
 
     def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
         predicted = np.asarray(dense(answers.predictions))
@@ -143,7 +139,7 @@ class BoundedLoss(LossMetric):
         return f"BoundedLoss({self.name}, max_loss={self.max_loss:g})"
 
     def quantity(self, labelling: Labelling) -> Quantity:
-        return Quantity(f"mean {self.name}", max_loss=self.max_loss)
+        return Quantity("loss", f"mean {self.name}", self.name, limit=self.max_loss)
 
     def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
         if self.uses_scores:
@@ -168,3 +164,6 @@ class BoundedLoss(LossMetric):
                 "max_loss to fit these rows would make the certificate false."
             )
         return losses / self.max_loss
+
+
+register(Brier(), Hamming())

@@ -1,28 +1,15 @@
-"""The metrics by name."""
+"""The metrics by name. Every file of this package is imported, so that each registers its own."""
 
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any
 
-from . import counted
-from .auc import AUC
-from .base import Metric
-from .graded import Brier, Hamming
+from .base import METRICS, Metric
+from .counted import Error
 
-METRICS: dict[str, Metric] = {
-    metric.name: metric
-    for metric in (
-        counted.ERROR,
-        counted.ACCURACY,
-        counted.BalancedAccuracy(),
-        counted.PRECISION,
-        counted.RECALL,
-        counted.SPECIFICITY,
-        counted.NPV,
-        counted.F1,
-        AUC(),
-        Brier(),
-        Hamming(),
-    )
-}
+for _module in iter_modules([str(Path(__file__).parent)]):
+    import_module(f".{_module.name}", __package__)
 
 
 def metric_named(given: Any, *, is_multi_label: bool = False) -> Metric:
@@ -30,9 +17,13 @@ def metric_named(given: Any, *, is_multi_label: bool = False) -> Metric:
         return given
     if not (isinstance(given, str) and given in METRICS):
         raise ValueError(
-            f"metric must be one of {', '.join(map(repr, METRICS))}, or a Cost or BoundedLoss from "
-            f"skpacbayes.metrics; got {given!r}."
+            f"metric must be one of {', '.join(map(repr, METRICS))}, or a metric from "
+            f"skpacbayes.metrics, such as Cost or BoundedLoss; got {given!r}."
         )
     if given == "hamming" and not is_multi_label:
-        return counted.Error("hamming", "Hamming loss")
+        return Error("hamming", "Hamming loss")
     return METRICS[given]
+
+
+def classes_named_by(given: Any) -> list[Any]:
+    return metric_named(given)._named_classes()

@@ -1,12 +1,14 @@
 """`Evidence` reduced to counts, which add up over parts of the data and do not grow with it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.numerics.betting import between_levels
+from skpacbayes._theory.theorems import Weighing
+from .base import Column
 from .evidence import Evidence
 
 _MANTISSA_BITS = 12
@@ -22,12 +24,12 @@ class Summary(NamedTuple):
     highest: Array
 
     @classmethod
-    def of(cls, key: Hashable, rows: Evidence) -> "Summary":
-        """`key` is that of a metric's column. The rows have no groups or weights."""
+    def of(cls, key: Column, rows: Evidence) -> "Summary":
+        """The rows have no groups or weights."""
         true, values, counts = rows.true.astype(np.int64), rows.values, rows.sizes
-        if not isinstance(key, tuple):
+        if key.kind in ("truth", "labels"):
             cells = values
-        elif key[0] == "scores":
+        elif key.kind == "scores":
             cells = _score_cells(values)
         else:  # the very split that the betting bound would make
             cells, values, counts = between_levels(values)
@@ -38,10 +40,10 @@ class Summary(NamedTuple):
     def total(cls, parts: Sequence["Summary"]) -> "Summary":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))._merged()
 
-    def evidence(self, key: Hashable) -> Evidence:
-        is_scores = isinstance(key, tuple) and key[0] == "scores"
+    def evidence(self, key: Column) -> Evidence:
+        is_scores = key.kind == "scores"
         values = np.column_stack([self.lowest, self.highest]) if is_scores else self.lowest
-        return Evidence(self.keys >> _CELL_BITS, values, self.counts)
+        return Evidence(self.keys >> _CELL_BITS, values, Weighing(self.counts))
 
     def _merged(self) -> "Summary":
         order = np.argsort(self.keys)

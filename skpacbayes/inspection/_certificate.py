@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skpacbayes._certificate import Certificate
-from skpacbayes._certificate.display import headline
+from skpacbayes._certificate.certificate import claim_of, facts_of, headline
 from skpacbayes._guards.standing import warn_if_unsound
 from skpacbayes._theory.numerics.kl import bernoulli_kl, kl_lower
 from skpacbayes._theory.theorems._theorem import Mean
@@ -51,7 +51,7 @@ class CertificateDisplay(Display):
         title = headline(certificate), f"It is about {certificate.predictor}."
         lines = (line for sentence in title for line in textwrap.wrap(sentence, 85))
         ax.set_title("\n".join(lines), fontsize="medium", parse_math=False)
-        mean = certificate._claim.record.mean(**certificate.inputs)
+        mean = claim_of(certificate).record.mean(**certificate.inputs)
         is_pac_bayes = {"kl", "prior"} & certificate.inputs.keys()
         if mean is None or certificate.is_vacuous or not (is_pac_bayes or mean.name):
             _draw_range(ax, certificate)
@@ -63,20 +63,22 @@ class CertificateDisplay(Display):
 
 def _draw_range(ax: Any, certificate: Certificate) -> None:
     value, estimate, is_upper = certificate.value, certificate.estimate, certificate.side == "upper"
-    far_end = 0 if is_upper else certificate.max_loss
+    far_end = certificate.min_loss if is_upper else certificate.max_loss
     ax.axvspan(far_end, value, color="C0", alpha=0.12, label="where the true value can be")
     if estimate is not None:
         ax.plot(estimate, 0, "s", color="C0", clip_on=False, label=f"observed {estimate:.3g}")
     ax.plot(value, 0, "D", color="C1", clip_on=False, label=f"certificate ({certificate.theorem})")
-    near_end = np.clip(far_end + 1.3 * (value - far_end), 0, certificate.max_loss)
+    near_end = np.clip(
+        far_end + 1.3 * (value - far_end), certificate.min_loss, certificate.max_loss
+    )
     ax.set(xlim=sorted([far_end, near_end]), ylim=(-1, 2), yticks=[])
     ax.set_xlabel(certificate.quantity, parse_math=False)
 
 
 def _draw_curve(ax: Any, certificate: Certificate, mean: Mean) -> None:
     """The theorem's numbers lie in [0, 1], and `shown` turns them into the axis's units."""
-    shown = np.vectorize(certificate._quantity.in_own_units)
-    bound = certificate._claim.value(certificate.delta) / mean.factor
+    shown = np.vectorize(facts_of(certificate).quantity.in_own_units)
+    bound = claim_of(certificate).value(certificate.delta) / mean.factor
     level = bernoulli_kl(mean.observed, bound)
     other = kl_lower(mean.observed, level if np.isfinite(level) else 0)
     pad = 0.35 * max(bound - other, 1e-6)

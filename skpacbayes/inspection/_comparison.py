@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skpacbayes._data.tables import Table
+from skpacbayes._data.tables import GivenTable
 from skpacbayes._evaluation.comparison.compare import compare
 from skpacbayes._evaluation.comparison.result import Comparison
 from ._display import Display, label_axis
@@ -30,7 +30,7 @@ class ComparisonDisplay(Display):
 
     @classmethod
     def from_estimator(
-        cls, models: Mapping[str, Any], X: Table, y: Any, *, ax: Any = None, **options: Any
+        cls, models: Mapping[str, Any], X: GivenTable, y: Any, *, ax: Any = None, **options: Any
     ) -> "ComparisonDisplay":
         """Run `skpacbayes.compare`, which takes the `options`, and plot its result."""
         return cls(compare(models, X, y, **options)).plot(ax)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skpacbayes._evaluation.monitoring.monitor import RiskMonitor
+from skpacbayes._evaluation.monitoring.monitor import RiskMonitor, stream_of
 from ._display import Display
 
 
@@ -35,7 +35,7 @@ class MonitorDisplay(Display):
         return cls(monitor).plot(ax)
 
     def _draw(self, ax: Any) -> None:
-        monitor, stream = self.monitor, self.monitor._stream
+        monitor, stream = self.monitor, stream_of(self.monitor)
         if not stream.steps:
             raise ValueError("The monitor has nothing to show yet. Give it rows with update.")
         # A last stretch of a few rows would show a wild rate, so it joins the one before.

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from skpacbayes._certificate.display import rounded_outward
+from skpacbayes._estimators.fitted import Fitted
 from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.standing import warn_if_unsound
 from skpacbayes.model_selection import BoundSearchCV
@@ -34,7 +35,7 @@ class BoundPathDisplay(Display):
         Where it was drawn.
     """
 
-    certified: float | None = None  # in displays that release 0.1 stored
+    certified: float | None = None
 
     def __init__(
         self,
@@ -77,7 +78,7 @@ class BoundPathDisplay(Display):
             raise TypeError(
                 f"{type(model).__name__} has no path. Pass a PBGreedyBoost or a BoundSearchCV."
             )
-        shown = np.delete(np.arange(len(model.bound_path_)), _whole_booster(model))
+        shown = np.delete(np.arange(len(model.bound_path_)), Fitted.of(model).whole_booster())
         path = (shown + 1).tolist(), model.bound_path_[shown], model.risk_path_[shown]
         return cls(*path, certified=model.bound_).plot(ax)
 
@@ -114,13 +115,6 @@ class BoundPathDisplay(Display):
         ax.set_xlabel(self.name, parse_math=False)
         ax.set(ylabel="bound", ylim=(0, 1.08 * np.nanmax(bounds)))
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize="small")
-
-
-def _whole_booster(model: Any) -> list[int]:
-    """Its position on the path, if its prefixes come before it."""
-    is_stopped = any(line.reason.startswith("stopping") for line in model.certificate_.ledger)
-    has_prefixes = model._first_stage_ == 0 and model._centre_stages_ > 1
-    return [model._centre_stages_ - 1] if has_prefixes and not is_stopped else []
 
 
 def _is_number(value: object) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from skpacbayes._data.tables import Array
+from skpacbayes._estimators.fitted import Fitted
 from skpacbayes._guards.nesting import unwrap
 from ._display import Display, fitted_estimator, label_axis
 
@@ -53,7 +54,7 @@ class PosteriorDisplay(Display):
                 "This booster accepted no greedy round, so its posterior is its prior. "
                 "BoundPathDisplay shows its run."
             )
-        names = model.voter_names_ if hasattr(model, "voter_names_") else model._weight_names()
+        names = Fitted.of(model).weight_names()
         if not hasattr(model, "feature_names_in_"):
             names = _renamed(names, unwrap(estimator).steps)
         if model.posterior_.size > len(names):

@@ -3,9 +3,10 @@
 from typing import Any
 
 from skpacbayes._certificate.display import confidence
-from skpacbayes._data.tables import Table
+from skpacbayes._data.tables import GivenTable
+from skpacbayes._evaluation.report.contents import Line
 from skpacbayes._evaluation.report.making import certification_report, prediction_report
-from skpacbayes._evaluation.report.report import Line, Report
+from skpacbayes._evaluation.report.report import Report
 from ._display import Display, label_axis
 
 
@@ -31,7 +32,7 @@ class ReportDisplay(Display):
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, X: Table, y: Any, *, ax: Any = None, **options: Any
+        cls, estimator: Any, X: GivenTable, y: Any, *, ax: Any = None, **options: Any
     ) -> "ReportDisplay":
         """Run `skpacbayes.certification_report`, which takes the `options`, and plot it."""
         return cls(certification_report(estimator, X, y, **options)).plot(ax)

@@ -8,7 +8,8 @@ from skpacbayes._certificate.display import confidence
 from skpacbayes._data.columns import warn_if_misaligned
 from skpacbayes._data.labels import check_labels
 from skpacbayes._data.parameters import check_delta
-from skpacbayes._data.tables import Array, Table, take_rows
+from skpacbayes._data.tables import Array, GivenTable, take_rows
+from skpacbayes._estimators.fitted import Fitted
 from skpacbayes._estimators.learners.thresholds import threshold_text
 from skpacbayes._estimators.wrapping.band import band_of
 from skpacbayes._evaluation.study.own_rows import OwnRows
@@ -16,7 +17,7 @@ from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.row_wise import refuse_batch_statistics
 from skpacbayes._metrics.answers import Answers, answers_of
 from skpacbayes._metrics.base import Labelling
-from skpacbayes._metrics.by_class import NotCoveredError, class_shares
+from skpacbayes._metrics.by_class import NotCoveredError, check_prevalence
 from skpacbayes._theory.shares import Share, total_nats
 from ._display import Display
 
@@ -79,7 +80,7 @@ class ThresholdDisplay(Display):
     def from_estimator(
         cls,
         estimator: Any,
-        X: Table,
+        X: GivenTable,
         y: Any,
         *,
         pos_label: Any = None,
@@ -94,18 +95,18 @@ class ThresholdDisplay(Display):
         """
         warn_if_misaligned(y=y, X=X)
         y, ledger, inner = check_labels(y, len(y)), tuple[Share, ...](), unwrap(estimator).estimator
-        chosen = getattr(inner, "threshold_", None) if hasattr(inner, "_positive_") else None
+        screen = record.screen if (record := unwrap(estimator).record) else None
         if own := OwnRows.find(estimator, X, y, None):
             if not own.is_fixed or own.split.units.has_groups:
                 raise NotCoveredError
             estimator, X, y = own.estimator, take_rows(own.X, own.split.bound), y[own.split.bound]
             # No threshold changes the scores, so its choice is not paid for.
-            ledger = own.ledger if chosen is None else own.estimator._solution_.searches
+            ledger = own.fitted.record.solution.searches if screen else own.ledger
         refuse_batch_statistics(estimator, X)
-        if chosen is not None:
-            estimator, X = inner.estimator_, inner._check_X(unwrap(estimator).rows(X))
-            pos_label = inner.classes_.tolist()[inner._positive_]
-            prevalence = inner.prevalence if prevalence is None else prevalence
+        if screen:
+            estimator, X = inner.estimator_, Fitted.of(inner).checked(unwrap(estimator).rows(X))
+            pos_label = screen.pos_label
+            prevalence = screen.prevalence if prevalence is None else prevalence
         labelling, answers = _two_classes(y, pos_label), answers_of(estimator, X)
         are_probabilities = hasattr(estimator, "predict_proba")
         scores = (answers.probabilities if are_probabilities else answers.scores).of(
@@ -114,7 +115,7 @@ class ThresholdDisplay(Display):
         display = cls._of(
             check_labels(y, len(scores)), scores, labelling, prevalence, delta, ledger
         )
-        display.chosen = chosen
+        display.chosen = inner.threshold_ if screen else None
         return display.plot(ax)
 
     @classmethod
@@ -128,9 +129,9 @@ class ThresholdDisplay(Display):
         ledger: tuple[Share, ...] = (),
     ) -> "ThresholdDisplay":
         classes, positive = labelling.classes, labelling.positive
-        share = None if prevalence is None else class_shares(prevalence, classes)[positive]
+        known = None if prevalence is None else check_prevalence(prevalence, classes)[positive]
         nats = total_nats(check_delta(delta), ledger)
-        return cls(*band_of(scores, y == classes[positive], nats, share), delta)
+        return cls(*band_of(scores, y == classes[positive], nats, known), delta)
 
     def _draw(self, ax: Any) -> None:
         for name, (estimate, lower, upper), color in (

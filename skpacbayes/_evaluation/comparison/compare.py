@@ -12,15 +12,16 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.exceptions import FitFailedWarning
 
+from skpacbayes._certificate.wording import quantity_in_words
 from skpacbayes._data.columns import warn_if_misaligned
 from skpacbayes._data.labels import check_labels
 from skpacbayes._data.limits import FITS
 from skpacbayes._data.parameters import check_count, check_delta, check_number, seeded_clone
 from skpacbayes._data.split import PriorNeed, Split, draw_seed, generator, split_rows
-from skpacbayes._data.tables import Array, Table, as_table, take_rows
+from skpacbayes._data.tables import Array, GivenTable, Table, as_table, take_rows
 from skpacbayes._data.units import Units, check_groups
 from skpacbayes._data.warn import each_warning_once, warn
-from skpacbayes._estimators.composing.search import BoundSearchCV
+from skpacbayes._estimators.composing.search import candidates_of
 from skpacbayes._estimators.parallel import Workers
 from skpacbayes._evaluation.certify import certify_request
 from skpacbayes._evaluation.study.request import Request
@@ -35,7 +36,7 @@ from .result import Comparison, Run
 
 def compare(
     models: Mapping[str, Any],
-    X: Table,
+    X: GivenTable,
     y: Any,
     test_size: float = 0.25,
     n_repeats: int = 5,
@@ -121,8 +122,8 @@ def compare(
     for name, error in {run.model: run.error for run in runs if run.error}.items():
         warn(f"{name!r} failed: {error}", FitFailedWarning)
     unit = "rows" if groups is None else "groups"
-    side = "upper" if request.is_upper(asked) else "lower"
-    return Comparison(tuple(runs), n_units - n_test, n_test, unit, delta, quantity.text, side)
+    side, words = "upper" if request.is_upper(asked) else "lower", quantity_in_words(quantity)
+    return Comparison(tuple(runs), n_units - n_test, n_test, unit, delta, words, side, asked.name)
 
 
 def _check_models(models: Any) -> None:
@@ -137,8 +138,8 @@ def _check_models(models: Any) -> None:
             )
         if unwrap(model).is_certified:
             refuse_if_unsound(model)
-        if isinstance(search := unwrap(model).last_step, BoundSearchCV):
-            _check_models({f"{name} {i}": each for i, each in enumerate(search._candidates())})
+        for i, candidate in enumerate(candidates_of(unwrap(model).last_step)):
+            _check_models({f"{name} {i}": candidate})
 
 
 def _run(

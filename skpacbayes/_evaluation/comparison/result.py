@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skpacbayes._data.upgrades import UPGRADES
+
 
 class Run(NamedTuple):
     """One model on one split. What is missing is NaN."""
@@ -36,9 +38,9 @@ class Comparison:
         What they count.
     delta : float
         The level of the test-set bounds.
-    quantity, side : str
-        What was compared, which ``test_error`` then holds, and whether its bounds are "upper" or
-        "lower" ones.
+    metric, quantity, side : str
+        What was compared, by name and in words, which ``test_error`` then holds; and whether its
+        bounds are "upper" or "lower" ones.
     """
 
     runs: tuple[Run, ...]
@@ -48,6 +50,10 @@ class Comparison:
     delta: float
     quantity: str = "error rate"
     side: str = "upper"
+    metric: str = "error"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(UPGRADES["comparison"](state))
 
     @property
     def summary(self) -> dict[str, dict[str, Any]]:
@@ -82,7 +88,7 @@ class Comparison:
         )
 
     def _header(self) -> tuple[str, ...]:
-        observed = "test error" if self.quantity == "error rate" else "on test rows"
+        observed = "test error" if self.metric == "error" else "on test rows"
         return "model", observed, "certificate", "test-set bound", "fit time"
 
     def _outward(self, bound: float) -> float:
@@ -108,7 +114,7 @@ class Comparison:
         n_repeats = 1 + max(run.repeat for run in self.runs)
         metric = [f"The figures are the {self.quantity}, and the bounds are {self.side} ones."]
         return [
-            *metric * (self.quantity != "error rate"),
+            *metric * (self.metric != "error"),
             f"Means over {n_repeats} random splits; +/- is the standard deviation between them.",
             f"certificate:    from the {self.n_train} training {self.unit} alone.",
             f"test-set bound: needs the {self.n_test} test {self.unit} as well "

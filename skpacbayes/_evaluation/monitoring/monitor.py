@@ -1,13 +1,11 @@
 """The RiskMonitor class."""
 
 import json
-import re
-from ast import literal_eval
 from typing import Any
 
 import numpy as np
 
-from skpacbayes._certificate import Certificate, Quantity, Statement
+from skpacbayes._certificate import Certificate, Predictor, Quantity, Sampling, Statement, facts_of
 from skpacbayes._certificate.storage import damaged, read_document, typed_fields
 from skpacbayes._data.columns import warn_if_misaligned
 from skpacbayes._data.domains import count, finite, non_negative, rate
@@ -21,7 +19,7 @@ from skpacbayes._metrics.answers import Answers
 from skpacbayes._theory.theorems.running import Running
 from .stream import Stream
 
-FORMAT, VERSION = "skpacbayes.monitor", 1
+FORMAT, VERSION = "skpacbayes.monitor", 2
 _WHOLE = (int, type(None))
 _FIELDS: dict[str, Any] = {
     "level": float,
@@ -31,18 +29,13 @@ _FIELDS: dict[str, Any] = {
     "n_rows": int,
     "alarm_at": _WHOLE,
     "stream": dict,
+    "has_groups": bool,
 }
 _STREAM_FIELDS: dict[str, Any] = {
     "steps": int,
     "total": (int, float),
     **dict.fromkeys(("growth", "stakes", "marks"), list),
     "alarm_step": _WHOLE,
-}
-_QUANTITIES = {
-    "upper": re.compile(
-        r"error rate(?: on class (.+?)(?: \(averaged .*\))?| in use| in the target domain)?"
-    ),
-    "lower": re.compile(r"accuracy(?: in use)?|recall for class (.+)"),
 }
 _ASSUMPTIONS = (
     "Each prediction was made before its label was known, and rows arrive in an order that does "
@@ -100,8 +93,8 @@ class RiskMonitor:
     ) -> None:
         self._needs_groups = self._has_groups = False
         if isinstance(level, Certificate):
-            self._needs_groups = level._has_groups
-            level, label = _level_and_label(level, label, grouped=self._needs_groups)
+            self._needs_groups = facts_of(level).sampling.has_groups
+            level, label = _level_and_label(level, label)
         self.level, self.delta = check_number("level", level, rate), check_delta(delta)
         if self.level in (0, 1):
             raise ValueError(
@@ -122,11 +115,13 @@ class RiskMonitor:
         steps, total = self._stream.steps, self._stream.total
         risk = min(total / max(steps, 1), 1.0)
         claim = Running.claim(risk=risk, n=steps).with_estimate(risk if steps else None)
-        quantity = Quantity(rows="" if self.label is None else f"on class {self.label!r}")
-        predictor = "whatever made the monitored predictions"
-        assumptions = _ASSUMPTIONS + (_GROUPS,) * self._has_groups
         return Statement(
-            predictor, self.delta, assumptions, quantity.over("over the rows so far")
+            Predictor("another"),
+            "whatever made the monitored predictions",
+            self.delta,
+            Sampling(has_groups=self._has_groups),
+            Quantity(label=self.label, scope="so_far"),
+            assumptions=_ASSUMPTIONS + (_GROUPS,) * self._has_groups,
         ).issue(claim)
 
     def update(self, y_true: Any, y_pred: Any, *, groups: Any = None) -> "RiskMonitor":
@@ -188,16 +183,9 @@ class RiskMonitor:
 
     def to_json(self) -> str:
         """The whole state as versioned JSON text, from which every later release can go on."""
-        fields = (
-            self.level,
-            self.delta,
-            self.label,
-            self._needs_groups,
-            self.n_rows_,
-            self.alarm_at_,
-        )
-        state = dict(zip(_FIELDS, (*fields, self._stream._asdict()), strict=True))
-        state["has_groups"] = self._has_groups
+        counts = self.n_rows_, self.alarm_at_, self._stream._asdict(), self._has_groups
+        fields = self.level, self.delta, self.label, self._needs_groups, *counts
+        state = dict(zip(_FIELDS, fields, strict=True))
         return json.dumps({"format": FORMAT, "version": VERSION, **state}, allow_nan=False)
 
     @classmethod
@@ -212,9 +200,7 @@ class RiskMonitor:
             _check_counts(monitor._stream, fields["n_rows"], fields["alarm_at"])
         except ValueError as error:
             raise damaged("monitor", error) from error
-        monitor._needs_groups = fields["needs_groups"]
-        has_fewer_steps = fields["label"] is None and stream["steps"] < fields["n_rows"]
-        monitor._has_groups = document.get("has_groups", fields["needs_groups"] or has_fewer_steps)
+        monitor._needs_groups, monitor._has_groups = fields["needs_groups"], fields["has_groups"]
         monitor.n_rows_, monitor.alarm_at_ = fields["n_rows"], fields["alarm_at"]
         return monitor
 
@@ -239,14 +225,18 @@ class RiskMonitor:
         return f"<RiskMonitor at level {self.level:.4g}: {self.n_rows_:,} rows{watched}, {status}>"
 
 
-def _level_and_label(certificate: Certificate, label: Any, *, grouped: bool) -> tuple[float, Any]:
-    found = _QUANTITIES[certificate.side].fullmatch(certificate.quantity)
-    try:
-        own = literal_eval(found[1]) if found and found[1] else None
-    except (ValueError, SyntaxError):  # a subgroup follows the label
-        found = None
+def stream_of(monitor: RiskMonitor) -> Stream:
+    return monitor._stream
+
+
+def _level_and_label(certificate: Certificate, label: Any) -> tuple[float, Any]:
+    quantity, sampling, *_ = facts_of(certificate)
+    own, kind = quantity.label, (quantity.kind, quantity.side)
     # With groups, recall weighs a group by its rows of that class, and the monitor does not.
-    if not found or (grouped and certificate.quantity.startswith("recall")):
+    is_recall = kind == ("recall", "lower") and own is not None and not sampling.has_groups
+    is_error = kind == ("error", "upper") or (kind == ("accuracy", "lower") and own is None)
+    is_of_all_rows = quantity.subgroup is None and quantity.scope in ("future", "in_use", "target")
+    if not ((is_recall or is_error) and is_of_all_rows):
         raise ValueError(
             f"A monitor watches an error rate, overall or on one class, and this certificate is on "
             f"the {certificate.quantity}. Pass certificate_, one of class_certificates_, or a "

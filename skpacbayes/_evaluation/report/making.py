@@ -5,25 +5,25 @@ from datetime import date
 from importlib.metadata import version
 from typing import Any
 
-import skpacbayes
 from skpacbayes._data.parameters import check_delta
-from skpacbayes._data.tables import Table
+from skpacbayes._data.tables import GivenTable
 from skpacbayes._data.warn import each_warning_once
 from skpacbayes._evaluation.study.own_rows import OwnRows
 from skpacbayes._evaluation.study.request import Request
-from skpacbayes._evaluation.study.scored import TRUTH
 from skpacbayes._evaluation.study.set_up import study_of_model, study_of_predictions
 from skpacbayes._evaluation.study.study import Study
 from skpacbayes._evaluation.study.subgroups import Subgroup
-from skpacbayes._metrics.base import Metric
-from skpacbayes._theory.shares import REPORT, Share, one_of
+from skpacbayes._metrics.base import TRUTH, Metric
+from skpacbayes._theory.shares import REPORT, Share, together
 from skpacbayes._theory.theorems._parts import row_counts
-from .report import Line, Report
+from skpacbayes._version import __version__
+from .contents import Line
+from .report import Report
 
 
 def certification_report(
     model: Any,
-    X: Table,
+    X: GivenTable,
     y: Any,
     *,
     metrics: Any = None,
@@ -73,19 +73,7 @@ def certification_report(
     >>> report["recall"].value > 0.85, report["error where large = True"].value < 0.2
     (True, True)
     """
-    delta = check_delta(delta)
-    request = Request(
-        metrics=_listed(metrics),
-        by=by,
-        by_values=by_values,
-        groups=groups,
-        pos_label=pos_label,
-        average=average,
-        prevalence=prevalence,
-        sample_weight=sample_weight,
-        max_weight=max_weight,
-        labels=labels,
-    )
+    request, delta = Request.of(locals(), _listed(metrics)), check_delta(delta)
     return _report(study_of_model(model, X, y, request, OwnRows.find(model, X, y, groups)), delta)
 
 
@@ -127,19 +115,7 @@ def prediction_report(
     >>> list(report), report.verify()
     (['recall', 'f1'], True)
     """
-    delta = check_delta(delta)
-    request = Request(
-        metrics=_listed(metrics),
-        by=by,
-        by_values=by_values,
-        groups=groups,
-        pos_label=pos_label,
-        average=average,
-        prevalence=prevalence,
-        sample_weight=sample_weight,
-        max_weight=max_weight,
-        labels=labels,
-    )
+    request, delta = Request.of(locals(), _listed(metrics)), check_delta(delta)
     return _report(study_of_predictions(y_true, y_pred, y_score, request), delta)
 
 
@@ -153,13 +129,13 @@ def _listed(metrics: Any) -> list[Any] | None:
 def _report(study: Study, delta: float) -> Report:
     sizes = Counter(subgroup.column for subgroup in study.subgroups)
     parts: dict[Subgroup | None, tuple[Share, ...]] = {
-        None: (REPORT.share("overall", "all rows rather than a subgroup"),) if sizes else ()
+        None: (REPORT.share("overall", "overall"),) if sizes else ()
     }
     for subgroup in study.subgroups:
         among = len(sizes) * sizes[subgroup.column]
-        parts[subgroup] = (REPORT.share("subgroups", "one of the subgroups", among=among),)
+        parts[subgroup] = (REPORT.share("subgroups", "subgroup", among=among),)
     lines = [
-        _line(study, metric, subgroup, (*shares, one_of(len(study.metrics), "metrics")), delta)
+        _line(study, metric, subgroup, (*shares, together(len(study.metrics), "metrics")), delta)
         for subgroup, shares in parts.items()
         for metric in study.metrics
     ]
@@ -168,14 +144,14 @@ def _report(study: Study, delta: float) -> Report:
         lines=tuple(lines),
         guarantees=dict(study.guarantees),
         delta=delta,
-        predictor=study.predictor,
+        predictor=study.template.predictor_words,
         n_rows=study.rows.evidence(TRUTH, None).n_rows,
         majority_class=repr(labels[frequencies.argmax()]) if labels else None,
         majority_share=float(frequencies.max()) if labels else None,
         date=date.today().isoformat(),
-        versions={"skpacbayes": skpacbayes.__version__}
+        versions={"skpacbayes": __version__}
         | {name: version(name) for name in ("scikit-learn", "numpy", "scipy")},
-        fingerprint=f"{study.fingerprint() % 2**64:016x}",
+        fingerprint=f"{study.rows.fingerprint() % 2**64:016x}",
     )
 
 

@@ -2,13 +2,10 @@
 
 import textwrap
 from html import escape
-from typing import TYPE_CHECKING
 
-from skpacbayes._certificate import display
+from skpacbayes._certificate.certificate import headline as certificate_headline
 from skpacbayes._certificate.display import confidence
-
-if TYPE_CHECKING:
-    from .report import Line, Report
+from .contents import Contents, Line
 
 _WIDTH = 88
 _HEADER = ("", "observed", "guaranteed", "baseline", "rows", "")
@@ -18,7 +15,7 @@ _STYLE = (
 )
 
 
-def headline(report: "Report") -> str:
+def headline(report: Contents) -> str:
     return (
         f"All the guarantees below hold together, with {confidence(report.delta)} confidence. Were "
         f"the data drawn afresh many times, at most {100 * report.delta:.10g}% of such reports "
@@ -26,7 +23,7 @@ def headline(report: "Report") -> str:
     )
 
 
-def _cells(line: "Line") -> tuple[str, ...]:
+def _cells(line: Line) -> tuple[str, ...]:
     certificate = line.certificate
     observed, baseline = (
         "-" if each is None else f"{each:.4g}" for each in (certificate.estimate, line.baseline)
@@ -41,14 +38,14 @@ def _cells(line: "Line") -> tuple[str, ...]:
     )
 
 
-def _by_subgroup(report: "Report") -> dict[str, list[tuple[str, ...]]]:
+def _by_subgroup(report: Contents) -> dict[str, list[tuple[str, ...]]]:
     sections: dict[str, list[tuple[str, ...]]] = {}
     for line in report.lines:
         sections.setdefault(line.subgroup or "All rows", []).append(_cells(line))
     return sections
 
 
-def _notes(report: "Report") -> dict[str, list[str]]:
+def _notes(report: Contents) -> dict[str, list[str]]:
     reading = [
         f"Observed is the figure on the {report.n_rows:,} scored rows. Guaranteed is about all "
         "future rows, and allows for chance.",
@@ -61,7 +58,7 @@ def _notes(report: "Report") -> dict[str, list[str]]:
             f"{report.majority_share:.1%}."
         )
     versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
-    met = [display.headline(each) for each in report.guarantees.values()]
+    met = [certificate_headline(each) for each in report.guarantees.values()]
     return {
         **({"The fit also guarantees, apart from the lines above": met} if met else {}),
         "How to read this": reading,
@@ -74,7 +71,7 @@ def _notes(report: "Report") -> dict[str, list[str]]:
     }
 
 
-def as_text(report: "Report") -> str:
+def as_text(report: Contents) -> str:
     sections = _by_subgroup(report)
     every = [_HEADER, *(cells for rows in sections.values() for cells in rows)]
     widths = [max(map(len, column)) for column in zip(*every, strict=True)]
@@ -93,7 +90,7 @@ def as_text(report: "Report") -> str:
     return "\n".join(lines)
 
 
-def as_html(report: "Report") -> str:
+def as_html(report: Contents) -> str:
     def row(cells: tuple[str, ...], tag: str) -> str:
         sides = ("left", *["right"] * (len(cells) - 2), "left")
         opened = (f'<{tag} style="text-align:{side}">' for side in sides)
@@ -111,7 +108,7 @@ def as_html(report: "Report") -> str:
     return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
 
 
-def as_document(report: "Report") -> str:
+def as_document(report: Contents) -> str:
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         f"<title>Certification report</title><style>{_STYLE}</style></head>\n"

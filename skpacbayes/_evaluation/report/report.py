@@ -3,16 +3,17 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from skpacbayes._certificate import Certificate
-from skpacbayes._certificate.display import rounded_outward
 from skpacbayes._certificate.storage import read_document, typed_fields
+from skpacbayes._data.upgrades import UPGRADES
 from . import page
+from .contents import Contents, Line, agrees_with_certificate
 
-FORMAT, VERSION = "skpacbayes.report", 1
+FORMAT, VERSION = "skpacbayes.report", 2
 _OPTIONAL_NUMBER = (int, float, type(None))
 _FIELDS: dict[str, Any] = {
     "delta": float,
@@ -32,46 +33,8 @@ _LINE_FIELDS = {
 }
 
 
-class Line(NamedTuple):
-    """One metric, on one subgroup or on all the rows."""
-
-    metric: str
-    subgroup: str | None
-    rows: int
-    baseline: float | None
-    certificate: Certificate
-
-    @property
-    def name(self) -> str:
-        return self.metric if self.subgroup is None else f"{self.metric} where {self.subgroup}"
-
-    @property
-    def title(self) -> str:
-        """The certified quantity, without its subgroup."""
-        return self.certificate.quantity.replace(f" where {self.subgroup}", "")
-
-    @property
-    def guarantee(self) -> str:
-        value, side = self.certificate.value, self.certificate.side
-        return f"at {'most' if side == 'upper' else 'least'} {rounded_outward(value, side)}"
-
-    @property
-    def share(self) -> float:
-        """Its part of the report's δ."""
-        return math.exp(-sum(line.nats for line in self.certificate.ledger))
-
-    @property
-    def note(self) -> str:
-        if self.rows == 0:
-            return "no rows"
-        # So few that even a flawless record would not rule out a coin's.
-        if self.rows * math.log(2) < -math.log(self.certificate.delta * self.share or 1e-300):
-            return "too few rows"
-        return "nothing is guaranteed" if self.certificate.is_vacuous else ""
-
-
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Report(Mapping[str, Certificate]):
+class Report(Contents, Mapping[str, Certificate]):
     """Certificates by name, all of which hold together with probability at least ``1 - delta``.
 
     A name is a metric's, as in ``report["recall"]``, or has a subgroup too, as in
@@ -99,19 +62,8 @@ class Report(Mapping[str, Certificate]):
         When it was made, with which libraries, and a hash of the data that it was given.
     """
 
-    lines: tuple[Line, ...]
-    delta: float
-    predictor: str
-    n_rows: int
-    majority_class: str | None
-    majority_share: float | None
-    date: str
-    versions: Mapping[str, str]
-    fingerprint: str
-    guarantees: Mapping[str, Certificate] = field(default_factory=dict)
-
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"guarantees": {}} | state)
+        vars(self).update(UPGRADES["report"](state))
 
     @property
     def certificates(self) -> dict[str, Certificate]:
@@ -121,12 +73,6 @@ class Report(Mapping[str, Certificate]):
     @cached_property
     def _by_name(self) -> dict[str, Certificate]:
         return {line.name: line.certificate for line in self.lines}
-
-    @property
-    def assumptions(self) -> tuple[str, ...]:
-        """What must be true of the data for any of them, and cannot be checked from it."""
-        every = (each for line in self.lines for each in line.certificate.assumptions)
-        return tuple(dict.fromkeys(every))
 
     def __getitem__(self, name: str) -> Certificate:
         return self._by_name[name]
@@ -138,18 +84,17 @@ class Report(Mapping[str, Certificate]):
         return len(self.lines)
 
     def verify(self) -> bool:
-        """Whether each value follows from its numbers, and their parts of δ sum to at most δ.
+        """Whether each line agrees with a certificate that verifies, and their δs sum to `delta`.
 
         As with `Certificate.verify`, this checks the arithmetic and not the data.
         """
-        is_shared = math.fsum(line.share for line in self.lines) <= 1 + 1e-9
+        certificates = (*self._by_name.values(), *self.guarantees.values())
         return (
-            is_shared
-            and all(
-                line.certificate.delta == self.delta and line.certificate.verify()
-                for line in self.lines
-            )
-            and all(each.verify() for each in self.guarantees.values())
+            math.fsum(line.share for line in self.lines) <= 1 + 1e-9
+            and len(self._by_name) == len(self.lines)
+            and all(line.certificate.delta == self.delta for line in self.lines)
+            and all(certificate.verify() for certificate in certificates)
+            and all(agrees_with_certificate(line, self.n_rows) for line in self.lines)
         )
 
     def to_frame(self) -> Any:
@@ -194,9 +139,7 @@ class Report(Mapping[str, Certificate]):
         lines = typed_fields(document, {"lines": list}, "report")["lines"]
         if not lines:
             raise ValueError("The report is damaged: it has no lines. Use an unedited copy.")
-        met = typed_fields({"guarantees": {}} | document, {"guarantees": dict}, "report")[
-            "guarantees"
-        ]
+        met = typed_fields(document, {"guarantees": dict}, "report")["guarantees"]
         guarantees = {name: Certificate.from_json(json.dumps(each)) for name, each in met.items()}
         return cls(
             lines=tuple(map(_read_line, lines)),

@@ -6,34 +6,47 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skpacbayes._certificate import Certificate
-from skpacbayes._data.labels import as_column, encode, rows_by_code
+from skpacbayes._certificate import Certificate, Statement, facts_of
+from skpacbayes._data.labels import as_column, rows_by_code
 from skpacbayes._data.split import Split
-from skpacbayes._data.tables import Array, Table, as_table, is_sharded, n_rows_of
+from skpacbayes._data.tables import (
+    Array,
+    GivenTable,
+    Table,
+    as_table,
+    is_sharded,
+    n_rows_of,
+    take_rows,
+)
 from skpacbayes._data.units import Units
-from skpacbayes._estimators.base import CertifiedClassifier
+from skpacbayes._estimators.fitted import Fitted
 from skpacbayes._guards.nesting import Unwrapped, unwrap
+from skpacbayes._guards.record import rows_seen_by
 from skpacbayes._guards.standing import refuse_if_changed, refuse_if_unsound
 from skpacbayes._guards.training_rows import as_fitted, check_unseen, warn_if_groups_are_missing
+from skpacbayes._metrics.answers import answers_of
 from skpacbayes._metrics.by_class import ByClass, NotCoveredError
-from skpacbayes._metrics.evidence import Evidence
-from skpacbayes._theory.shares import Share, outcome_share
+from skpacbayes._metrics.names import metric_named
+from skpacbayes._theory.shares import NO_CHOICE, Share, outcome_share
 from skpacbayes._theory.solution import ScoredRows
-from skpacbayes._theory.theorems import Claim
+from skpacbayes._theory.theorems import Claim, Weighing
 from skpacbayes._theory.theorems._parts import from_part
-from .screen_rows import OrderStatisticTest
+from .request import Request
+from .scored import InMemory
+from .screen_rows import OrderStatisticTest, ScreenTest
+from .study import Study
 
 
 class OwnRows(NamedTuple):
     """A training set that was recognised, as the innermost estimator meets it."""
 
-    estimator: Any
+    fitted: Fitted
     X: Table
     y: Array
     split: Split
 
     @classmethod
-    def find(cls, model: Any, X: Table, y: Any, groups: Any) -> "OwnRows | None":
+    def find(cls, model: Any, X: GivenTable, y: Any, groups: Any) -> "OwnRows | None":
         """None if the rows are new to the model. Raises if it has seen them and cannot use them."""
         if is_sharded(X) or is_sharded(y):
             return None
@@ -44,58 +57,91 @@ class OwnRows(NamedTuple):
             return None
         refuse_if_unsound(model, X)
         # Groups of one row each have the same digest as none, so the fit's own record decides.
-        y, units = found
-        split = Split(
-            inside.last_step.prior_rows_, replace(units, has_groups=inside.estimator._has_groups_)
-        )
-        rows = as_table(inside.rows(X))
+        (y, units), fitted = found, Fitted.of(inside.estimator)
+        units = replace(units, has_groups=fitted.record.has_groups)
+        split, rows = Split(inside.last_step.prior_rows_, units), as_table(inside.rows(X))
         refuse_if_changed(inside.estimator, rows, split.bound)
-        return cls(inside.estimator, rows, y, split)
+        return cls(fitted, rows, y, split)
+
+    @property
+    def estimator(self) -> Any:
+        return self.fitted.estimator
 
     @property
     def is_fixed(self) -> bool:
         """Whether the prior rows fixed the model, so that the bound rows are a test set for it."""
-        return self.estimator._solution_.occam is not None
-
-    @property
-    def tested_rows(self) -> Array:
-        """The bound rows, but for one whose own score became the model's threshold."""
-        return np.delete(self.split.bound, getattr(self.estimator, "_threshold_row_", []))
+        return self.fitted.record.solution.occam is not None
 
     @property
     def ledger(self) -> tuple[Share, ...]:
         """What any statement from these rows must pay for."""
-        solution = self.estimator._solution_
-        if not self.is_fixed:
+        solution = self.fitted.record.solution
+        if solution.occam is None:
             return solution.searches
         kept = outcome_share(solution.choice.budget, is_fixed=True)
         return (*solution.searches, kept, *solution.occam)
 
     @property
-    def order_statistic(self) -> OrderStatisticTest | None:
-        if not getattr(self.estimator, "_threshold_row_", None):
-            return None
-        ((name, met),) = self.estimator.guarantees_.items()
-        code = self.estimator._positive_ if name == "recall" else 1 - self.estimator._positive_
-        return OrderStatisticTest(code, from_part(met.inputs["parts"][0])._replace(ledger=()))
+    def statement(self) -> Statement:
+        overall = Statement.behind(self.estimator.certificate_, self.estimator.certificate_.delta)
+        return overall._replace(more=self.fitted.record.assumptions, assumptions=None)
+
+    def reader(self, request: Request, given: tuple[GivenTable, ...]) -> InMemory:
+        """The bound rows, but for any whose own score became the model's threshold."""
+        is_classifier, screen = hasattr(self.estimator, "classes_"), self.fitted.record.screen
+        is_plain = request.by is None and request.sample_weight is None
+        if not (self.is_fixed or (is_plain and is_classifier)):
+            raise NotCoveredError
+        needs_classes = (metric_named(each).needs_classes for each in request.metrics or ())
+        if not is_classifier and (request.prevalence is not None or any(needs_classes)):
+            raise ValueError(f"{type(self.estimator).__name__} has no classes. Use a BoundedLoss.")
+        kept = np.delete(self.split.bound, screen.threshold_rows if screen else ())
+        return self._reader(request, given, kept)
+
+    def completed(self, study: Study) -> Study:
+        """Add what these rows must pay to a study of `reader`, and drop what they cannot say."""
+        study, (_, record) = replace(study, ledger=self.ledger), self.fitted
+        if record.solution.occam is None:
+            metrics = study.metrics
+            if study.request.metrics is None:
+                metrics = [each for each in metrics if each.reads_labels]
+                metrics = metrics[:1] if record.has_groups else metrics
+            return replace(study, metrics=metrics, moved=self._by_class(study.prevalence))
+        study = replace(study, guarantees=getattr(self.estimator, "guarantees_", {}))
+        if record.screen is None:
+            return study
+        rows, test = study.rows, None
+        if record.screen.threshold_rows:
+            every = self._reader(study.request, (), self.split.bound)
+            every.survey(has_classes=True, reads_labels=False)
+            rows = every.count(study.metrics, study.labelling)
+            (met,) = self.estimator.guarantees_.values()
+            positive = self.estimator.classes_.tolist().index(record.screen.pos_label)
+            code = positive if facts_of(met).quantity.kind == "recall" else 1 - positive
+            test = OrderStatisticTest(code, from_part(met.inputs["parts"][0])._replace(ledger=()))
+        screen = ScreenTest(rows, record.solution.searches, record.solution.occam, test)
+        return replace(study, screen=screen)
 
     def class_certificates(self, delta: float) -> dict[Any, Certificate]:
-        """What ``per_class=True`` gives in `fit`."""
-        return self.estimator._certify_classes(self._scored(), delta)
+        return self.fitted.class_certificates(self._scored(), delta)
 
-    def by_class(self, shares: Array | None) -> ByClass:
+    def _reader(self, request: Request, given: tuple[GivenTable, ...], kept: Array) -> InMemory:
+        answers = answers_of(self.estimator, take_rows(self.X, kept))
+        return InMemory(self.y, answers, request, given, self.split.units, kept)
+
+    def _by_class(self, prevalence: Array | None) -> ByClass:
         """What the rows can say of a model that they have shaped."""
-        rows, solution = self._scored(), self.estimator._solution_
+        rows, solution = self._scored(), self.fitted.record.solution
         # Only "auto" leaves Occam's part of δ for the fits that would have stayed at the prior.
         solution = replace(solution, choice=solution.choice._replace(bound="auto"))
         moved = outcome_share(solution.choice.budget, is_fixed=False)
         positions = rows_by_code(rows.labels, len(self.estimator.classes_))
-        if shares is not None and len(shares) != len(positions):
+        if prevalence is not None and len(prevalence) != len(positions):
             raise ValueError("prevalence names a label that the model was not fitted on.")
 
         @cache
         def error_on(code: int) -> Claim:
-            return solution.reported(rows.subset(positions[code]), Share("", 0.0))
+            return solution.reported(rows.subset(positions[code]), NO_CHOICE)
 
         def on_class(code: int, losses: Array) -> Claim:
             if losses[code] or rows.units.has_groups:
@@ -104,24 +150,22 @@ class OwnRows(NamedTuple):
             is_error_rate = np.count_nonzero(losses == 1) == len(losses) - 1
             return claim if is_error_rate else claim.with_estimate(None)
 
-        if shares is not None:
-            return ByClass(on_class, shares)
-        labels = Evidence(rows.labels, rows.labels)
-        seen = [
-            labels.claim_on(rows.labels == code).paying(moved) for code in range(len(positions))
-        ]
-        error_rate = solution.reported(rows, Share("", 0.0))
-        return ByClass(on_class, None if rows.units.has_groups else seen, error_rate=error_rate)
+        if prevalence is not None:
+            return ByClass(on_class, prevalence)
+        codes = range(len(positions))
+        seen = [Weighing().claim(rows.labels == code).paying(moved) for code in codes]
+        overall = solution.reported(rows, NO_CHOICE)
+        return ByClass(on_class, None if rows.units.has_groups else seen, overall=overall)
 
     def _scored(self) -> ScoredRows:
-        estimator = self.estimator
-        if not isinstance(estimator, CertifiedClassifier):
-            raise ValueError(f"{type(estimator).__name__} has no classes. Leave per_class out.")
-        X, labels = estimator._check_X(self.X), encode(self.y, estimator.classes_, "y")
-        return estimator._score_bound_rows(X, labels, self.split)
+        if not hasattr(self.estimator, "classes_"):
+            raise ValueError(
+                f"{type(self.estimator).__name__} has no classes. Leave per_class out."
+            )
+        return self.fitted.bound_rows(self.X, self.y, self.split)
 
 
-def refuse_if_seen(model: Any, X: Table, y: Any, n_rows: int | None = None) -> None:
+def refuse_if_seen(model: Any, X: GivenTable, y: Any, n_rows: int | None = None) -> None:
     """For rows that are to test the model. With `n_rows`, they are a sample of that many."""
     if unwrap(model).is_certified:
         reason = "but not as fit got them, so its bound rows cannot be told from its prior rows."
@@ -133,11 +177,13 @@ def refuse_if_seen(model: Any, X: Table, y: Any, n_rows: int | None = None) -> N
     check_unseen(model, X, y, refusal=refusal, remedy=remedy, n_rows=n_rows)
 
 
-def _training_set(inside: Unwrapped, X: Table, y: Any, groups: Any) -> tuple[Array, Units] | None:
+def _training_set(
+    inside: Unwrapped, X: GivenTable, y: Any, groups: Any
+) -> tuple[Array, Units] | None:
     """The checked labels and groups, if these are the very rows that the model was fitted on."""
     n_rows = n_rows_of(X)
     for layer in inside.layers:
-        digest = vars(layer.model).get("_digest_")
+        digest = seen.training_set if (seen := rows_seen_by(layer.model)) else None
         if digest and digest.n_rows == n_rows == len(inside.last_step.prior_rows_):
             found = as_column(y, "y", n_rows), Units.from_groups(groups, n_rows)
             if digest.is_of(as_fitted(layer, X), *found):

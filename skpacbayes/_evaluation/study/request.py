@@ -1,7 +1,7 @@
 """What a user asks of some scored rows, checked."""
 
-from collections.abc import Sized
-from dataclasses import dataclass
+from collections.abc import Mapping, Sized
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,12 @@ class Request:
     by: Any = None
     by_values: Any = None
     labels: Any = None
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any], metrics: list[Any] | None) -> "Request":
+        """From the `locals()` of a public function, whose arguments are named as the fields are."""
+        names = {each.name for each in fields(cls)} - {"metrics"}
+        return cls(metrics=metrics, **{name: arguments[name] for name in names & arguments.keys()})
 
     def __post_init__(self) -> None:
         check_option("average", self.average, ("binary", "macro", "micro"))
@@ -73,7 +79,7 @@ class Request:
         return units
 
     def weights(self, n_rows: int) -> Array | None:
-        """As parts of `max_weight`."""
+        """Each row's weight, divided by `max_weight`."""
         if self.sample_weight is None:
             return None
         limit = check_number("max_weight", self.max_weight)
@@ -86,11 +92,3 @@ class Request:
                 "by design for any row that could have been drawn: check both."
             )
         return np.minimum(weights / limit, 1.0)
-
-    def weights_in_words(self) -> str:
-        return (
-            f"The {'rows' if self.groups is None else 'groups'} are independent draws. Each weight "
-            "is known by design, not estimated, and is proportional to how much more common such a "
-            "row is in use than here. Every row that can occur in use could occur here, with a "
-            f"weight of at most {self.max_weight:g}."
-        )

@@ -1,9 +1,11 @@
 """Labelled rows with a model's answers, held in memory."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,19 +17,57 @@ from skpacbayes._data.labels import (
     encode,
     positive_label,
     rows_by_code,
+    warn_of_unlabelled_rows,
 )
-from skpacbayes._data.tables import Array, dense
+from skpacbayes._data.tables import Array, GivenTable, dense
 from skpacbayes._data.units import Units
+from skpacbayes._guards.digest import fingerprint
 from skpacbayes._metrics.answers import Answers
-from skpacbayes._metrics.base import LABELS, Labelling, Metric
+from skpacbayes._metrics.base import LABELS, TRUTH, Column, Columns, Labelling, Metric
 from skpacbayes._metrics.by_class import prevalence_dict
 from skpacbayes._metrics.evidence import Evidence
-from skpacbayes._metrics.names import metric_named
+from skpacbayes._metrics.names import classes_named_by
+from skpacbayes._theory.theorems import Weighing
 from .request import Request
-from .subgroups import Subgroup, Values, factorised
+from .subgroups import Subgroup, Values, columns_of, factorised
 
-TRUTH = "truth"
-"""The key of the true classes alone."""
+
+class Survey(NamedTuple):
+    """What a first look at the rows finds."""
+
+    n_rows: int
+    true: tuple[Array, ...]
+    """The distinct true labels, unless y holds no labels."""
+    predicted: tuple[Array, ...]
+    values: dict[str, Values]
+    """Those that occur in each column of `by`."""
+
+
+class Rows(Protocol):
+    """Rows that were scored."""
+
+    def evidence(self, key: Column, subgroup: Subgroup | None) -> Evidence:
+        """One of the metrics' columns, on the subgroup or else on all rows."""
+
+    def fingerprint(self) -> int:
+        """A hash of the data that was given."""
+
+    @property
+    def pooled(self) -> "Rows | None":
+        """With groups: the same rows as if each stood alone, which is how scikit-learn counts."""
+
+
+class Reader(Protocol):
+    """Labelled rows and a model's answers. They are first surveyed, and then counted."""
+
+    answers: Answers
+
+    @property
+    def y_shape(self) -> tuple[int, ...]: ...
+
+    def survey(self, *, has_classes: bool, reads_labels: bool) -> Survey: ...
+
+    def count(self, metrics: Sequence[Metric], labelling: Labelling) -> Rows: ...
 
 
 def true_values(y: Any, *, are_labels: bool) -> Array:
@@ -47,13 +87,9 @@ def labelling_of(
     if len(classes) == 1:  # a second class that was predicted is more than a stray
         classes = np.unique(np.concatenate([classes, *predicted]))
     named = list(prevalence_dict(request.prevalence)) if request.prevalence is not None else []
-    named += [label for m in request.metrics or () for label in metric_named(m)._named_classes()]
-    listed = (
-        None
-        if request.labels is None
-        else as_column(list(request.labels), "labels", len(request.labels))
-    )
-    if listed is not None:
+    named += [label for each in request.metrics or () for label in classes_named_by(each)]
+    if (listed := request.labels) is not None:
+        listed = as_column(list(listed), "labels", len(listed))
         if not 0 < len(np.unique(listed)) == len(listed):
             raise ValueError(f"labels must list distinct classes; got {request.labels!r}.")
         check_same_kind(listed, classes, "labels")
@@ -74,79 +110,88 @@ def labelling_of(
     )
 
 
-class Scored:
-    """It hands out `Evidence`, and computes each column at most once."""
+@dataclass
+class InMemory:
+    """A `Reader` that then serves as the `Rows`, and computes each column at most once."""
 
-    def __init__(
-        self,
-        y: Array,
-        answers: Answers,
-        labelling: Labelling | None,
-        units: Units,
-        weights: Array | None,
-        by: dict[str, Any],
-        kept: Array | slice = slice(None),
-    ) -> None:
-        """`answers` are about the `kept` rows only. A regressor has no `labelling`."""
-        n_rows, y = len(y), y[kept]
-        self.y, self.answers, self.weights = y, answers, None if weights is None else weights[kept]
-        self.units = units if isinstance(kept, slice) else units.subset(kept)
-        self.true = (
-            np.zeros(len(y), np.uint8) if labelling is None else encode(y, labelling.classes, "y")
-        )
-        self.n_classes = 1 if labelling is None else len(labelling.classes)
-        self._recipes: dict[Hashable, Callable[[], Array]] = {TRUTH: lambda: self.true}
-        self._found: dict[Hashable, Any] = {}
-        self.values: dict[str, Values] = {}
-        self._rows: dict[Subgroup, Array] = {}
-        for name, column in by.items():
-            self.values[name], codes = factorised(column, n_rows)
+    y: Any
+    answers: Answers
+    request: Request
+    given: tuple[GivenTable, ...] = ()
+    """The tables that the fingerprint is of."""
+    units: Units | None = None
+    """None means the request's groups."""
+    kept: Array | slice = field(default_factory=lambda: slice(None))
+    """The rows that count. `answers` are about these only."""
+
+    @property
+    def y_shape(self) -> tuple[int, ...]:
+        return np.shape(self.y)
+
+    def survey(self, *, has_classes: bool, reads_labels: bool) -> Survey:
+        y = true_values(self.y, are_labels=has_classes)
+        self._y, values = y[self.kept], {}
+        self._positions: dict[Subgroup, Array] = {}
+        predicted = (np.unique(self.answers.labels(self._y)),) if reads_labels else ()
+        if has_classes and self.units is None:
+            warn_of_unlabelled_rows(y)
+        for name, column in columns_of(self.request.by).items():
+            values[name], codes = factorised(column, len(y))
             parts = zip(
-                self.values[name], rows_by_code(codes[kept], len(self.values[name])), strict=True
+                values[name], rows_by_code(codes[self.kept], len(values[name])), strict=True
             )
-            self._rows |= {Subgroup(name, value): rows for value, rows in parts}
+            self._positions |= {Subgroup(name, value): rows for value, rows in parts}
+        return Survey(len(y), (np.unique(y),) if has_classes else (), predicted, values)
 
-    def prepare(self, metrics: Sequence[Metric], labellings: Sequence[Labelling]) -> list[Hashable]:
-        """Learn how to compute what these metrics read. Returns the keys."""
-        for metric in metrics:
-            for labelling in labellings:
-                columns = metric.columns(self.y, self.answers, labelling)
-                self._recipes |= {key: cache(recipe) for key, recipe in columns.items()}
-        return list(self._recipes)
+    def count(self, metrics: Sequence[Metric], labelling: Labelling) -> "InMemory":
+        y, n_rows, n_classes = self._y, self.y_shape[0], len(labelling.classes)
+        units, weights = self.units or self.request.units(n_rows), self.request.weights(n_rows)
+        self._units = units if isinstance(self.kept, slice) else units.subset(self.kept)
+        self._weights = None if weights is None else weights[self.kept]
+        self._true = encode(y, labelling.classes, "y") if n_classes else np.zeros(len(y), np.uint8)
+        self._n_classes = max(n_classes, 1)
+        self._found: dict[tuple[Column, Subgroup | None], Evidence] = {}
+        self.columns: Columns = {TRUTH: lambda: self._true}
+        each_class = [replace(labelling, only=code) for code in labelling.averaged]
+        for metric, own in product(metrics, each_class if self.request.per_class else [labelling]):
+            recipes = metric.columns(y, self.answers, own)
+            self.columns |= {key: cache(recipe) for key, recipe in recipes.items()}
+        return self
 
-    def evidence(self, key: Hashable, subgroup: Subgroup | None) -> Evidence:
-        if key not in self._found:
-            self._found[key] = Evidence.of(
-                self.true, self._recipes[key](), self.units, self.weights
-            )
-        found = self._found[key]
-        rows = None if subgroup is None else self._rows.get(subgroup, np.zeros(0, np.intp))
-        if isinstance(key, tuple) and key[0] == "scores" and found.unit is not None:
+    def fingerprint(self) -> int:
+        return fingerprint(*self.given)
+
+    def evidence(self, key: Column, subgroup: Subgroup | None) -> Evidence:
+        if (key, subgroup) in self._found:
+            return self._found[key, subgroup]
+        found = Evidence(self._true, self.columns[key](), self._weighing)
+        rows = None if subgroup is None else self._positions.get(subgroup, np.zeros(0, np.intp))
+        if key.kind == "scores" and not found.is_by_row:
             drawn = self._one_row_of_each_group
             kept = np.flatnonzero(drawn) if rows is None else rows[drawn[rows]]
             return Evidence(found.true, found.values).where(kept)
-        if key not in (LABELS, TRUTH):
-            return found if rows is None else found.where(rows)
-        if (key, subgroup) not in self._found:
-            self._found[key, subgroup] = (found if rows is None else found.where(rows)).merged(
-                self.n_classes
-            )
-        return self._found[key, subgroup]
+        found = found if rows is None else found.where(rows)
+        if key in (LABELS, TRUTH):
+            found = self._found[key, subgroup] = found.merged(self._n_classes)
+        return found
 
     @cached_property
-    def pooled(self) -> "Scored | None":
-        """The same rows as if each stood alone, which is how scikit-learn's metrics weigh them."""
-        if not self.units.has_shared_units or self.weights is not None:
+    def _weighing(self) -> Weighing:
+        return Weighing.of(self._units, self._weights)
+
+    @cached_property
+    def pooled(self) -> "InMemory | None":
+        if not self._units.has_shared_units or self._weights is not None:
             return None
         rows = copy(self)
-        rows.units, rows._found = Units.from_groups(None, len(self.y)), {}
+        rows._weighing, rows._found = Weighing(), {}
         return rows
 
     @cached_property
     def _one_row_of_each_group(self) -> Array:
         """A pair of rows spans two groups, so no mean within a group can stand for it."""
-        if self.weights is not None:
+        if self._weights is not None:
             raise ValueError("No bound on roc_auc takes sample_weight. Choose another metric.")
-        order = np.random.default_rng(0).permutation(len(self.y))
-        drawn = order[np.unique(self.units.of_row[order], return_index=True)[1]]
+        order = np.random.default_rng(0).permutation(len(self._y))
+        drawn = order[np.unique(self._units.of_row[order], return_index=True)[1]]
         return np.bincount(drawn, minlength=len(order)) > 0

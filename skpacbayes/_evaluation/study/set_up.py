@@ -1,126 +1,173 @@
-"""Setting up a `Study`: of stored predictions, of a model on new rows, or on its own."""
+"""Setting up a `Study`: its metrics, classes and assumptions, wherever its rows lie."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from skpacbayes._data.labels import axis_labels, warn_of_unlabelled_rows
-from skpacbayes._data.tables import Table, is_sharded, take_rows
-from skpacbayes._estimators.base import CertifiedEstimator
-from skpacbayes._guards.digest import fingerprint
+from skpacbayes._certificate import Predictor, Sampling, Statement, facts_of
+from skpacbayes._data.labels import axis_labels
+from skpacbayes._data.tables import Array, GivenTable, is_sharded
+from skpacbayes._data.warn import warn
 from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.row_wise import refuse_batch_statistics
 from skpacbayes._metrics.answers import Answers, answers_of
-from skpacbayes._metrics.by_class import NotCoveredError
+from skpacbayes._metrics.base import Labelling, Metric, is_averaged
+from skpacbayes._metrics.by_class import check_prevalence, prevalence_fact
 from skpacbayes._metrics.graded import ClippedError
-from .assembly import (
-    asked_metrics,
-    assembled,
-    labellings_of,
-    needs_classes,
-    reads_labels,
-    usual_metrics,
-    warn_of_strangers,
-)
+from skpacbayes._metrics.names import metric_named
 from .own_rows import OwnRows
 from .request import Request
-from .scored import Scored, labelling_of, true_values
-from .sharded import sharded_study
-from .study import Screen, Study
-from .subgroups import columns_of
+from .scored import InMemory, Reader, Survey, labelling_of
+from .sharded import Sharded
+from .study import Study
+from .subgroups import listed_subgroups
 
-STORED = "the model that made the stored predictions"
+
+def about_given(model: Any, delta: float = 0.05) -> Statement:
+    """A statement about a model that the user passed, or for None about stored predictions."""
+    if model is None:
+        words = "the model that made the stored predictions"
+        return Statement(Predictor("stored"), words, delta, Sampling())
+    name = type(model).__name__
+    return Statement(Predictor("given", name), f"the given {name}", delta, Sampling())
 
 
 def study_of_predictions(y_true: Any, y_pred: Any, y_score: Any, request: Request) -> Study:
     tables = {"y": y_true, "y_pred": y_pred, "y_score": y_score}
     if any(map(is_sharded, tables.values())):
-        return sharded_study(None, tables, request, STORED)
+        return _set_up(Sharded(None, tables, request), request, about_given(None))
     request.warn_if_misaligned(y_true=y_true, y_pred=y_pred, y_score=y_score)
-    study = _study(y_true, Answers(_as_columns_of(y_true, y_pred), y_score), request, STORED)
-    return replace(study, fingerprint=partial(fingerprint, y_true, y_pred, y_score))
+    answers = Answers(_as_columns_of(y_true, y_pred), y_score)
+    reader = InMemory(y_true, answers, request, tuple(tables.values()))
+    return _set_up(reader, request, about_given(None))
 
 
-def study_of_model(model: Any, X: Table, y: Any, request: Request, own: OwnRows | None) -> Study:
+def study_of_model(
+    model: Any, X: GivenTable, y: Any, request: Request, own: OwnRows | None
+) -> Study:
     """`own` is what `OwnRows.find` gave."""
     request.warn_if_misaligned(y=y, X=X)
-    inner = unwrap(model).estimator
-    if isinstance(inner, CertifiedEstimator):
-        if request.pos_label is None and hasattr(inner, "_positive_"):
-            request = replace(request, pos_label=inner.classes_.tolist()[inner._positive_])
-        if request.metrics in (None, ["error"]) and hasattr(inner, "clip_"):
-            request = replace(request, metrics=[ClippedError(inner.loss, inner.clip_)])  # type: ignore[attr-defined]
-    if own and request.prevalence is None:  # the fit was told that these rows are not as in use
-        request = replace(request, prevalence=getattr(own.estimator, "prevalence", None))
-    predictor = f"the given {type(model).__name__}"
-    if is_sharded(X) or is_sharded(y):
-        return sharded_study(model, {"X": X, "y": y}, request, predictor)
+    request = _with_defaults_of(model, request, is_own=own is not None)
     if own:
-        study = _study_of_own_rows(own, request)
-    else:
-        refuse_batch_statistics(model, X)
-        study = _study(y, answers_of(model, X), request, predictor)
-    return replace(study, fingerprint=partial(fingerprint, X, y))
+        return own.completed(_set_up(own.reader(request, (X, y)), request, own.statement))
+    if is_sharded(X) or is_sharded(y):
+        return _set_up(Sharded(model, {"X": X, "y": y}, request), request, about_given(model))
+    refuse_batch_statistics(model, X)
+    return _set_up(InMemory(y, answers_of(model, X), request, (X, y)), request, about_given(model))
 
 
-def _study(y: Any, answers: Answers, request: Request, predictor: str) -> Study:
-    asked = asked_metrics(request, np.shape(y))
-    y = true_values(y, are_labels=needs_classes(asked, request))
-    labelling = None
-    if needs_classes(asked, request):
-        seen = [np.unique(y), *([] if answers.known is None else [answers.known])]
-        predicted = [np.unique(answers.labels(y))] if reads_labels(asked, answers) else []
-        warn_of_strangers(seen[0], answers.known)
-        warn_of_unlabelled_rows(y)
-        labelling = labelling_of(seen, request, predicted)
-    by = columns_of(request.by)
-    rows = Scored(y, answers, labelling, request.units(len(y)), request.weights(len(y)), by)
-    study = assembled(rows, rows.values, labelling, asked, answers, request, predictor)
-    rows.prepare(study.metrics, labellings_of(study))
-    return study
+def _with_defaults_of(model: Any, request: Request, *, is_own: bool) -> Request:
+    """Fill in what the request leaves open from the fit of one of our models."""
+    inside = unwrap(model)
+    if inside.record is None:
+        return request
+    if (screen := inside.record.screen) and request.pos_label is None:
+        request = replace(request, pos_label=screen.pos_label)
+    if screen and is_own and request.prevalence is None:  # these rows are not as in use
+        request = replace(request, prevalence=screen.prevalence)
+    certified = facts_of(inside.estimator.certificate_).quantity
+    if certified.clip is not None and request.metrics in (None, ["error"]):
+        loss = certified.kind.removesuffix("_error")
+        request = replace(request, metrics=[ClippedError(loss, certified.clip)])
+    return request
 
 
-def _study_of_own_rows(own: OwnRows, request: Request) -> Study:
-    estimator, kept, n_rows = own.estimator, own.tested_rows, len(own.y)
-    asked, by = asked_metrics(request, own.y.shape), columns_of(request.by)
-    weights, answers = request.weights(n_rows), answers_of(estimator, take_rows(own.X, kept))
-    if not own.is_fixed and (by or weights is not None or answers.known is None):
-        raise NotCoveredError
-    if answers.known is None and needs_classes(asked, request):
-        raise ValueError(f"{type(estimator).__name__} has no classes. Use a BoundedLoss.")
-    labelling = None if answers.known is None else labelling_of([answers.known], request)
-    rows = Scored(own.y, answers, labelling, own.split.units, weights, by, kept=kept)
-    if asked is None and not own.is_fixed:
-        usual = usual_metrics(labelling, Answers((), None))
-        asked = usual[:1] if own.split.units.has_groups else usual
-    overall = estimator.certificate_
-    study = assembled(rows, rows.values, labelling, asked, answers, request, overall.predictor)
-    rows.prepare(study.metrics, labellings_of(study))
-    # The first two are about the sampling, and the study has its own.
-    more = (each for each in overall.assumptions[2:] if not each.startswith("No loss can"))
-    study = replace(study, assumptions=(*study.assumptions, *more), ledger=own.ledger)
-    if not own.is_fixed:
-        return replace(study, moved=own.by_class(study.shares))
-    study = replace(study, guarantees=getattr(estimator, "guarantees_", {}))
-    if not hasattr(estimator, "_positive_"):
-        return study
-    if len(kept) < len(bound := own.split.bound):
-        answers = answers_of(estimator, take_rows(own.X, bound))
-        rows = Scored(own.y, answers, labelling, own.split.units, weights, by, kept=bound)
-        rows.prepare(study.metrics, labellings_of(study))
-    solution = estimator._solution_
-    return replace(
-        study, screen=Screen(rows, solution.searches, solution.occam, own.order_statistic)
+def _set_up(reader: Reader, request: Request, statement: Statement) -> Study:
+    asked, answers = _asked_metrics(request, reader.y_shape), reader.answers
+    has_classes = _needs_classes(asked, request)
+    reads_labels = any(m.reads_labels for m in asked) if asked else answers.has_predictions
+    survey = reader.survey(has_classes=has_classes, reads_labels=has_classes and reads_labels)
+    labelling = _labelling(survey, answers, request) if has_classes else Labelling(np.zeros(0))
+    metrics, prevalence = asked or _usual_metrics(labelling, answers), None
+    _warn_of_missing_classes(metrics, labelling)
+    sampling = Sampling(request.groups is not None, max_weight=request.max_weight)
+    if request.sample_weight is not None:
+        metrics = asked or [metric for metric in metrics if metric.takes_weights] or metrics
+    if request.prevalence is not None:
+        prevalence, possible = np.zeros(len(labelling.classes)), labelling.possible
+        prevalence[possible] = check_prevalence(request.prevalence, labelling.classes[possible])
+        listed = prevalence_fact(prevalence[possible], labelling.classes[possible])
+        sampling = sampling._replace(prevalence=listed)
+        if survey.values and asked is None:
+            metrics = [metric for metric in metrics if metric.ignores_prevalence(labelling)]
+    subgroups = listed_subgroups(survey.values, request.by_values, grouped=sampling.has_groups)
+    return Study(
+        request=request,
+        metrics=metrics,
+        labelling=labelling,
+        rows=reader.count(metrics, labelling),
+        subgroups=subgroups,
+        template=statement._replace(sampling=sampling),
+        prevalence=prevalence,
     )
+
+
+def _asked_metrics(request: Request, y_shape: tuple[int, ...]) -> list[Metric] | None:
+    is_multi_label = len(y_shape) == 2 and y_shape[1] > 1
+    names = ["hamming"] if request.metrics is None and is_multi_label else request.metrics
+    if names is None:
+        return None
+    metrics = [metric_named(each, is_multi_label=is_multi_label) for each in names]
+    if is_multi_label and _needs_classes(metrics, request):
+        raise ValueError(
+            "y has several columns. Use metric='hamming' or a BoundedLoss, with no prevalence, or "
+            "certify each column on its own."
+        )
+    if not metrics or len({metric.name for metric in metrics}) < len(metrics):
+        raise ValueError(f"metrics must be a non-empty list with distinct names; got {names!r}.")
+    return metrics
+
+
+def _needs_classes(asked: list[Metric] | None, request: Request) -> bool:
+    return asked is None or request.prevalence is not None or any(m.needs_classes for m in asked)
+
+
+def _labelling(survey: Survey, answers: Answers, request: Request) -> Labelling:
+    known: tuple[Array, ...] = () if answers.known is None else (answers.known,)
+    if known and (strangers := sorted(set(survey.true[0].tolist()) - set(known[0].tolist()))):
+        warn(
+            f"y_unseen holds labels that the model never predicts, such as {strangers[:5]}; its "
+            f"own are like {known[0][:5]}. They count as errors. If they should not, relabel them."
+        )
+    return labelling_of([*survey.true, *known], request, survey.predicted)
+
+
+def _usual_metrics(labelling: Labelling, answers: Answers) -> list[Metric]:
+    """What a report shows unless it is told."""
+    labels, names = set(labelling.classes[labelling.possible].tolist()), []
+    is_binary = labelling.is_binary
+    has_positive = labelling.pos_label is not None or labels <= {0, 1} or labels <= {-1, 1}
+    if answers.has_predictions:
+        names += ["error", "balanced_accuracy"]
+        if labelling.average != "binary":
+            names += ["precision", "recall", "f1"]
+        elif is_binary and has_positive:
+            names += ["precision", "recall", "specificity"]
+        elif is_binary:
+            warn(
+                "The report leaves out precision, recall and specificity. For those, pass "
+                f"pos_label, to say which of {labelling.classes.tolist()} is positive."
+            )
+    if not names or (answers.has_scores and is_binary):
+        names.append("roc_auc")
+    return list(map(metric_named, names))
+
+
+def _warn_of_missing_classes(metrics: list[Metric], labelling: Labelling) -> None:
+    if labelling.listed is not None or not any(is_averaged(m, labelling) for m in metrics):
+        return
+    if len(labelling.classes) == 1:
+        warn("Only one class occurs, so an average covers it alone. Name the others in labels.")
+    if strays := labelling.classes[list(labelling.strays)].tolist():
+        warn(
+            f"The labels {strays[:5]} are predicted but never true, so averages leave them "
+            "out. If they are classes, name all the classes in labels."
+        )
 
 
 def _as_columns_of(y_true: Any, y_pred: Any) -> Any:
     """With several labels a row, a DataFrame of predictions is read by its column names."""
     true, predicted = (axis_labels(each)[1] or [] for each in (y_true, y_pred))
-    return (
-        y_pred[true]
-        if len(true) > 1 and true != predicted and set(true) == set(predicted)
-        else y_pred
-    )
+    is_reordered = len(true) > 1 and true != predicted and set(true) == set(predicted)
+    return y_pred[true] if is_reordered else y_pred

@@ -58,7 +58,7 @@ class _Job:
         self.config = get_config()  # scikit-learn's, which a worker or another thread lacks
 
 
-def _run(job: _Job, *parts: Table) -> Any:
+def _run(job: _Job, *parts: Any) -> Any:
     indexes = [part.index for part in parts if hasattr(part, "iloc")]
     is_same_length = len({part.shape[0] for part in parts}) == 1
     if not (is_same_length and all(index.equals(indexes[0]) for index in indexes)):
@@ -67,7 +67,7 @@ def _run(job: _Job, *parts: Table) -> Any:
         return job.function(dict(zip(job.names, parts, strict=True)))
 
 
-def _partitions(table: Table) -> list[Any]:
+def _partitions(table: Any) -> list[Any]:
     # The optimiser could merge the partitions of one column and not those of another.
     if not hasattr(table, "rechunk"):
         return list(table.to_delayed(optimize_graph=False))

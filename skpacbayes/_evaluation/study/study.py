@@ -1,48 +1,34 @@
 """From scored rows and a metric to a certificate."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
 import numpy as np
 
 from skpacbayes._certificate import Certificate, Statement
-from skpacbayes._certificate.quantity import limit_assumption
 from skpacbayes._certificate.statement import warn_if_pooled_breaks
+from skpacbayes._certificate.wording import assumptions_of, average_in_words
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
-from skpacbayes._metrics.base import LABELS, Labelling, Metric, is_wrong
+from skpacbayes._metrics.base import (
+    LABELS,
+    TRUTH,
+    Column,
+    Labelling,
+    Metric,
+    always_predicting,
+    is_averaged,
+)
 from skpacbayes._metrics.by_class import ByClass
-from skpacbayes._metrics.counted import Error, Rate
-from skpacbayes._metrics.evidence import Evidence
-from skpacbayes._theory.shares import Share, one_of
-from skpacbayes._theory.theorems import Claim
+from skpacbayes._metrics.evidence import Evidence, Source
+from skpacbayes._theory.shares import Share, together
+from skpacbayes._theory.theorems import Claim, Weighing
 from .request import Request
-from .scored import TRUTH
-from .screen_rows import OrderStatisticTest, ScreenRows
+from .scored import Rows
+from .screen_rows import ScreenRows, ScreenTest
 from .subgroups import Subgroup
-
-
-class Rows(Protocol):
-    def evidence(self, key: Hashable, subgroup: Subgroup | None) -> Evidence:
-        """One of the metrics' columns, on the subgroup or else on all rows."""
-
-
-class Screen(NamedTuple):
-    """For a threshold classifier on its own rows: the arguments of `ScreenRows`."""
-
-    rows: Rows
-    searches: tuple[Share, ...]
-    price: tuple[Share, ...]
-    test: OrderStatisticTest | None
-
-
-def is_averaged(metric: Metric, labelling: Labelling) -> bool:
-    """Whether it is a mean over classes."""
-    is_macro = labelling.average == "macro" and labelling.only is None
-    is_by_class = isinstance(metric, Rate) or (metric.name == "roc_auc" and not labelling.is_binary)
-    return metric.name == "balanced_accuracy" or (is_macro and is_by_class)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,17 +40,15 @@ class Study:
     labelling: Labelling
     rows: Rows
     subgroups: list[Subgroup]
-    predictor: str
-    assumptions: tuple[str, ...]
-    fingerprint: Callable[[], int] = int
-    """Of the data that was given, which only a report needs."""
+    template: Statement
+    """What each of its certificates states, but for δ and the quantity."""
     ledger: tuple[Share, ...] = ()
     """What the fit chose on these rows."""
-    shares: Array | None = None
-    """The classes' shares in use, if those are not as in the rows."""
+    prevalence: Array | None = None
+    """How common each class is in use, if that differs from the rows."""
     moved: ByClass | None = None
     """For a model that these rows have shaped, which no test-set bound covers."""
-    screen: Screen | None = None
+    screen: ScreenTest | None = None
     guarantees: Mapping[str, Certificate] = field(default_factory=dict)
     """What the fit was required to meet on these rows."""
 
@@ -75,10 +59,10 @@ class Study:
             return self._certificate(metric, delta, (), "More rows would help.")
         if self.request.is_plain_error:
             return self._errors_by_class(self.statement(metric, delta))
-        if not isinstance(metric, Error | Rate) and metric.name != "roc_auc":
+        if not metric.works_per_class:
             raise ValueError(f"{metric.name} has no form for one class. Leave per_class out.")
         labels, certificates = self.labelling.classes.tolist(), {}
-        share = one_of(len(self.labelling.averaged), "classes")
+        share = together(len(self.labelling.averaged), "classes")
         remedy = "More rows of that class would help."
         for code in self.labelling.averaged:
             own = replace(self, labelling=replace(self.labelling, only=code))
@@ -96,7 +80,7 @@ class Study:
         self, certificate: Certificate, metric: Metric, subgroup: Subgroup | None = None
     ) -> None:
         """With groups, warn if the figure that weighs all rows alike breaks the certificate."""
-        if self.moved is None and (pooled := getattr(self.rows, "pooled", None)):
+        if self.moved is None and (pooled := self.rows.pooled):
             claim = replace(self, rows=pooled, screen=None).claim(metric, subgroup)
             warn_if_pooled_breaks(certificate, claim.estimate)
 
@@ -106,14 +90,13 @@ class Study:
 
         def claim_on(positions: Array, share: Share) -> Claim:
             own = rows.where(positions)
-            if own.unit is not None and len(positions):
-                own = Evidence.of(own.true, own.values, Units.from_groups(own.unit, len(positions)))
-            return own.mean(is_wrong).paying(share)
+            if not own.is_by_row and len(positions):
+                units = Units.from_groups(own.weighing.unit, len(positions))
+                own = replace(own, weighing=Weighing.of(units))
+            return own.error_rate().paying(share)
 
         classes, codes = self.labelling.classes, self.labelling.averaged
-        found = statement.report_by_class(
-            classes, rows.true, claim_on, grouped=rows.unit is not None, only=codes
-        )
+        found = statement.report_by_class(classes, rows.true, claim_on, only=codes)
         for code, certificate in zip(codes, found.values(), strict=True):
             own = replace(self, labelling=replace(self.labelling, only=code))
             own.compare_with_pooled(certificate, self.metrics[0])
@@ -123,21 +106,26 @@ class Study:
         self, metric: Metric, delta: float, subgroup: Subgroup | None = None
     ) -> Statement:
         side = "upper" if self.request.is_upper(metric) else "lower"
-        quantity = metric.quantity(self.labelling)._replace(side=side)
-        if subgroup is not None:
-            quantity = quantity.over(f"where {subgroup}")
-        if self.shares is not None and not metric.ignores_prevalence(self.labelling):
-            quantity = quantity.over("in use")
-        assumptions = self.assumptions + limit_assumption(quantity)
+        is_shifted = self.prevalence is not None and not metric.ignores_prevalence(self.labelling)
+        quantity = metric.quantity(self.labelling)._replace(
+            side=side,
+            subgroup=subgroup and str(subgroup),
+            scope="in_use" if is_shifted else "future",
+        )
+        assumptions = assumptions_of(self.template.sampling, quantity, self.template.more)
         if is_averaged(metric, self.labelling):
-            listed = ", ".join(map(repr, self.labelling.classes[self.labelling.averaged].tolist()))
-            assumptions += (f"The average is over the classes {listed}, and no others.",)
-        return Statement(self.predictor, delta, assumptions, quantity)
+            labels = self.labelling.classes[self.labelling.averaged].tolist()
+            assumptions += (average_in_words(labels),)
+        return self.template._replace(delta=delta, quantity=quantity, assumptions=assumptions)
 
     def claim(self, metric: Metric, subgroup: Subgroup | None = None) -> Claim:
-        if subgroup and self.shares is not None and not metric.ignores_prevalence(self.labelling):
+        if (
+            subgroup
+            and self.prevalence is not None
+            and not metric.ignores_prevalence(self.labelling)
+        ):
             raise ValueError(
-                f"{metric.name} within a subgroup depends on that subgroup's own class shares, "
+                f"{metric.name} within a subgroup depends on that subgroup's own class balance, "
                 "which prevalence does not give. Keep to recall, specificity, balanced_accuracy "
                 "and roc_auc, or make a report for each subgroup with its own prevalence."
             )
@@ -147,16 +135,16 @@ class Study:
         claim = metric.claim(sheet, self.labelling, is_upper=self.request.is_upper(metric))
         return claim.paying(*ledger)
 
-    def _screen_rows(self, screen: Screen, subgroup: Subgroup | None, key: Hashable) -> ScreenRows:
+    def _screen_rows(self, screen: ScreenTest, subgroup: Subgroup | None, key: Column) -> Source:
         every, paying = (each.evidence(key, subgroup) for each in (screen.rows, self.rows))
         is_whole = subgroup is None and self.request.sample_weight is None
-        return ScreenRows(every, paying, screen.price, screen.test, is_whole)
+        return ScreenRows(**vars(every), paying=paying, screen=screen, is_whole=is_whole)
 
     @cached_property
     def frequencies(self) -> Array:
         """How common each class is in use."""
-        if self.shares is not None:
-            return self.shares
+        if self.prevalence is not None:
+            return self.prevalence
         truth = self.rows.evidence(TRUTH, None)
         sizes = np.bincount(truth.true, truth.sizes, max(len(self.labelling.classes), 1))
         return sizes / (sizes.sum() or 1.0)
@@ -166,17 +154,12 @@ class Study:
         if not metric.needs_classes:
             return None
         truth = self.rows.evidence(TRUTH, subgroup)
-        constant = replace(
-            truth,
-            values=np.full(
-                len(truth.true), metric._best_constant(self.frequencies, self.labelling)
-            ),
-        )
+        constant = always_predicting(metric, truth, self.frequencies, self.labelling)
         found = metric.baseline(lambda _: self._shifted(constant), self.labelling)
         return None if found is None else found * metric.quantity(self.labelling).max_loss
 
-    def _source(self, subgroup: Subgroup | None, key: Hashable) -> Any:
+    def _source(self, subgroup: Subgroup | None, key: Column) -> Source:
         return self.moved or self._shifted(self.rows.evidence(key, subgroup))
 
-    def _shifted(self, evidence: Evidence) -> Any:
-        return evidence if self.shares is None else ByClass.shifted(evidence, self.shares)
+    def _shifted(self, evidence: Evidence) -> Source:
+        return evidence if self.prevalence is None else ByClass.shifted(evidence, self.prevalence)
