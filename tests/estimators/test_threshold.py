@@ -155,7 +155,7 @@ def test_the_first_class_can_be_the_positive_one(estimator):
     plain = screen(estimator, require={"recall": 0.9}).fit(X, y)
     model = screen(estimator, require={"recall": 0.9}, pos_label="ill").fit(X, names)
     assert np.array_equal(model.predict(X) == "ill", plain.predict(X))
-    assert np.array_equal(model.decision_function(X) > 0, plain.predict(X))
+    assert np.array_equal(model.decision_function(X) > 0, model.predict(X) == "well")
     assert certify(model, X, names, metric="roc_auc").value > 0.8
     assert not hasattr(model, "predict_proba")
 

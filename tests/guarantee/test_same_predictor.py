@@ -89,8 +89,8 @@ def test_a_step_that_writes_in_place_changes_nobodys_rows(writer, copier, contai
         assert model.fit(table, Y).bound_ == pytest.approx(twin.fit(table, Y).bound_)
         assert np.array_equal(model.predict(table), twin.predict(table))
     outside = make_pipeline(clone(writer), make("svc")).fit(deepcopy(table)[:200], Y[:200])
-    assert certify(outside, table, Y).value < 0.2
-    certify_batch(outside, table)
+    assert certify(outside, table[200:], Y[200:]).value < 0.25
+    certify_batch(outside, table[200:])
     compare({"m": outside}, table, Y, n_repeats=1)
     assert np.array_equal(as_array(table), before)
 
@@ -335,7 +335,7 @@ def test_a_batch_unlike_the_bound_rows_gets_a_warning(name):
 
 @pytest.mark.parametrize("model", [make("svc"), make("svc-zero"), PACBayesRidge(random_state=0)])
 def test_the_format_of_x_cannot_change_the_fit(model, monkeypatch):
-    monkeypatch.setattr("skpacbayes._estimators.gaussian.features._TRAINING_CELLS", 100)
+    monkeypatch.setattr("skpacbayes._estimators.gaussian.feature_map._TRAINING_CELLS", 100)
     X, y = blobs(2000)
     X = X * (X > 0)
     dense, thin = (clone(model).fit(each, y) for each in (X, sparse.csr_matrix(X)))

@@ -192,7 +192,8 @@ def test_a_target_encoder_hides_nothing():
     with pytest.raises(ValueError, match="own training rows"):
         certify(model, codes, Y)
     assert outcome(lambda: certify(model, codes[::-2], Y[::-2])) == "warned"
-    assert certify(model, fresh, FRESH_Y[:600]).value > 0.47
+    with pytest.warns(LeakageWarning, match="It is unknown whether"):  # but never refused
+        assert certify(model, fresh, FRESH_Y[:600]).value > 0.47
 
     encoder = make_column_transformer((TargetEncoder(), ["town"]), remainder="passthrough")
     mixed, new = X.assign(town=codes[:, 0] % 9), FRESH_X.assign(town=np.arange(900) % 9)

@@ -188,7 +188,7 @@ def test_an_interrupt_leaves_no_certificate(model, monkeypatch):
         raise KeyboardInterrupt
 
     model.fit(X, Y)
-    monkeypatch.setattr("skpacbayes._estimators.base.CertifiedClassifier._publish", interrupt)
+    monkeypatch.setattr("skpacbayes._estimators.classifier.BaseClassifier._publish", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, Y)
     assert not hasattr(model, "bound_")

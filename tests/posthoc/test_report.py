@@ -164,7 +164,7 @@ def test_users_text_stays_text():
         ({"by": TOWNS[1:]}, "one value for each"),
         ({"groups": np.arange(900) // 2}, "by_values"),
         ({"metrics": ["error", "error"]}, "distinct names"),
-        ({"metrics": ["precision"], "prevalence": {1: 0.1}}, "own class shares"),
+        ({"metrics": ["precision"], "prevalence": {1: 0.1}}, "own class balance"),
     ],
 )
 def test_bad_input(options, message):
