@@ -30,6 +30,7 @@ from ._theory.theorems.catoni_mixture import catoni_mixture as catoni_mixture
 from ._theory.theorems.coalition import coalition as coalition
 from ._theory.theorems.domain_adaptation import domain_adaptation as domain_adaptation
 from ._theory.theorems.factor2 import factor2 as factor2
+from ._theory.theorems.gaffke import gaffke as gaffke
 from ._theory.theorems.general import general as general
 from ._theory.theorems.lever import lever as lever
 from ._theory.theorems.mcallester import mcallester as mcallester

@@ -1,0 +1,111 @@
+"""Losses reduced to a few bins, from which Gaffke's bound is never lower than from the losses.
+
+Rounding losses up would add a bias that does not shrink with n. Instead the losses of a bin are
+spread: moved apart, keeping their sum, until at most one lies between the bin's ends.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from skpacbayes._data.domains import Numbers, count
+from .tally import SUM_ERROR, blocks, tally
+
+_N_CELLS = 4093  # a prime, so that no round loss is on the edge of a cell
+_N_BINS = 24
+_REDUCTIONS = np.add, np.add, np.minimum, np.maximum
+
+
+def loss_cells(losses: Numbers) -> Numbers:
+    """The cell of a fixed grid that each loss is in, from 0 to 4,093."""
+    if not (losses.min(initial=0.0) >= 0 and losses.max(initial=1.0) <= 1):
+        raise ValueError("The losses must be numbers in [0, 1].")
+    return (losses * _N_CELLS).astype(np.intp)
+
+
+class Bins(NamedTuple):
+    """For each occupied cell of a fixed grid, in rising order: what is needed of its losses.
+
+    Each field has shape (n_cells,). The bins of parts of the data add up to those of the whole.
+    """
+
+    counts: Numbers
+    sums: Numbers
+    lowest: Numbers
+    highest: Numbers
+
+    @classmethod
+    def of(cls, losses: Numbers, repeats: Numbers | None = None) -> "Bins":
+        """From losses in [0, 1], and how many times each occurs, both of shape (n_losses,)."""
+        losses = np.asarray(losses, dtype=float)
+        if repeats is not None:
+            repeats = count("repeats", repeats)
+            losses, repeats = losses[repeats > 0], repeats[repeats > 0]
+            return cls.total(
+                cls(repeats[run], losses[run] * repeats[run], losses[run], losses[run])
+                for run in blocks(len(losses))
+            )
+        runs = (losses[run] for run in blocks(len(losses)))
+        return cls.total(cls(None, own, own, own) for own in runs)
+
+    @classmethod
+    def total(cls, parts: Iterable["Bins"]) -> "Bins":
+        """The bins of all the parts' losses together. The parts' entries may be in any order."""
+        placed = ((loss_cells(part.lowest), part) for part in parts)
+        return cls(*tally(placed, _REDUCTIONS, _N_CELLS + 1))
+
+    def flipped(self) -> "Bins":
+        """The bins of one minus each loss."""
+        counts, sums, lowest, highest = (column[::-1] for column in self)
+        return Bins(counts, np.maximum(counts - sums, 0.0), 1 - highest, 1 - lowest)
+
+    def histogram(self) -> tuple[Numbers, Numbers, float]:
+        """At most 72 levels, their whole counts, and the end of the highest bin that was spread.
+
+        The last is 0 if no loss was moved, as when there are few distinct losses.
+        """
+        n_levels = np.where(self.lowest < self.highest, np.minimum(self.counts, 3), 1).sum()
+        counts, sums, lowest, highest = (
+            self
+            if n_levels <= 3 * _N_BINS
+            else self._merged(bin_starts(self.lowest, self.counts, _N_BINS))
+        )
+        # Losses that differ only by rounding are raised, which needs no floor.
+        lowest = np.where(highest - lowest <= 1e-13 * highest, highest, lowest)
+        levels, rows = spread(counts, sums + SUM_ERROR * counts, lowest, highest)
+        levels, positions = np.unique(levels[rows > 0], return_inverse=True)
+        was_spread = (lowest < highest) & (counts > 2)  # two losses are their bin's ends already
+        rows = np.bincount(positions, rows[rows > 0]).astype(np.int64)
+        return levels, rows, float(highest[was_spread].max(initial=0.0))
+
+    def _merged(self, starts: Numbers) -> "Bins":
+        columns = zip(_REDUCTIONS, self, strict=True)
+        return Bins(*(how.reduceat(own, starts) for how, own in columns))
+
+
+def bin_starts(values: Numbers, counts: Numbers, n_bins: int) -> Numbers:
+    """Where to cut rising `values`, each with its count, into at most `n_bins` runs.
+
+    Spreading adds least variance with widths in proportion to density^(−1/3). Some cuts go by the
+    counts alone, so that a value which holds many rows is the end of a bin and does not move.
+    """
+    need = np.cbrt((counts[1:] + counts[:-1]) * (values[1:] - values[:-1]) ** 2)
+    need = 0.8 * need / max(need.sum(), 1e-300) + 0.2 * counts[1:] / counts.sum()
+    bins = np.append(0, np.minimum(np.cumsum(need) * n_bins, n_bins - 1).astype(int))
+    return np.flatnonzero(np.diff(bins, prepend=-1))
+
+
+def spread(
+    counts: Numbers, sums: Numbers, lowest: Numbers, highest: Numbers
+) -> tuple[Numbers, Numbers]:
+    """Move each bin's rows apart, keeping their sum, until at most one is between its ends.
+
+    Returns levels and counts of shape (3, n_bins): the low end, that one row, and the high end.
+    """
+    widths = highest - lowest
+    raised = np.maximum(sums - counts * lowest, 0.0) / np.where(widths > 0, widths, np.inf)
+    at_top = np.minimum(np.floor(raised), counts - 1)
+    between = np.minimum(lowest + (raised - at_top) * widths, highest)
+    rows = np.array([counts - 1 - at_top, np.ones(len(counts)), at_top])
+    return np.array([lowest, between, highest]), rows

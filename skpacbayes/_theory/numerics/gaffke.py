@@ -1,0 +1,115 @@
+"""Gaffke's test: the Bayesian bootstrap of a mean or a ratio, with one worst-case row added.
+
+Each row gets an independent Exp(1) weight. The value t is a bound at δ if the chance that the
+weighted sum of the rows' excesses over t is positive is at most δ.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skpacbayes._data.domains import Numbers
+from .gamma_sum import log_tail, rough_log_tail
+from .inversion import approach, least_passing
+
+_LEAST_NATS = 1e-3
+
+
+class Bootstrap(NamedTuple):
+    """The rows of one sample, as a test of any supposed value t of their mean or ratio."""
+
+    terms: Callable[[float], tuple[Numbers, Numbers, Numbers]]
+    """From t to each distinct row's excess over t, its count, and how fast that excess falls."""
+    floor: float
+    """No t below this is accepted."""
+    is_log_concave: bool = False
+    """Whether the tail probability is known to be so, in t."""
+
+    @classmethod
+    def of_mean(cls, levels: ArrayLike, counts: ArrayLike, highest_moved: float) -> "Bootstrap":
+        """From a histogram of losses in [0, 1], in which those up to `highest_moved` were spread.
+
+        Spreading losses raises the tail probability only where t is beyond a certain mode. The
+        floor is a t from which on that is sure, or the observed mean if no loss was moved.
+        """
+        losses, rows = np.append(levels, 1.0), np.append(counts, 1.0)
+        least, n, total = losses.min(), rows[:-1].sum(), losses[:-1] @ rows[:-1]
+        floor = total / n
+        if highest_moved:
+            floor = max(floor, (total + 1 + 2 * highest_moved - least) / (n + 2))
+        losses, rows = losses[rows > 0], rows[rows > 0]
+        rates = np.ones(len(rows))
+        return cls(lambda t: (losses - t, rows, rates), min(float(floor), 1.0), is_log_concave=True)
+
+    def log_tail(self, t: float) -> tuple[float, float]:
+        """The logarithm of the tail probability at t < 1, rounded up, and its derivative."""
+        return log_tail(*self.terms(t))
+
+    def bound(self, nats: float) -> float:
+        """The bound at `nats` = ln(1/δ), rounded up."""
+        nats = max(nats, _LEAST_NATS)
+        return least_passing(self.log_tail, nats, self.floor, self.guess(nats))
+
+    def guess(self, nats: float) -> float:
+        """Nearly the bound, on either side of it."""
+        if self.floor >= 1 or nats == math.inf:
+            return 1.0
+        excess, counts, rates = self.terms(self.floor)
+        reach = counts @ excess + math.sqrt(nats * (counts @ excess**2))
+        shrinkage = max(reach, 0.0) / (counts @ rates) / (1 - self.floor)
+        start = self.floor - (1 - self.floor) * math.expm1(-shrinkage)
+        return approach(lambda t: rough_log_tail(*self.terms(t)), nats, self.floor, start)
+
+    def bounds(self, nats: Numbers) -> Numbers:
+        """Slightly more than the bound at each of `nats`, shape (n_nats,), from few evaluations.
+
+        The test is evaluated at points that close in on the floor. Each is a bound at every δ that
+        it passes. A log-concave tail lies below its tangents too, so far fewer points will do.
+        """
+        top = self.bound(float(nats.max()))
+        if top - self.floor < 1e-9 * top:
+            return np.full(len(nats), top)
+        pace, t, points = 0.2 if self.is_log_concave else 0.015, top * (1 - 1e-10), []
+        for _ in range(2000):
+            points.append((t, *self.log_tail(t)))
+            if t <= self.floor:
+                break
+            # Near the floor, 1/slope is about a standard error.
+            error = 1 / max(-points[-1][2], 1 / (top - self.floor))
+            t = max(t - pace * max(t - self.floor, error), self.floor)
+        values, log_tails, slopes = np.array(points).T
+        if self.is_log_concave:
+            found = _below_tangents(values, log_tails, slopes, nats)
+        else:
+            found = np.where(log_tails[:, None] <= -nats, values[:, None], 1.0).min(axis=0)
+        return np.minimum(np.maximum(found, self.floor) * (1 + 1e-12), top)
+
+
+def pooled_bound(deals: Sequence[Bootstrap], nats: float, observed: float) -> float:
+    """One bound from several tests of the same value, which may depend on one another in any way.
+
+    Twice the mean of their tail probabilities is a valid one (Rüschendorf). The result is above
+    every test's floor, and never below `observed`.
+    """
+
+    def log_mean(t: float) -> tuple[float, float]:
+        log_tails, slopes = np.array([deal.log_tail(t) for deal in deals]).T
+        total = np.logaddexp.reduce(log_tails)
+        return float(total - math.log(len(deals))), float(np.exp(log_tails - total) @ slopes)
+
+    nats, floor = nats + math.log(2), max(observed, *(deal.floor for deal in deals))
+    return least_passing(log_mean, nats, floor, deals[0].guess(nats))
+
+
+def _below_tangents(values: Numbers, log_tails: Numbers, slopes: Numbers, nats: Numbers) -> Numbers:
+    """Where a concave log tail has surely fallen to each of −`nats`, from its tangents at `values`.
+
+    The first three arguments have shape (n_points,). The result has the shape (n_nats,) of `nats`.
+    """
+    is_falling = slopes < 0
+    steps = (log_tails[is_falling, None] + nats) / -slopes[is_falling, None]
+    # The slopes are less accurate than the tails.
+    return (values[is_falling, None] + steps + 1e-3 * np.abs(steps)).min(axis=0, initial=1.0)

@@ -1,0 +1,56 @@
+"""The Gibbs risk of cross-validation's models, with Gaffke's bound on each fold."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from skpacbayes._data.domains import count
+from skpacbayes._data.tables import Array
+from skpacbayes._theory.numerics.gaffke import Bootstrap
+from skpacbayes._theory.numerics.shared_levels import shared_histograms
+from ._inputs import Input
+from ._theorem import TRIVIAL, Claim
+from .cross_fitted import CrossFitted
+from .gaffke import HIGHEST_MOVED, LEVELS, check_histograms
+
+_N_LEVELS = 40
+
+
+class CrossFittedGaffke(CrossFitted):
+    name = "cross_fitted_gaffke"
+    wording = "The weighted mean of Gaffke's bound for each voter, on the fold that it never saw."
+    inputs = (
+        *(each for each in CrossFitted.inputs if each.name != "errors"),
+        LEVELS,
+        Input("counts", count, "how many rows are at each, fold after fold", is_list=True),
+        HIGHEST_MOVED,
+    )
+
+    @classmethod
+    def of(cls, folds: Sequence[Array], weights: Array, n: int) -> Claim:
+        """From each voter's losses in [0, 1] on its own fold, and the voters' weights.
+
+        With groups, the losses are the groups' means. `n` counts all the rows, or groups.
+        """
+        if not any(sizes := [len(own) for own in folds]):
+            return TRIVIAL
+        risk = min(float(weights @ [own.mean() if len(own) else 1.0 for own in folds]), 1.0)
+        levels, counts, highest_moved = shared_histograms(folds, _N_LEVELS)
+        bars = {"levels": levels, "counts": counts.ravel(), "highest_moved": highest_moved}
+        claim = cls.claim(risk=risk, n=n, weights=weights, sizes=sizes, **bars)
+        return claim.with_estimate(risk if all(sizes) else None)
+
+    def _by_fold(self, nats: float, sizes: Array, *args: Any, **bars: Any) -> Array:
+        return np.array(
+            [
+                Bootstrap.of_mean(bars["levels"], own, bars["highest_moved"]).bound(nats)
+                if own.any()
+                else 1.0
+                for own in np.reshape(bars["counts"], (len(sizes), -1))
+            ]
+        )
+
+    def check(self, weights: Sequence[float], sizes: Sequence[int], **others: Any) -> None:
+        super().check(weights, sizes)
+        check_histograms(others["levels"], others["counts"], others["highest_moved"], sizes)
