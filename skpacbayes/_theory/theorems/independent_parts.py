@@ -1,0 +1,149 @@
+"""A rising function of several rates that each have their own, independent rows.
+
+The rows of different classes or subgroups are such samples, unless there are groups. They need not
+pay an equal part of δ each, since it is unlikely that all their bounds are unlucky together.
+
+Every part is an upper bound. Where the function falls as a rate rises, pass the claim on one minus
+that rate. A part must be about a fixed predictor, and a choice is paid for on the whole claim.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from skpacbayes._data.domains import Numbers, rate
+from skpacbayes._theory.numerics.fisher import nats_grid, worst_steps
+from ._inputs import Input
+from ._parts import PARTS, as_part, from_part, row_counts
+from ._theorem import TRIVIAL, Claim, Theorem
+from .binomial_tail import BinomialTail
+from .gaffke import OnBootstrap
+
+_WEIGHTS = Input("weights", rate, "each part's weight, then a constant", is_list=True)
+
+
+class IndependentSum(Theorem):
+    name = "independent_sum"
+    wording = (
+        "A weighted sum of bounds on independent samples, which share delta by the method of "
+        "Fisher and Good."
+    )
+    inputs: ClassVar[tuple[Input, ...]] = (_WEIGHTS, PARTS)
+
+    @classmethod
+    def of(cls, parts: Sequence[Claim], weights: Sequence[float]) -> Claim:
+        """The claim on Σ weight·rate + constant. `weights` ends with the constant."""
+        return _claim(cls(), parts, weights=weights)
+
+    def formula(self, rates: Numbers, weights: Sequence[float], **others: Any) -> float | None:
+        return float(np.append(rates, 1.0) @ weights)
+
+    def bound(self, nats: float, weights: Sequence[float], parts: Sequence[Mapping]) -> float:
+        slopes = np.array(weights[:-1])
+        rates = _worst_rates(_curves(parts, slopes, nats), slopes)
+        return float(np.append(rates, 1.0) @ weights) * (1 + 1e-12)
+
+    def empirical(self, nats: float, parts: Sequence[Mapping], **weights: Any) -> float:
+        found = self.formula([from_part(part).empirical_value() for part in parts], **weights)
+        return 1.0 if found is None else found
+
+    def check(self, parts: Sequence[Mapping], **weights: Any) -> None:
+        if any(len(own) != len(parts) + 1 for own in weights.values()):
+            raise ValueError("weights must hold one number for each part, and then a constant.")
+        check_fixed([from_part(part) for part in parts])
+
+
+class IndependentShare(IndependentSum):
+    """A/(A + B), with A = Σ weight·rate + constant and B = Σ rest_weight·(1 − rate) + constant."""
+
+    name = "independent_share"
+    wording = (
+        "A ratio of bounds on independent samples, which share delta by the method of Fisher and "
+        "Good."
+    )
+    inputs = (
+        _WEIGHTS,
+        Input("rest_weights", rate, "the same for one minus each part, in the rest", is_list=True),
+        PARTS,
+    )
+
+    @classmethod
+    def of(
+        cls, parts: Sequence[Claim], weights: Sequence[float], rest_weights: Sequence[float] = ()
+    ) -> Claim:
+        """The claim on A/(A + B). Each list of weights ends with its constant."""
+        return _claim(cls(), parts, weights=weights, rest_weights=rest_weights)
+
+    def formula(self, rates: Numbers, weights: Sequence[float], **others: Any) -> float | None:
+        event = np.append(rates, 1.0) @ weights
+        rest = np.append(1 - np.asarray(rates), 1.0) @ others["rest_weights"]
+        return float(event / (event + rest)) if event + rest else None
+
+    def bound(
+        self, nats: float, weights: Sequence[float], parts: Sequence[Mapping], **rest: Any
+    ) -> float:
+        gains, losses = np.array(weights[:-1]), np.array(rest["rest_weights"][:-1])
+        curves, share = _curves(parts, (gains + losses > 0) * 1.0, nats), 0.0
+        # Dinkelbach: A/(A + B) ≤ s everywhere if that holds where (1 − s)·A − s·B is largest.
+        while share < 1:
+            rates = _worst_rates(curves, (1 - share) * gains + share * losses)
+            if (found := self.formula(rates, weights, **rest)) is None:
+                break
+            if found * (1 + 1e-11) <= share:
+                return share
+            share = found * (1 + 1e-10)
+        return 1.0
+
+
+def check_fixed(parts: Sequence[Claim]) -> None:
+    """Raise ValueError if a part was shaped or chosen on the rows: that ties parts together."""
+    for part in parts:
+        if "kl" in part.inputs or any(line.nats for line in part.ledger):
+            raise ValueError("Independent parts must each be about a predictor fixed beforehand.")
+        check_fixed([from_part(inner) for inner in part.inputs.get("parts", ())])
+
+
+def _claim(theorem: IndependentSum, parts: Sequence[Claim], **lists: Sequence[float]) -> Claim:
+    if not parts:
+        return TRIVIAL
+    weights: dict[str, Any] = {name: rate(name, own).tolist() for name, own in lists.items()}
+    claim = theorem.claim(**weights, parts=list(map(as_part, parts)))
+    theorem.check(**claim.inputs)
+    if None in (estimates := [part.estimate for part in parts]):
+        return claim
+    found = theorem.formula(estimates, **weights)
+    return claim.with_estimate(None if found is None else min(found, 1.0))
+
+
+def _curves(parts: Sequence[Mapping], importance: Numbers, nats: float) -> Numbers:
+    """Each part's bound at every step of the grid, shape (n_parts, n_steps).
+
+    A part with no rows or no importance is 1 throughout, and takes nothing from the others.
+    """
+    claims = [from_part(part) for part in parts]
+    sizes = np.array([max(row_counts(claim)) for claim in claims])
+    used = np.flatnonzero(importance * sizes)
+    if not len(used) or nats == math.inf:
+        return np.ones((len(parts), 1))
+    grid = nats_grid(importance[used] / np.sqrt(sizes[used]), nats)
+    curves = np.ones((len(parts), grid.shape[1]))
+    curves[used] = [_curve(claims[k], own) for k, own in zip(used, grid, strict=True)]
+    return curves
+
+
+def _curve(claim: Claim, nats: Numbers) -> Numbers:
+    """No less than the claim's bound at each of the rising `nats`, and never falling."""
+    theorem = claim.record
+    if isinstance(theorem, BinomialTail):
+        bounds = theorem.bound(nats, **claim.inputs)
+    elif isinstance(theorem, OnBootstrap):
+        bounds = theorem.bootstrap(**claim.inputs).bounds(nats)
+    else:  # one evaluation for several steps, at the last of them
+        bounds = np.repeat([claim.value_at(own) for own in nats[7::8]], 8)
+    return np.maximum.accumulate(np.minimum(bounds, 1.0))
+
+
+def _worst_rates(curves: Numbers, slopes: Numbers) -> Numbers:
+    return curves[np.arange(len(curves)), worst_steps(slopes[:, None] * curves)]
