@@ -1,0 +1,104 @@
+"""Rows, or groups of rows, dealt into independent blocks that each measure 1 − AUC.
+
+A positive and a negative row are misordered if the negative one scores higher, and a tie counts
+half. A deal reads only positions and fixed seeds: one that depended on the scores would be false.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from skpacbayes._data.domains import Numbers
+
+N_DEALS = 16
+
+
+def misordered(scores: Numbers, is_positive: Numbers, weights: Numbers | None = None) -> float:
+    """The number of misordered pairs. With row weights, each pair counts as their product."""
+    if weights is None:
+        positives, negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
+        return float(_twice_below(positives, negatives).sum() / 2)
+    ranks = np.unique(scores, return_inverse=True)[1]
+    at_rank = np.bincount(ranks, weights * is_positive)
+    return float((np.cumsum(at_rank) - at_rank / 2) @ np.bincount(ranks, weights * ~is_positive))
+
+
+def block_losses(positives: Numbers, negatives: Numbers, n_blocks: int) -> Numbers:
+    """Each block's share of misordered pairs, shape (N_DEALS, n_blocks), from the classes' scores.
+
+    Every row is dealt, so blocks differ in size by up to one row of each class. The work is in
+    proportion to the pairs within blocks.
+    """
+    if len(positives) > len(negatives):
+        positives, negatives = -negatives, -positives
+    losses = np.empty((N_DEALS, n_blocks))
+    for seed in range(N_DEALS):
+        random = np.random.RandomState(seed)
+        rare, common = (_dealt(own, n_blocks, random) for own in (positives, negatives))
+        twice = sum((common > row).sum(axis=0) + (common >= row).sum(axis=0) for row in rare)
+        pairs = (~np.isnan(rare)).sum(axis=0) * (~np.isnan(common)).sum(axis=0)
+        losses[seed] = twice / (2 * pairs)
+    return losses
+
+
+class GroupedScores:
+    """Scores of grouped rows, in which each row weighs 1 over its group's size.
+
+    `groups` numbers the groups from 0, with none left out. All arguments have shape (n_rows,).
+    """
+
+    def __init__(self, scores: Numbers, is_positive: Numbers, groups: Numbers) -> None:
+        self.sizes = np.bincount(groups)
+        self.n_positive = np.bincount(groups[is_positive], minlength=len(self.sizes))
+        self.pooled = misordered(scores, is_positive, 1 / self.sizes[groups])
+        # One sorted list of keys holds every group's positives, in order of score.
+        keys = groups.astype(np.int64) * len(scores) + np.unique(scores, return_inverse=True)[1]
+        self.stride, self.positive_keys = len(scores), np.sort(keys[is_positive])
+        self.negative_groups, self.negative_ranks = np.divmod(
+            np.sort(keys[~is_positive]), len(scores)
+        )
+
+    def against(self, partners: Numbers) -> tuple[Numbers, Numbers]:
+        """Set each group's negatives against the positives of its partner, shape (n_groups,).
+
+        Returns, for each group, the weight of the misordered pairs and that of all the pairs.
+        """
+        others = partners[self.negative_groups]
+        earlier = np.cumsum(self.n_positive) - self.n_positive
+        twice = _twice_below(self.positive_keys, others * self.stride + self.negative_ranks)
+        lost = np.bincount(self.negative_groups, twice / 2 - earlier[others], len(self.sizes))
+        pairs = (self.sizes - self.n_positive) * self.n_positive[partners]
+        possible = self.sizes * self.sizes[partners]
+        return lost / possible, pairs / possible
+
+    def observed(self) -> float | None:
+        """The share of misordered pairs among those between two groups; None if there are none."""
+        has_positive, has_negative = self.n_positive > 0, self.n_positive < self.sizes
+        if has_positive.sum() * has_negative.sum() == (has_positive & has_negative).sum():
+            return None
+        lost, pairs = self.against(np.arange(len(self.sizes)))
+        shares = self.n_positive / self.sizes
+        between = shares.sum() * (1 - shares).sum() - pairs.sum()
+        return float(np.clip((self.pooled - lost.sum()) / between, 0.0, 1.0))
+
+    def deals(self) -> Iterator[tuple[Numbers, Numbers]]:
+        """For each deal into pairs of groups: the pairs' misordered weight, and their weight."""
+        n_groups = len(self.sizes)
+        for seed in range(N_DEALS):
+            order = np.random.RandomState(seed).permutation(n_groups)
+            left, right = order[: n_groups // 2 * 2].reshape(2, -1)
+            partners = np.arange(n_groups)
+            partners[left], partners[right] = right, left
+            lost, pairs = self.against(partners)
+            yield lost[left] + lost[right], pairs[left] + pairs[right]
+
+
+def _dealt(scores: Numbers, n_blocks: int, random: np.random.RandomState) -> Numbers:
+    """A column for each block. NaN fills the last row, and is neither above nor below a score."""
+    padding = np.full(-len(scores) % n_blocks, np.nan)
+    return np.append(random.permutation(scores), padding).reshape(-1, n_blocks)
+
+
+def _twice_below(rising: Numbers, values: Numbers) -> Numbers:
+    """Twice the number of `rising` below each of `values`, where a tie counts half."""
+    return np.searchsorted(rising, values, "left") + np.searchsorted(rising, values, "right")

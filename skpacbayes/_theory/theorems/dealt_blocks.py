@@ -1,0 +1,57 @@
+"""Gaffke's bound for 1 − AUC, or for a difference in AUC, from rows dealt into blocks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from skpacbayes._data.domains import Numbers, count, size
+from skpacbayes._theory.numerics.deals import N_DEALS
+from skpacbayes._theory.numerics.gaffke import Bootstrap, pooled_bound
+from skpacbayes._theory.numerics.shared_levels import shared_histograms
+from ._inputs import RISK, Input
+from ._theorem import Claim, Mean, Theorem
+from .gaffke import HIGHEST_MOVED, LEVELS, check_histograms
+
+_N_LEVELS = 32
+
+
+class DealtBlocks(Theorem):
+    name = "dealt_blocks"
+    wording = (
+        "Gaffke's bound on independent blocks of positive and negative rows, pooled over 16 deals, "
+        "for a predictor fixed without these rows."
+    )
+    inputs = (
+        RISK,
+        LEVELS,
+        Input("counts", count, "how many blocks are at each, deal after deal", is_list=True),
+        HIGHEST_MOVED,
+        Input("n", size, "blocks in each deal", counts_rows=True),
+    )
+
+    @classmethod
+    def of(cls, losses: Numbers, risk: float) -> Claim:
+        """From the blocks' losses, shape (16, n_blocks), and the loss over all pairs of rows."""
+        levels, counts, highest_moved = shared_histograms(list(losses), _N_LEVELS)
+        bars = {"levels": levels, "counts": counts.ravel(), "highest_moved": highest_moved}
+        return cls.claim(risk=risk, **bars, n=losses.shape[1]).with_estimate(risk)
+
+    def bound(
+        self,
+        nats: float,
+        risk: float,
+        levels: Sequence[float],
+        counts: Sequence[int],
+        highest_moved: float,
+        n: int,
+    ) -> float:
+        rows = np.reshape(counts, (N_DEALS, -1))
+        deals = [Bootstrap.of_mean(levels, own, highest_moved) for own in rows]
+        return pooled_bound(deals, nats, risk)
+
+    def mean(self, risk: float, **others: Any) -> Mean:
+        return Mean(risk)
+
+    def check(self, risk: float, n: int, **bars: Any) -> None:
+        check_histograms(**bars, sizes=[n] * N_DEALS)

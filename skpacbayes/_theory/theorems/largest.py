@@ -1,0 +1,26 @@
+"""The largest of several bounds, each at the whole of δ."""
+
+from collections.abc import Mapping, Sequence
+
+from ._parts import PARTS, as_part, from_part, part_bounds
+from ._theorem import Claim, Theorem
+
+
+class Largest(Theorem):
+    """It bounds the largest of the parts' quantities, because which one that is is not random."""
+
+    name = "largest"
+    wording = "The largest of several bounds. It holds if the one for the largest true value does."
+    inputs = (PARTS,)
+
+    @classmethod
+    def of(cls, parts: Sequence[Claim]) -> Claim:
+        found = [part.estimate for part in parts if part.estimate is not None]
+        claim = cls.claim(parts=list(map(as_part, parts)))
+        return claim.with_estimate(max(found) if len(found) == len(parts) else None)
+
+    def bound(self, nats: float, parts: Sequence[Mapping]) -> float:
+        return max(part_bounds(parts, nats))
+
+    def empirical(self, nats: float, parts: Sequence[Mapping]) -> float:
+        return max(from_part(part).empirical_value() for part in parts)
