@@ -59,7 +59,7 @@ def test_the_weights_of_all_machines_sum_to_at_most_one():
         for machine in combinations(rules, size):
             zeros = sum(row is None for *_, row in machine)
             nats = description_nats(n, width, size - zeros, zeros)
-            total += 2 * math.exp(-nats) * threshold_share(size - zeros, zeros).fraction
+            total += 2 * math.exp(-nats - threshold_share(size - zeros, zeros).nats)
     assert 0.6 < total <= 1
 
 

@@ -34,7 +34,7 @@ class GaussianClassifier(BaseClassifier):
 
     def decision_function(self, X: GivenTable) -> Array:
         """Each class's score for each row of X, as log-odds; with two classes, the second's."""
-        scores = self.log_odds_scale_ * self._scores_and_norms(self._check_X(X))[0]
+        scores = self._scores_and_norms(self._check_X(X))[0] * self.log_odds_scale_
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     @available_if(_has_prior_rows)
