@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,7 @@ def test_stored_certificates_always_open_and_verify(document):
 
 
 def test_every_theorem_has_a_stored_certificate():
-    assert {document["theorem"] for document in STORED} == set(THEOREMS)
+    assert set(re.findall(r'"theorem": "(\w+)"', json.dumps(STORED))) == set(THEOREMS)
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)

@@ -41,6 +41,7 @@ def examples():
         yield name, screen.fit(X, y).guarantees_[metric]
     screen = pb.CertifiedThresholdClassifier(require={"recall": 0.8}, random_state=0).fit(X, y)
     yield "order_statistic_tail", pb.certify(screen, X, y, metric="recall")
+    yield from held_out_examples(X[:, 1], y)
     new = blobs(seed=1)[0]
     yield "batch_quantile", pb.certify_batch(make("vote").fit(X, y), new)
     yield "refit", pb.certify_refit(make("svc").fit(X, y), new, reference=make("vote").fit(X, y))
@@ -48,6 +49,27 @@ def examples():
     yield "domain_adaptation", adapted.target_certificate_
     yield "running", pb.RiskMonitor(0.3).update(y, 1 * (X[:, 1] > 1)).certificate_
     yield "user_defined", make("vote", bound=OwnTandem(1)).fit(X, y).certificate_
+
+
+def held_out_examples(scores, y):
+    guess, groups, rare = scores > 1, np.arange(300) // 2, y * (np.arange(300) % 3 == 0)
+    chances, many = 1 / (1 + np.exp(1 - scores)), np.arange(300) % 10
+    for truth, options in [
+        (y, {"metric": "brier"}),
+        (y, {"metric": "recall", "groups": groups}),
+        (y, {"metric": "balanced_accuracy"}),
+        (y, {"metric": "precision", "prevalence": {1: 0.1}}),
+        (y, {"metric": "roc_auc"}),
+        (y, {"metric": "roc_auc", "groups": groups}),
+        (rare, {"metric": "roc_auc"}),
+    ]:
+        found = pb.certify_predictions(truth, guess, y_score=chances, **options)
+        yield found.theorem, found
+    found = pb.certify_predictions(many, np.where(y, many, 0), metric="balanced_accuracy")
+    yield found.theorem, found
+    yield "largest", pb.certify_predictions(rare, y_score=np.sort(scores), metric="roc_auc")
+    folds = make("gibbs-folds").fit(scores[:, None], y, groups=groups)
+    yield "cross_fitted_gaffke", folds.certificate_
 
 
 if __name__ == "__main__":

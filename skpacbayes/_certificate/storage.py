@@ -1,6 +1,7 @@
 """The JSON format of a certificate. Every version ever released must stay readable."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -40,8 +41,13 @@ def dumps(fields: Mapping[str, Any]) -> str:
     *described, choices = facts = document.pop("_facts")
     document["facts"] = dict(zip(facts._fields, map(_unless_default, described), strict=False))
     document["facts"]["choices"] = [[share.kind, *share.details] for share in choices]
-    # A label can be a date or a decimal, which the file then holds as text.
-    return json.dumps(document, indent=2, allow_nan=False, default=str)
+    return as_json(document)
+
+
+def as_json(document: Mapping[str, Any]) -> str:
+    """Indented, but with each list of numbers on one line. A label such as a date becomes text."""
+    text = json.dumps(document, indent=2, allow_nan=False, default=str)
+    return re.sub(r"\[\n[-+\d.e,\s]+\]", lambda numbers: "".join(numbers[0].split()), text)
 
 
 def _unless_default(facts: Any) -> dict[str, Any]:

@@ -82,7 +82,8 @@ def quantity_in_words(quantity: Quantity) -> str:
         text += f" {'on' if quantity.kind in ('error', 'accuracy') else 'for'} class "
         text += repr(quantity.label)
     if quantity.per_group:
-        text += " (averaged over the groups that have that class)"
+        is_by_class = quantity.kind in ("error", "accuracy") and quantity.label is not None
+        text += " (averaged over the groups that have that class)" if is_by_class else " per group"
     if quantity.subgroup is not None:
         text += f" where {quantity.subgroup}"
     return text + _SCOPES[quantity.scope]
@@ -95,14 +96,14 @@ def assumptions_of(sampling: Sampling, quantity: Quantity, more: Sequence[str]) 
         "or seed, beyond the choices that the bound pays for."
     )
     limit = () if quantity.limit is None else (f"No loss can exceed {quantity.limit:g}.",)
-    return (*_sampling_in_words(sampling), untouched, *more, *limit)
+    return (*_sampling_in_words(sampling, quantity), untouched, *more, *limit)
 
 
 def average_in_words(labels: Sequence[Any]) -> str:
     return f"The average is over the classes {', '.join(map(repr, labels))}, and no others."
 
 
-def _sampling_in_words(sampling: Sampling) -> list[str]:
+def _sampling_in_words(sampling: Sampling, quantity: Quantity) -> list[str]:
     unit, sentences = "groups" if sampling.has_groups else "rows", []
     if sampling.max_ratio is not None:
         sentences.append(
@@ -125,4 +126,6 @@ def _sampling_in_words(sampling: Sampling) -> list[str]:
         )
     plain = f"The {unit} are independent draws from the distribution that future {unit} follow."
     grouped = " The bound is for a random row of a new group, and n counts groups."
+    if quantity.per_group and quantity.kind not in ("error", "accuracy"):
+        grouped = " The bound is on the mean of each group's own figure, over those that have one."
     return sentences or [plain + grouped * sampling.has_groups]

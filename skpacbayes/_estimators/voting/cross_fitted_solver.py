@@ -8,7 +8,7 @@ from skpacbayes._theory.shares import C_BOUND, CROSS_FITTED_VOTE, CROSS_FITTED_W
 from skpacbayes._theory.theorems import TRIVIAL, Choice, Claim
 from skpacbayes._theory.theorems.c_bound_unpaired import CBoundUnpaired
 from skpacbayes._theory.theorems.coalition import Coalition, smallest_losing_coalition
-from skpacbayes._theory.theorems.cross_fitted import cross_fitted_claim
+from skpacbayes._theory.theorems.cross_fitted_gaffke import cross_fitted_claim
 from skpacbayes._theory.theorems.factor2 import doubled
 from .exponential import kl_divergence
 from .losses import LossTable, OutOfBagLosses

@@ -6,7 +6,6 @@ is ruled out. The wealth is averaged over a fixed grid of bets.
 """
 
 from collections.abc import Callable
-from itertools import product
 
 import numpy as np
 
@@ -57,23 +56,6 @@ def histogram(losses: Numbers, repeats: Numbers = 1.0) -> tuple[Numbers, Numbers
         np.bincount(at, part * repeats, len(_LEVELS)) for at, part in _split(losses)
     )
     return _LEVELS[counts > 0], counts[counts > 0]
-
-
-def pair_histogram(first: Numbers, second: Numbers) -> tuple[Numbers, Numbers, Numbers]:
-    """The same for pairs of numbers: each bar's two levels, and its count."""
-    size = len(_LEVELS)
-    counts: Numbers = sum(
-        np.bincount(size * row + column, row_part * column_part, size**2)
-        for (row, row_part), (column, column_part) in product(_split(first), _split(second))
-    )
-    bars = np.flatnonzero(counts > 0)
-    return _LEVELS[bars // size], _LEVELS[bars % size], counts[bars]
-
-
-def between_levels(losses: Numbers) -> tuple[Numbers, Numbers, Numbers]:
-    """Each loss as two entries: the position of a level, that level, and the part that it gets."""
-    positions, parts = map(np.concatenate, zip(*_split(losses), strict=True))
-    return positions, _LEVELS[positions], parts
 
 
 def _split(numbers: Numbers) -> list[tuple[Numbers, Numbers]]:

@@ -36,7 +36,8 @@ def row_counts(claim: Claim) -> list[int]:
 def lacks_rows(claim: Claim) -> bool:
     """Whether it, or any of its parts, had no row to rest on."""
     parts = claim.inputs.get("parts", ())
-    return not claim.inputs or any(lacks_rows(from_part(part)) for part in parts)
+    is_empty = not claim.inputs or bool(claim.inputs.get("empty"))
+    return is_empty or any(lacks_rows(from_part(part)) for part in parts)
 
 
 def _parts(name: str, parts: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The test-set bound for a loss that can lie between 0 and its maximum."""
+"""A test-set bound that, unlike Gaffke's, also holds for a mean of many histograms."""
 
 import math
 from collections.abc import Sequence
@@ -27,18 +27,6 @@ class Betting(Theorem):
         Input("counts", non_negative, "how many rows are at each", is_list=True),
         N,
     )
-
-    @classmethod
-    def of(cls, losses: Numbers, n: int | None = None) -> Claim:
-        """The claim on the mean of independent losses in [0, 1], shape (n_losses,).
-
-        With `n`, the claim that n such losses would get, which a search can steer by.
-        """
-        if not len(losses):
-            return TRIVIAL
-        (levels, counts), n = histogram(losses), n or len(losses)
-        risk = min(float(np.mean(losses)), 1.0)
-        return cls.claim(risk=risk, levels=levels, counts=counts * (n / len(losses)), n=n)
 
     @classmethod
     def of_histogram(cls, levels: Numbers, counts: Numbers) -> Claim:
@@ -72,7 +60,7 @@ class Betting(Theorem):
 def betting(losses: ArrayLike, *, max_loss: float = 1.0, delta: float = 0.05) -> float:
     """An upper bound on the mean of independent losses, after Waudby-Smith and Ramdas.
 
-    It adapts to their variance. For losses that can only be 0 or 1, `binomial_tail` is tighter.
+    It adapts to their variance. At a number of rows that is fixed beforehand, `gaffke` is tighter.
 
     Parameters
     ----------
@@ -91,6 +79,5 @@ def betting(losses: ArrayLike, *, max_loss: float = 1.0, delta: float = 0.05) ->
     limit, numbers = float(positive("max_loss", max_loss)), non_negative("losses", losses)
     if numbers.ndim != 1 or not numbers.size or numbers.max() > limit:
         raise ValueError(f"losses must be a non-empty list of numbers up to max_loss={limit:g}.")
-    return limit * Betting().bound(
-        float(confidence_nats(delta)), **Betting.of(numbers / limit).inputs
-    )
+    claim = Betting.of_histogram(*histogram(numbers / limit))
+    return limit * claim.value_at(float(confidence_nats(delta)))

@@ -1,4 +1,4 @@
-"""The test-set bound for a ratio of two means: a rate over weighted rows, or over groups' rows."""
+"""Betting on a ratio of two means. Only stored certificates use it: Gaffke's is tighter."""
 
 import math
 from collections.abc import Sequence
@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from skpacbayes._data.domains import Numbers, non_negative, rate
-from skpacbayes._theory.numerics.betting import first_ruled_out, pair_histogram
+from skpacbayes._theory.numerics.betting import first_ruled_out
 from ._inputs import RISK, Input, N
-from ._theorem import TRIVIAL, Claim, Mean, Theorem
+from ._theorem import Mean, Theorem
 
 
 class BettingRatio(Theorem):
@@ -25,16 +25,6 @@ class BettingRatio(Theorem):
         Input("counts", non_negative, "and how many rows, or groups, are at it", is_list=True),
         N,
     )
-
-    @classmethod
-    def of(cls, lost: Numbers, weights: Numbers) -> Claim:
-        """The claim on E lost / E weights, from independent pairs with 0 ≤ lost ≤ weight ≤ 1."""
-        if not weights.any():
-            return TRIVIAL
-        losses, gains, counts = pair_histogram(lost.clip(0, 1), (weights - lost).clip(0, 1))
-        risk = min(float(lost.sum() / weights.sum()), 1.0)
-        claim = cls.claim(risk=risk, losses=losses, gains=gains, counts=counts, n=len(weights))
-        return claim.with_estimate(risk)
 
     def bound(
         self,

@@ -19,7 +19,17 @@ _FORMULAS: dict[str, Callable[..., float]] = {
     # F1 from J = TP/(TP + FP + FN), and 1 − F1 from 1 − J.
     "f1": lambda u, weights: 2 * u[0] / (1 + u[0]),
     "f1_shortfall": lambda u, weights: u[0] / (2 - u[0]),
+    "either": lambda u, weights: 1 - math.prod(1 - x for x in u),
+    # From the negatives' error rate, the positives', and how common negatives are (or its weight).
+    "precision_shortfall": lambda u, weights: _shortfall(*u, *weights, counts_misses=False),
+    "jaccard_shortfall": lambda u, weights: _shortfall(*u, *weights, counts_misses=True),
 }
+
+
+def _shortfall(alarms: float, misses: float, negatives: float, *, counts_misses: bool) -> float:
+    hits = (1 - negatives) * (1 - misses)
+    total = negatives * alarms + (1 - negatives if counts_misses else hits)
+    return 1 - hits / total if hits > 0 else 1.0
 
 
 class Combined(Theorem):
@@ -41,7 +51,8 @@ class Combined(Theorem):
             return parts[0]
         claim = cls.claim(formula=formula, weights=list(weights), parts=list(map(as_part, parts)))
         found = [part.estimate for part in parts]
-        if None in found or (formula == "share" and found == [0, 1]):
+        is_undefined = found[:2] == [0, 1] and formula in ("share", "precision_shortfall")
+        if None in found or is_undefined:
             return claim
         return claim.with_estimate(min(_FORMULAS[formula](found, weights), 1.0))
 
@@ -63,3 +74,24 @@ class Combined(Theorem):
         ends = zip(*(from_part(part).possible_estimates() for part in parts), strict=True)
         low, high = (min(_FORMULAS[formula](each, weights), 1.0) for each in ends)
         return low, high
+
+
+class Smallest(Theorem):
+    name = "smallest"
+    wording = "The smallest of several bounds on one quantity, each at an equal part of delta."
+    inputs = (PARTS,)
+
+    @classmethod
+    def of(cls, parts: Sequence[Claim]) -> Claim:
+        """The first part's estimate is the one that is shown, and the bound is never below it."""
+        return cls.claim(parts=list(map(as_part, parts))).with_estimate(parts[0].estimate)
+
+    def bound(self, nats: float, parts: Sequence[Mapping]) -> float:
+        least = min(part_bounds(parts, nats + math.log(len(parts))))
+        return max(least, self.empirical(nats, parts))
+
+    def empirical(self, nats: float, parts: Sequence[Mapping]) -> float:
+        return from_part(parts[0]).empirical_value()
+
+    def possible_estimates(self, parts: Sequence[Mapping]) -> tuple[float, float]:
+        return from_part(parts[0]).possible_estimates()

@@ -12,12 +12,9 @@ import numpy as np
 
 from skpacbayes._data.domains import Numbers, count, non_negative, rate, round_up
 from skpacbayes._data.tables import Array
-from skpacbayes._data.units import Units
-from skpacbayes._theory.numerics.betting import histogram
 from skpacbayes._theory.numerics.tails import invert_binomial
 from ._inequality import Inequality
 from ._inputs import RISK, Input, N
-from ._theorem import Claim
 from .betting import Betting
 
 _WEIGHTS = Input("weights", rate, "the posterior's weight on each voter", is_list=True)
@@ -61,6 +58,8 @@ class CrossFitted(Inequality):
 
 
 class CrossFittedBetting(CrossFitted):
+    """Only stored certificates use it."""
+
     name = "cross_fitted_betting"
     wording = "The weighted mean of each voter's betting bound on the fold that it never saw."
     inputs = (
@@ -87,20 +86,3 @@ class CrossFittedBetting(CrossFitted):
         totals = np.bincount(others["folds"], others["counts"], len(sizes))
         if len(others["levels"]) != len(others["folds"]) or not np.allclose(totals, sizes, 1e-9):
             raise ValueError("each fold's counts must have their levels, and sum to its size.")
-
-
-def cross_fitted_claim(losses: Array, unseen: Array, units: Units, weights: Array) -> Claim:
-    """From the voters' `losses` and the mask of their folds, both (n_rows, n_voters)."""
-    means = [
-        units.subset(fold).means(own[fold]) for own, fold in zip(losses.T, unseen.T, strict=True)
-    ]
-    risk = min(float(weights @ [own.mean() if len(own) else 1.0 for own in means]), 1.0)
-    inputs = {"risk": risk, "n": units.n, "weights": weights, "sizes": list(map(len, means))}
-    if losses.dtype == bool and not units.has_groups:
-        claim = CrossFitted.claim(**inputs, errors=[round(own.sum()) for own in means])
-    else:
-        levels, counts = zip(*map(histogram, means), strict=True)
-        folds = np.repeat(np.arange(len(means)), list(map(len, levels)))
-        bars = {"folds": folds, "levels": np.concatenate(levels), "counts": np.concatenate(counts)}
-        claim = CrossFittedBetting.claim(**inputs, **bars)
-    return claim.with_estimate(risk if all(map(len, means)) else None)

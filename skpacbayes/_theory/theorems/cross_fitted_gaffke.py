@@ -7,6 +7,7 @@ import numpy as np
 
 from skpacbayes._data.domains import count
 from skpacbayes._data.tables import Array
+from skpacbayes._data.units import Units
 from skpacbayes._theory.numerics.gaffke import Bootstrap
 from skpacbayes._theory.numerics.shared_levels import shared_histograms
 from ._inputs import Input
@@ -54,3 +55,15 @@ class CrossFittedGaffke(CrossFitted):
     def check(self, weights: Sequence[float], sizes: Sequence[int], **others: Any) -> None:
         super().check(weights, sizes)
         check_histograms(others["levels"], others["counts"], others["highest_moved"], sizes)
+
+
+def cross_fitted_claim(losses: Array, unseen: Array, units: Units, weights: Array) -> Claim:
+    """From the voters' `losses` and the mask of their folds, both (n_rows, n_voters)."""
+    pairs = zip(losses.T, unseen.T, strict=True)
+    folds = [units.subset(fold).means(own[fold]) for own, fold in pairs]
+    if losses.dtype != bool or units.has_groups:
+        return CrossFittedGaffke.of(folds, weights, units.n)
+    risk = min(float(weights @ [own.mean() if len(own) else 1.0 for own in folds]), 1.0)
+    sizes, errors = list(map(len, folds)), [round(own.sum()) for own in folds]
+    claim = CrossFitted.claim(risk=risk, n=units.n, weights=weights, sizes=sizes, errors=errors)
+    return claim.with_estimate(risk if all(sizes) else None)

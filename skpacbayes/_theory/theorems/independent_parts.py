@@ -49,6 +49,11 @@ class IndependentSum(Theorem):
         found = self.formula([from_part(part).empirical_value() for part in parts], **weights)
         return 1.0 if found is None else found
 
+    def possible_estimates(self, parts: Sequence[Mapping], **weights: Any) -> tuple[float, float]:
+        ends = zip(*(from_part(part).possible_estimates() for part in parts), strict=True)
+        low, high = (self.formula(each, **weights) for each in ends)
+        return low or 0.0, 1.0 if high is None else high
+
     def check(self, parts: Sequence[Mapping], **weights: Any) -> None:
         if any(len(own) != len(parts) + 1 for own in weights.values()):
             raise ValueError("weights must hold one number for each part, and then a constant.")

@@ -24,3 +24,7 @@ class Largest(Theorem):
 
     def empirical(self, nats: float, parts: Sequence[Mapping]) -> float:
         return max(from_part(part).empirical_value() for part in parts)
+
+    def possible_estimates(self, parts: Sequence[Mapping]) -> tuple[float, float]:
+        lows, highs = zip(*(from_part(part).possible_estimates() for part in parts), strict=True)
+        return min(lows), max(highs)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skpacbayes._data.domains import Numbers, level, rate, size
+from skpacbayes._data.domains import Numbers, count, level, rate, size
 from skpacbayes._theory.numerics.stratified import stratified_chernoff
 from ._inputs import RISK, Input, N
 from ._theorem import Claim, Mean, Theorem
@@ -25,6 +25,7 @@ class StratifiedChernoff(Theorem):
         Input("weights", level, "for each kind of sample: its weight", is_list=True),
         Input("sizes", size, "its rows, or fewer", is_list=True),
         Input("repeats", size, "and how many samples are of that kind", is_list=True),
+        Input("empty", count, "how many samples had no rows"),
         N,
     )
 
@@ -39,6 +40,7 @@ class StratifiedChernoff(Theorem):
         unseen, used = slopes[sizes == 0].sum(), (sizes > 0) & (slopes > 0)
         constant = min(float(weights[-1] + unseen), 1.0)
         risk = min(float(slopes[used] @ risks[used]) + constant, 1.0)
+        empty = int(np.sum((sizes == 0) & (slopes > 0)))
         n, sizes = int(sizes[used].sum()), sizes[used].astype(np.int64)
         if len(np.unique(sizes)) > _MOST_SIZES:
             # A mean of fewer rows varies more, so keeping five binary digits is safe.
@@ -46,7 +48,7 @@ class StratifiedChernoff(Theorem):
             sizes = sizes >> dropped << dropped
         kinds, repeats = np.unique(np.c_[slopes[used], sizes], axis=0, return_counts=True)
         lists = {"weights": kinds[:, 0], "sizes": kinds[:, 1].astype(np.int64), "repeats": repeats}
-        claim = cls.claim(risk=risk, constant=constant, **lists, n=n)
+        claim = cls.claim(risk=risk, constant=constant, **lists, empty=empty, n=n)
         return claim.with_estimate(risk if n and not unseen else None)
 
     def bound(self, nats: float, risk: float, constant: float, **lists: Any) -> float:
@@ -59,7 +61,7 @@ class StratifiedChernoff(Theorem):
     def mean(self, risk: float, **others: Any) -> Mean:
         return Mean(risk)
 
-    def check(self, risk: float, constant: float, n: int, **lists: Any) -> None:
+    def check(self, risk: float, constant: float, n: int, empty: int, **lists: Any) -> None:
         if len(set(map(len, lists.values()))) > 1 or not len(lists["sizes"]):
             raise ValueError("weights, sizes and repeats must be equally long, and not empty.")
         if np.dot(lists["sizes"], lists["repeats"]) > n or risk < constant:
