@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
 from skpacbayes._metrics.base import Labelling, Metric
-from skpacbayes._metrics.by_class import ByClass
+from skpacbayes._metrics.by_class import Shifted
 from skpacbayes._metrics.counted import ERROR
 from skpacbayes._metrics.evidence import Evidence, Source
 from skpacbayes._theory.shares import Budget, Share
@@ -46,7 +46,7 @@ class TestedSolution(Solution):
     def claims(self, rows: PredictedRows) -> dict[str, Claim]:
         source: Source = rows.evidence
         if self.prevalence is not None:
-            source = ByClass.shifted(rows.evidence, self.prevalence)
+            source = Shifted(rows.evidence, self.prevalence)
         found = {
             m.name: m.claim(lambda _: source, self.labelling, is_upper=True) for m in self.metrics
         }

@@ -28,6 +28,7 @@ def certify(
     sample_weight: Any = None,
     max_weight: float | None = None,
     labels: Any = None,
+    per_group: bool = False,
 ) -> Certificate | dict[Any, Certificate]:
     """Bound a metric of any fitted model, from rows that it has never seen.
 
@@ -66,6 +67,9 @@ def certify(
     labels : sequence, default=None
         The classes that an average is over. None means those that y or the model has, so name
         them if a rare one could be missing.
+    per_group : bool, default=False
+        Whether a rate is the mean of each group's own, such as sensitivity per patient. Otherwise a
+        group weighs by the fraction of its rows that the rate is counted over.
 
     Returns
     -------
@@ -122,6 +126,7 @@ def certify_predictions(
     sample_weight: Any = None,
     max_weight: float | None = None,
     labels: Any = None,
+    per_group: bool = False,
 ) -> Certificate | dict[Any, Certificate]:
     """Bound a metric from stored predictions, made by a model of any framework.
 
@@ -137,7 +142,7 @@ def certify_predictions(
         label: by its name in a DataFrame, or else in the order of `labels`, or sorted.
     delta, groups, per_class, metric, pos_label, average, side
         As in `certify`.
-    prevalence, sample_weight, max_weight, labels
+    prevalence, sample_weight, max_weight, labels, per_group
         As in `certify`.
 
     Returns

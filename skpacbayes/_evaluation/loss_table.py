@@ -40,7 +40,7 @@ def certify_losses(
     losses : array-like of shape (n_rows, n_predictors) or (n_rows,)
         Each predictor's loss, such as a misclassification cost, on rows that none was fitted on.
         One predictor gets a test-set bound: the exact binomial tail if its losses are booleans
-        or integers and `max_loss` is 1, and otherwise `skpacbayes.bounds.betting`.
+        or integers and `max_loss` is 1, and otherwise `skpacbayes.bounds.gaffke`.
     max_loss : float, default=1.0
         The largest loss that is possible, not the largest that occurred.
     inequality, C, lam

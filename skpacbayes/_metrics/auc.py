@@ -9,8 +9,9 @@ from skpacbayes._certificate import Quantity
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.numerics.betting import histogram
 from skpacbayes._theory.theorems import TRIVIAL, Claim
+from skpacbayes._theory.theorems._auc import auc_claim
 from skpacbayes._theory.theorems.betting import Betting
-from skpacbayes._theory.theorems.combined import Combined
+from skpacbayes._theory.theorems.combined import Combined, Smallest
 from .answers import Answers
 from .base import Column, Columns, Labelling, Metric, Sheet, register
 from .evidence import Evidence
@@ -40,8 +41,7 @@ class AUC(Metric):
             rows = source.scored_rows()
             if source.is_shifted and not labelling.is_binary:
                 raise ValueError("roc_auc takes prevalence with two classes only. Leave it out.")
-            own, others = rows.where(rows.true == code), rows.where(rows.true != code)
-            parts.append(outscoring_claim(*((own, others) if is_upper else (others, own))))
+            parts.append(misordering_claim(rows, (rows.true == code) != is_upper))
         return Combined.mean_of(parts)
 
     def baseline(self, sheet: Sheet, labelling: Labelling) -> float | None:
@@ -59,12 +59,28 @@ class AUC(Metric):
         return labelling.targets(self.name, is_symmetric=True)
 
 
-def outscoring_claim(first: Evidence, second: Evidence) -> Claim:
-    """The chance that a row like `first` outscores one like `second`, where a tie counts half.
+def misordering_claim(rows: Evidence, is_positive: Array) -> Claim:
+    """The chance that another row outscores a positive one, where a tie counts half."""
+    groups = rows.weighing.unit
+    order_free = partial(_by_all_blocks, rows, is_positive)
+    if rows.weighing.repeats is not None:  # merged rows have no order to deal them in
+        return order_free()
+    if groups is None:
+        return auc_claim(rows.values, is_positive, order_free)
+    # Pairs of groups use every row. One row of each does better where a group's rows are alike.
+    order = np.random.default_rng(0).permutation(len(groups))
+    drawn = np.sort(order[np.unique(groups[order], return_index=True)[1]])
+    single = misordering_claim(Evidence(rows.true, rows.values).where(drawn), is_positive[drawn])
+    paired = auc_claim(rows.values, is_positive, lambda: single, groups=groups)
+    return Smallest.of([paired, single]) if paired.inputs else TRIVIAL
 
-    Each row of the rarer kind forms a block with several of the other. Blocks are independent, and
-    the histogram of their losses is averaged over all the ways to form them.
+
+def _by_all_blocks(rows: Evidence, is_positive: Array) -> Claim:
+    """Each row of the rarer kind forms a block with several of the other.
+
+    Blocks are independent, and their losses' histogram is averaged over all ways to form them.
     """
+    first, second = rows.where(~is_positive), rows.where(is_positive)
     if not (first.n_rows and second.n_rows):
         return TRIVIAL
     high, low = _sorted(first, -1), _sorted(second, 0)

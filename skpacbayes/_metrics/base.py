@@ -120,6 +120,8 @@ class Metric:
     """Whether it needs predicted labels, as opposed to scores or a regressor's values."""
     works_per_class = False
     """Whether it follows `Labelling.only`, and so has a form for one class against the rest."""
+    works_per_group = True
+    """Whether `claim` stays true where the rows are weighed `per_group`."""
     takes_weights = True
 
     def columns(self, y: Array, answers: Answers, labelling: Labelling) -> Columns:
@@ -171,3 +173,13 @@ def always_predicting(
     """The rows of `truth`, all with the answer that is best where classes are this `common`."""
     answer = metric._best_constant(common, labelling)
     return replace(truth, values=np.full(len(truth.true), answer))
+
+
+def per_group_obstacle(metric: Metric, labelling: Labelling, *, is_shifted: bool) -> str | None:
+    """Why the metric has no mean over groups' own figures here, or None if it has."""
+    if metric.works_per_group and (not is_shifted or metric.ignores_prevalence(labelling)):
+        return None
+    return (
+        f"{metric.name} has no form per group{' under prevalence' * metric.works_per_group}. Leave "
+        "per_group out, or keep to recall, specificity and balanced_accuracy."
+    )

@@ -1,17 +1,19 @@
-"""Metrics that are put together from a bound on each class, and from how common each is."""
+"""Metrics at another balance of classes, put together from a bound on each class."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from skpacbayes._data.domains import rate
+from skpacbayes._data.labels import rows_by_code
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems.chernoff import Chernoff
 from skpacbayes._theory.theorems.combined import Combined
+from skpacbayes._theory.theorems.independent_parts import IndependentShare
 from .evidence import (
     FALSE_NEGATIVE,
     FALSE_POSITIVE,
@@ -21,84 +23,77 @@ from .evidence import (
     Loss,
     is_among,
     is_wrong,
+    weighted_sum,
 )
 
 _MOST_CLASSES = 1000
 _FEW_CLASSES = 20
 
 
-class NotCoveredError(ValueError):
-    def __init__(self, *ignored: Any) -> None:
-        super().__init__(
-            "The bound rows have shaped this model, so they can bound only its error rate and, "
-            "without groups, what follows from each class's error rate: recall, specificity, "
-            "precision, npv, f1, balanced accuracy and cost, on their unfavourable side and with "
-            "no subgroups or weights. Pass rows that it has not seen, or fit a model that the "
-            "prior rows fix, such as one with prior='learned' and objective='occam'."
-        )
-
-
 @dataclass(frozen=True)
-class ByClass:
-    """A `Source` for another balance of classes than the rows', or for a model they shaped."""
+class Shifted:
+    """A `Source` for another balance of classes than that of the rows."""
 
-    on_class: Callable[[int, Array], Claim]
-    """From a class, and the loss of each prediction for it, to the claim on that loss's mean."""
-    known_prevalence: Array | list[Claim] | None
-    """How common each class is in use: a number, or a claim that bounds it."""
-    evidence: Evidence | None = None
-    overall: Claim | None = None
-    """A claim on the plain error rate, which is tighter than the sum of the classes' claims."""
+    rows: Evidence
+    prevalence: Array
+    """How common each class is in use."""
+    n_answers: int | None = None
+    """How many values a prediction can take, if that is not the number of classes."""
     is_shifted = True
 
-    @classmethod
-    def shifted(cls, evidence: Evidence, prevalence: Array) -> "ByClass":
-        def on_class(code: int, losses: Array) -> Claim:
-            return evidence.where(evidence.true == code).mean(lambda _, values: losses[values])
-
-        return cls(on_class, prevalence, evidence)
-
     @property
-    def prevalence(self) -> Array | list[Claim]:
-        if self.known_prevalence is None:
-            raise NotCoveredError
-        return self.known_prevalence
+    def has_independent_parts(self) -> bool:
+        return self.rows.has_independent_parts
 
     def scored_rows(self) -> Evidence:
-        if self.evidence is None:
-            raise NotCoveredError
-        return self.evidence
+        return self.rows
 
     def error_rate(self) -> Claim:
-        return self.overall or self.mean(is_wrong)
+        return self.mean(is_wrong)
 
     def mean(self, loss: Loss) -> Claim:
-        table = self._table(loss).astype(float)
-        least, spans = table.min(axis=1), np.ptp(table, axis=1)
+        least, spans, scaled = losses_by_class(loss, len(self.prevalence), self.n_answers)
+        codes = np.flatnonzero(self.prevalence * spans).tolist()
+        weights = [*(self.prevalence * spans)[codes], min(self.prevalence @ least, 1.0)]
+        parts = [self._on_class(code, scaled(code)) for code in codes]
+        return weighted_sum(parts, weights, self.has_independent_parts)
 
-        def excess(code: int) -> Claim:
-            scaled = (table[code] - least[code]) / spans[code]
-            return self.on_class(code, scaled == 1 if np.isin(scaled, (0, 1)).all() else scaled)
-
-        if isinstance(self.prevalence, np.ndarray):
-            codes = np.flatnonzero(self.prevalence * spans).tolist()
-            weights = [*(self.prevalence * spans)[codes], min(self.prevalence @ least, 1.0)]
-            return Combined.of("sum", list(map(excess, codes)), weights)
-        terms = [(self.prevalence[code], least[code]) for code in np.flatnonzero(least)]
-        for code in np.flatnonzero(spans).tolist():
-            terms.append(
-                (Combined.of("product", [self.prevalence[code], excess(code)]), spans[code])
-            )
-        return Combined.of("sum", [term[0] for term in terms], [*(term[1] for term in terms), 0.0])
+    def mean_value(self, *, is_flipped: bool) -> Claim:
+        codes = np.flatnonzero(self.prevalence)
+        parts = [self._by_class[code].mean_value(is_flipped=is_flipped) for code in codes]
+        return weighted_sum(parts, [*self.prevalence[codes], 0.0], self.has_independent_parts)
 
     def rate(self, target: int, events: tuple[int, ...], others: tuple[int, ...]) -> Claim:
-        outcomes, codes = set(events + others), np.arange(len(self.prevalence))
-        is_of_negatives = outcomes == {TRUE_NEGATIVE, FALSE_POSITIVE} and len(codes) == 2
-        if outcomes == {TRUE_POSITIVE, FALSE_NEGATIVE} or is_of_negatives:
-            code = 1 - target if is_of_negatives else target  # prevalence plays no part here
-            return self.on_class(code, is_among(target, events, np.array(code), codes))
+        codes = np.arange(len(self.prevalence))
+        if (code := only_class(target, events + others, len(codes))) is not None:
+            return self._on_class(code, is_among(target, events, np.array(code), codes))
+        if self.has_independent_parts and len(codes) <= _FEW_CLASSES:
+            return self._ratio_of_independent(target, events, others)
         not_others = tuple(each for each in range(4) if each not in others)
         return Combined.of("share", [self._chance(target, each) for each in (events, not_others)])
+
+    @cached_property
+    def _by_class(self) -> list[Evidence]:
+        return list(map(self.rows.where, rows_by_code(self.rows.true, len(self.prevalence))))
+
+    def _on_class(self, code: int, losses: Array) -> Claim:
+        """`losses` has the loss of each possible prediction, for a row of that class."""
+        return self._by_class[code].mean(lambda _, values: losses[values])
+
+    def _ratio_of_independent(
+        self, target: int, events: tuple[int, ...], others: tuple[int, ...]
+    ) -> Claim:
+        """A class's rows are flagged or not, so one rate of each class decides the ratio."""
+        parts, weights, rest, codes = [], [], [], np.arange(len(self.prevalence))
+        for code in np.flatnonzero(self.prevalence).tolist():
+            is_event, is_other = (
+                is_among(target, s, np.array(code), codes) for s in (events, others)
+            )
+            if is_event.any() or is_other.any():
+                parts.append(self._on_class(code, is_event if is_event.any() else ~is_other))
+                weights.append(self.prevalence[code] * is_event.any())
+                rest.append(self.prevalence[code] * is_other.any())
+        return IndependentShare.of(parts, [*weights, 0.0], [*rest, 0.0])
 
     def _chance(self, target: int, outcomes: tuple[int, ...]) -> Claim:
         """The chance of one of these outcomes in use.
@@ -106,15 +101,14 @@ class ByClass:
         With many classes, all the negative ones get one bound: Chernoff's needs independent rows,
         not alike ones. A bound on each would be looser, and take time for each pair of classes.
         """
-        rows, prevalence, codes = self.evidence, self.prevalence, np.arange(len(self.prevalence))
-        can_pool = rows is not None and rows.is_by_row and len(codes) > _FEW_CLASSES
-        if not (can_pool and rows is not None and isinstance(prevalence, np.ndarray)):
+        rows, prevalence, codes = self.rows, self.prevalence, np.arange(len(self.prevalence))
+        if not (rows.is_by_row and len(codes) > _FEW_CLASSES):
             return self.mean(partial(is_among, target, outcomes))
         terms, constant, own = [], 0.0, is_among(target, outcomes, np.array(target), codes)
         if own.all():
             constant += prevalence[target]
         elif own.any():
-            terms.append((self.on_class(target, own), prevalence[target]))
+            terms.append((self._on_class(target, own), prevalence[target]))
         sizes = np.bincount(rows.true, rows.sizes, len(codes))
         others = prevalence * (codes != target)
         kinds = (TRUE_NEGATIVE in outcomes) + (FALSE_POSITIVE in outcomes)
@@ -129,21 +123,32 @@ class ByClass:
             "sum", [each[0] for each in terms], [*(each[1] for each in terms), constant]
         )
 
-    def mean_value(self, *, is_flipped: bool) -> Claim:
-        evidence, codes = self.scored_rows(), np.flatnonzero(np.asarray(self.prevalence))
-        rows = (evidence.where(evidence.true == code) for code in codes)
-        parts = [own.mean_value(is_flipped=is_flipped) for own in rows]
-        return Combined.of("sum", parts, [*np.asarray(self.prevalence)[codes], 0.0])
 
-    def _table(self, loss: Loss) -> Array:
-        """Rows are true classes, and columns predicted ones."""
-        if (size := len(self.prevalence)) > _MOST_CLASSES:
-            raise ValueError(
-                f"This metric is put together from each class's bound, and {size:,} classes are "
-                f"more than the limit of {_MOST_CLASSES:,}. Merge classes, or certify the plain "
-                "error rate."
-            )
-        return loss(*np.indices((size, size)))
+def only_class(target: int, outcomes: tuple[int, ...], n_classes: int) -> int | None:
+    """The one true class that these outcomes are about, if there is just one."""
+    if set(outcomes) == {TRUE_NEGATIVE, FALSE_POSITIVE} and n_classes == 2:
+        return 1 - target
+    return target if set(outcomes) == {TRUE_POSITIVE, FALSE_NEGATIVE} else None
+
+
+def losses_by_class(
+    loss: Loss, n_classes: int, n_answers: int | None = None
+) -> tuple[Array, Array, Callable[[int], Array]]:
+    """Each class's least loss and range, and for a class each answer's loss scaled to [0, 1]."""
+    if n_classes > _MOST_CLASSES:
+        raise ValueError(
+            f"This metric is put together from each class's bound, and {n_classes:,} classes are "
+            f"more than the limit of {_MOST_CLASSES:,}. Merge classes, or certify the plain error "
+            "rate."
+        )
+    table = loss(*np.indices((n_classes, n_answers or n_classes))).astype(float)
+    least, spans = table.min(axis=1), np.ptp(table, axis=1)
+
+    def scaled(code: int) -> Array:
+        losses = (table[code] - least[code]) / spans[code]
+        return losses == 1 if np.isin(losses, (0, 1)).all() else losses
+
+    return least, spans, scaled
 
 
 def check_prevalence(prevalence: Any, classes: Array) -> Array:

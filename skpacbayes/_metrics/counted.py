@@ -12,7 +12,14 @@ from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems.combined import Combined
 from .answers import Answers
 from .base import LABELS, Columns, Labelling, Metric, Sheet, register
-from .evidence import FALSE_NEGATIVE, FALSE_POSITIVE, TRUE_NEGATIVE, TRUE_POSITIVE
+from .evidence import (
+    FALSE_NEGATIVE,
+    FALSE_POSITIVE,
+    TRUE_NEGATIVE,
+    TRUE_POSITIVE,
+    Source,
+    weighted_sum,
+)
 
 
 class LabelMetric(Metric):
@@ -71,7 +78,19 @@ class Rate(LabelMetric):
         parts = [source.rate(target, *events) for target in labelling.targets(self.name)]
         if len(self.bad) == 2:
             parts = [Combined.of("f1" if is_upper else "f1_shortfall", [part]) for part in parts]
-        return Combined.mean_of(parts)
+        are_independent = source.has_independent_parts and self._has_own_rows(source, labelling)
+        return weighted_sum(parts, [*[1 / len(parts)] * len(parts), 0.0], are_independent)
+
+    def _has_own_rows(self, source: Source, labelling: Labelling) -> bool:
+        """Whether no row counts towards this rate for two classes."""
+        is_apart = len(self.bad) == 1 and (
+            TRUE_POSITIVE in self.good or len(labelling.classes) == 2
+        )
+        return is_apart and not (source.is_shifted and self.within_class is None)
+
+    @property
+    def works_per_group(self) -> bool:  # type: ignore[override]
+        return len(self.bad) == 1  # a mean of F1 scores is no function of a mean of rates
 
     def ignores_prevalence(self, labelling: Labelling) -> bool:
         is_of_one_class = self.within_class == 1 or (self.within_class == 0 and labelling.is_binary)

@@ -1,6 +1,6 @@
 """Scored rows, and the test-set bounds that they give."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol, TypeAlias
@@ -9,6 +9,8 @@ import numpy as np
 
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.theorems import Claim, Weighing
+from skpacbayes._theory.theorems._independent import independent_sum
+from skpacbayes._theory.theorems.combined import Combined
 
 Loss: TypeAlias = Callable[[Array, Array], Array]
 """From true and predicted class codes to booleans, or to losses in [0, 1]."""
@@ -35,6 +37,10 @@ class Source(Protocol):
     def is_shifted(self) -> bool:
         """Whether its answers are for another balance of classes than that of the rows."""
 
+    @property
+    def has_independent_parts(self) -> bool:
+        """Whether its answers about rows that do not overlap are independent of each other."""
+
     def error_rate(self) -> Claim:
         """The fraction of predicted labels that are wrong."""
 
@@ -59,6 +65,10 @@ class Evidence:
     values: Array
     weighing: Weighing = field(default_factory=Weighing)
     is_shifted = False
+
+    @property
+    def has_independent_parts(self) -> bool:
+        return not self.weighing.has_groups
 
     @property
     def n_rows(self) -> int:
@@ -106,7 +116,14 @@ class Evidence:
         return rows.mean(partial(is_among, target, events))
 
     def mean_value(self, *, is_flipped: bool) -> Claim:
-        return self.weighing.claim(1 - self.values if is_flipped else self.values)
+        return self.weighing.claim(self.values, is_flipped=is_flipped)
 
     def scored_rows(self) -> "Evidence":
         return self
+
+
+def weighted_sum(parts: Sequence[Claim], weights: Sequence[float], are_independent: bool) -> Claim:
+    """The claim on Σ weight·part + constant. `weights` ends with the constant."""
+    if are_independent and len(parts) > 1:
+        return independent_sum(parts, weights)
+    return Combined.of("sum", parts, weights)

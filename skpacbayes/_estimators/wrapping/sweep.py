@@ -9,7 +9,7 @@ import numpy as np
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
 from skpacbayes._metrics.base import Labelling
-from skpacbayes._metrics.by_class import ByClass
+from skpacbayes._metrics.by_class import Shifted
 from skpacbayes._metrics.counted import Rate
 from skpacbayes._metrics.evidence import Evidence, Source
 from skpacbayes._theory.numerics.tails import invert_binomial
@@ -27,6 +27,7 @@ class ScoredSample(NamedTuple):
     units: Units
     wobble: float = 0.0
     """How far a score was seen to move when its row came in another batch."""
+    per_group: bool = False
 
 
 def clearance(scores: Array, wobble: float) -> Array:
@@ -69,7 +70,7 @@ class Sweep:
     @cached_property
     def outcomes(self) -> Array:
         """Shape (n_thresholds, 4): true and false flags, in the order that `Rate` numbers them."""
-        scores, is_positive, units, _ = self.sample
+        scores, is_positive, units, *_ = self.sample
         passed = np.searchsorted(self.grid, scores, side="right")
         weights, columns = units.weights * (self.forecast_for or units.n), []
         for rows in (~is_positive, is_positive):
@@ -103,11 +104,10 @@ class Sweep:
         if self._is_counted:
             evidence = Evidence(*np.divmod(np.arange(4), 2), Weighing(self.outcomes[index].round()))
         else:
-            scores, is_positive, units, _ = self.sample
-            evidence = Evidence(
-                1 * is_positive, 1 * (scores >= self.grid[index]), Weighing.of(units)
-            )
-        return evidence if self.prevalence is None else ByClass.shifted(evidence, self.prevalence)
+            scores, is_positive, units, _, per_group = self.sample
+            weighing = Weighing.of(units, None, per_group)
+            evidence = Evidence(1 * is_positive, 1 * (scores >= self.grid[index]), weighing)
+        return evidence if self.prevalence is None else Shifted(evidence, self.prevalence)
 
 
 class _OnDemand:

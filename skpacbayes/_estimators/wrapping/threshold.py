@@ -11,7 +11,7 @@ from skpacbayes._certificate.display import rounded_outward
 from skpacbayes._certificate.statement import warn_if_pooled_breaks
 from skpacbayes._data.domains import rate
 from skpacbayes._data.labels import check_costs, rows_by_code
-from skpacbayes._data.parameters import check_number
+from skpacbayes._data.parameters import check_flag, check_number
 from skpacbayes._data.split import PriorNeed, Split, draw_seed
 from skpacbayes._data.tables import Array, GivenTable, Table, take_rows
 from skpacbayes._estimators.base import Fit
@@ -19,7 +19,7 @@ from skpacbayes._estimators.learners.thresholds import threshold_text
 from skpacbayes._estimators.tested import PredictedRows, TestedSolution
 from skpacbayes._guards.record import Screen
 from skpacbayes._guards.reproduction import sample_of
-from skpacbayes._metrics.base import Labelling
+from skpacbayes._metrics.base import Labelling, per_group_obstacle
 from skpacbayes._metrics.by_class import check_prevalence, prevalence_fact
 from skpacbayes._metrics.counted import ERROR, RECALL, SPECIFICITY, Cost, Rate
 from skpacbayes._metrics.evidence import Evidence
@@ -62,6 +62,9 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         The fraction or count of rows (or groups) that fit the estimator and fix the search.
     random_state : int, RandomState or None, default=None
         Seeds the split, and the estimator if its own seed is None.
+    per_group : bool, default=False
+        Whether each requirement is on the mean of every group's own rate, such as sensitivity per
+        patient. It needs `groups` in `fit`.
 
     Attributes
     ----------
@@ -99,6 +102,7 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         delta: float = 0.05,
         prior_size: float | str = "auto",
         random_state: Any = None,
+        per_group: bool = False,
     ) -> None:
         self.estimator = estimator
         self.require = require
@@ -108,6 +112,7 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         self.delta = delta
         self.prior_size = prior_size
         self.random_state = random_state
+        self.per_group = per_group
 
     def _if_many_classes(self) -> str | None:
         return "Set one against the rest, or use SelectiveClassifier."
@@ -153,6 +158,16 @@ class CertifiedThresholdClassifier(WrappingClassifier):
             )
         return {_REQUIRABLE[name]: least for name, least in levels.items()}
 
+    def _check_per_group(self, labelling: Labelling) -> None:
+        check_flag("per_group", self.per_group)
+        if self.per_group and not self._has_groups_:
+            raise ValueError("per_group=True needs each row's group. Pass groups to fit.")
+        for metric in self._required() if self.per_group else ():
+            if reason := per_group_obstacle(
+                metric, labelling, is_shifted=self.prevalence is not None
+            ):
+                raise ValueError(reason)
+
     def _has_order_statistic(self) -> bool:
         is_alone = list(self._required()) in ([RECALL], [SPECIFICITY])
         return is_alone and not getattr(self, "_has_groups_", False)
@@ -165,13 +180,14 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         )
 
     def _certified_loss(self) -> tuple[Any, ...]:
-        return repr(self.cost), repr(self.prevalence), repr(self.require)
+        return repr(self.cost), repr(self.prevalence), repr(self.require), self.per_group
 
     def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
         required, self._has_groups_ = self._required(), groups is not None
         X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
         labelling, costs = self._labelling(), 1 - np.eye(2)
         self._positive_ = labelling.positive
+        self._check_per_group(labelling)
         if self.cost is not None:
             costs = check_costs(self.cost, self.classes_)
         prevalence = (
@@ -186,7 +202,9 @@ class CertifiedThresholdClassifier(WrappingClassifier):
             found = rules.by_order_statistic(sample, *next(iter(required.items())), nats, wobble)
         elif required:
             prior = self._prior_sample(X, labels, split, rng)
-            found = rules.by_fixed_sequence(prior, sample, required, nats, own_prevalence)
+            found = rules.by_fixed_sequence(
+                prior, sample._replace(per_group=self.per_group), required, nats, own_prevalence
+            )
         else:
             prior = self._prior_sample(X, labels, split, rng)
             found = rules.of_least_cost(prior, costs[np.ix_(order, order)], own_prevalence)
@@ -219,7 +237,9 @@ class CertifiedThresholdClassifier(WrappingClassifier):
         def quantity(metric: Rate) -> Quantity:
             is_shifted = prevalence is not None and not metric.ignores_prevalence(labelling)
             scope = "in_use" if is_shifted else "future"
-            return metric.quantity(labelling)._replace(side="lower", scope=scope)
+            return metric.quantity(labelling)._replace(
+                side="lower", scope=scope, per_group=bool(self.per_group)
+            )
 
         guarantees = {m.name: (quantity(m), claim) for m, claim in chosen.guarantees.items()}
         more = {}
@@ -241,7 +261,7 @@ class CertifiedThresholdClassifier(WrappingClassifier):
     def _compare_with_pooled(self, fit: Fit) -> None:
         super()._compare_with_pooled(fit)
         rows: Any = Evidence(fit.rows.labels, fit.rows.predicted)  # type: ignore[attr-defined]
-        for metric in self._required():
+        for metric in () if self.per_group else self._required():
             claim = metric.claim(lambda _: rows, self._labelling(), is_upper=False)
             warn_if_pooled_breaks(self.guarantees_[metric.name], claim.estimate)
 

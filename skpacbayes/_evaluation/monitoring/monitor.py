@@ -233,7 +233,11 @@ def _level_and_label(certificate: Certificate, label: Any) -> tuple[float, Any]:
     quantity, sampling, *_ = facts_of(certificate)
     own, kind = quantity.label, (quantity.kind, quantity.side)
     # With groups, recall weighs a group by its rows of that class, and the monitor does not.
-    is_recall = kind == ("recall", "lower") and own is not None and not sampling.has_groups
+    is_recall = (
+        kind == ("recall", "lower")
+        and own is not None
+        and quantity.per_group == sampling.has_groups
+    )
     is_error = kind == ("error", "upper") or (kind == ("accuracy", "lower") and own is None)
     is_of_all_rows = quantity.subgroup is None and quantity.scope in ("future", "in_use", "target")
     if not ((is_recall or is_error) and is_of_all_rows):

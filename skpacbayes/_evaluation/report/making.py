@@ -37,6 +37,7 @@ def certification_report(
     sample_weight: Any = None,
     max_weight: float | None = None,
     labels: Any = None,
+    per_group: bool = False,
 ) -> Report:
     """Certify several metrics of a model at once, overall and in each subgroup.
 
@@ -56,7 +57,7 @@ def certification_report(
         The values to report on. None means those that occur, which `groups` does not allow.
     delta : float, default=0.05
         The probability with which any of the certificates may fail.
-    groups, pos_label, average, prevalence, sample_weight, max_weight, labels
+    groups, pos_label, average, prevalence, sample_weight, max_weight, labels, per_group
         As in `certify`.
 
     Returns
@@ -93,6 +94,7 @@ def prediction_report(
     sample_weight: Any = None,
     max_weight: float | None = None,
     labels: Any = None,
+    per_group: bool = False,
 ) -> Report:
     """The same as `certification_report`, from stored predictions.
 
@@ -102,7 +104,7 @@ def prediction_report(
         As in `certify_predictions`.
     metrics, by, by_values, delta, groups, pos_label, average
         As in `certification_report`.
-    prevalence, sample_weight, max_weight, labels
+    prevalence, sample_weight, max_weight, labels, per_group
         As in `certification_report`.
 
     Returns

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from skpacbayes._certificate import Certificate
-from skpacbayes._certificate.storage import read_document, typed_fields
+from skpacbayes._certificate.storage import as_json, read_document, typed_fields
 from skpacbayes._data.upgrades import UPGRADES
 from . import page
 from .contents import Contents, Line, agrees_with_certificate
@@ -130,7 +130,7 @@ class Report(Contents, Mapping[str, Certificate]):
         fields = {name: getattr(self, name) for name in _FIELDS}
         document = {"format": FORMAT, "version": VERSION, **fields, "lines": lines}
         document["guarantees"] = {k: json.loads(c.to_json()) for k, c in self.guarantees.items()}
-        return json.dumps(document, indent=2, allow_nan=False)
+        return as_json(document)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Report":

@@ -25,8 +25,8 @@ from skpacbayes._guards.record import rows_seen_by
 from skpacbayes._guards.standing import refuse_if_changed, refuse_if_unsound
 from skpacbayes._guards.training_rows import as_fitted, check_unseen, warn_if_groups_are_missing
 from skpacbayes._metrics.answers import answers_of
-from skpacbayes._metrics.by_class import ByClass, NotCoveredError
 from skpacbayes._metrics.names import metric_named
+from skpacbayes._metrics.shaped import NotCoveredError, Shaped
 from skpacbayes._theory.shares import NO_CHOICE, Share, outcome_share
 from skpacbayes._theory.solution import ScoredRows
 from skpacbayes._theory.theorems import Claim, Weighing
@@ -106,7 +106,7 @@ class OwnRows(NamedTuple):
             if study.request.metrics is None:
                 metrics = [each for each in metrics if each.reads_labels]
                 metrics = metrics[:1] if record.has_groups else metrics
-            return replace(study, metrics=metrics, moved=self._by_class(study.prevalence))
+            return replace(study, metrics=metrics, moved=self._shaped(study.prevalence))
         study = replace(study, guarantees=getattr(self.estimator, "guarantees_", {}))
         if record.screen is None:
             return study
@@ -129,7 +129,7 @@ class OwnRows(NamedTuple):
         answers = answers_of(self.estimator, take_rows(self.X, kept))
         return InMemory(self.y, answers, request, given, self.split.units, kept)
 
-    def _by_class(self, prevalence: Array | None) -> ByClass:
+    def _shaped(self, prevalence: Array | None) -> Shaped:
         """What the rows can say of a model that they have shaped."""
         rows, solution = self._scored(), self.fitted.record.solution
         # Only "auto" leaves Occam's part of δ for the fits that would have stayed at the prior.
@@ -140,22 +140,19 @@ class OwnRows(NamedTuple):
             raise ValueError("prevalence names a label that the model was not fitted on.")
 
         @cache
-        def error_on(code: int) -> Claim:
-            return solution.reported(rows.subset(positions[code]), NO_CHOICE)
-
-        def on_class(code: int, losses: Array) -> Claim:
-            if losses[code] or rows.units.has_groups:
+        def error_on(code: int | None) -> Claim:
+            if code is not None and rows.units.has_groups:
                 raise NotCoveredError
-            claim = error_on(code)
-            is_error_rate = np.count_nonzero(losses == 1) == len(losses) - 1
-            return claim if is_error_rate else claim.with_estimate(None)
+            return solution.reported(
+                rows if code is None else rows.subset(positions[code]), NO_CHOICE
+            )
 
-        if prevalence is not None:
-            return ByClass(on_class, prevalence)
-        codes = range(len(positions))
-        seen = [Weighing().claim(rows.labels == code).paying(moved) for code in codes]
-        overall = solution.reported(rows, NO_CHOICE)
-        return ByClass(on_class, None if rows.units.has_groups else seen, overall=overall)
+        def frequency(code: int, is_it: bool) -> Claim:
+            if rows.units.has_groups:
+                raise NotCoveredError
+            return Weighing().claim((rows.labels == code) == is_it).paying(moved)
+
+        return Shaped(len(positions), error_on, frequency, prevalence)
 
     def _scored(self) -> ScoredRows:
         if not hasattr(self.estimator, "classes_"):

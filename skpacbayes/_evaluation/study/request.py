@@ -9,7 +9,7 @@ import numpy as np
 from skpacbayes._data.columns import warn_if_misaligned
 from skpacbayes._data.domains import non_negative
 from skpacbayes._data.labels import as_column
-from skpacbayes._data.parameters import check_number, check_option
+from skpacbayes._data.parameters import check_flag, check_number, check_option
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
 from skpacbayes._data.warn import warn
@@ -36,6 +36,7 @@ class Request:
     by: Any = None
     by_values: Any = None
     labels: Any = None
+    per_group: bool = False
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any], metrics: list[Any] | None) -> "Request":
@@ -49,6 +50,12 @@ class Request:
             check_option("side", self.side, ("upper", "lower"))
         if isinstance(self.labels, str) or not isinstance(self.labels, Sized | None):
             raise ValueError(f"labels must be a list of classes; got {self.labels!r}.")
+        check_flag("per_group", self.per_group)
+        if self.per_group and (self.groups is None or self.sample_weight is not None):
+            raise ValueError(
+                "per_group=True weighs every group the same, so it needs groups and takes no "
+                "sample_weight. Pass groups alone, or leave per_group out."
+            )
         if (self.sample_weight is None) != (self.max_weight is None):
             raise ValueError(
                 "sample_weight and max_weight go together. max_weight is the largest weight that "

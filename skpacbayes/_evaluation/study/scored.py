@@ -165,33 +165,22 @@ class InMemory:
         if (key, subgroup) in self._found:
             return self._found[key, subgroup]
         found = Evidence(self._true, self.columns[key](), self._weighing)
-        rows = None if subgroup is None else self._positions.get(subgroup, np.zeros(0, np.intp))
-        if key.kind == "scores" and not found.is_by_row:
-            drawn = self._one_row_of_each_group
-            kept = np.flatnonzero(drawn) if rows is None else rows[drawn[rows]]
-            return Evidence(found.true, found.values).where(kept)
-        found = found if rows is None else found.where(rows)
+        if key.kind == "scores" and self._weights is not None:
+            raise ValueError("No bound on roc_auc takes sample_weight. Choose another metric.")
+        if subgroup is not None:
+            found = found.where(self._positions.get(subgroup, np.zeros(0, np.intp)))
         if key in (LABELS, TRUTH):
             found = self._found[key, subgroup] = found.merged(self._n_classes)
         return found
 
     @cached_property
     def _weighing(self) -> Weighing:
-        return Weighing.of(self._units, self._weights)
+        return Weighing.of(self._units, self._weights, self.request.per_group)
 
     @cached_property
     def pooled(self) -> "InMemory | None":
-        if not self._units.has_shared_units or self._weights is not None:
+        if not self._units.has_shared_units or self._weights is not None or self.request.per_group:
             return None
         rows = copy(self)
         rows._weighing, rows._found = Weighing(), {}
         return rows
-
-    @cached_property
-    def _one_row_of_each_group(self) -> Array:
-        """A pair of rows spans two groups, so no mean within a group can stand for it."""
-        if self._weights is not None:
-            raise ValueError("No bound on roc_auc takes sample_weight. Choose another metric.")
-        order = np.random.default_rng(0).permutation(len(self._y))
-        drawn = order[np.unique(self._units.of_row[order], return_index=True)[1]]
-        return np.bincount(drawn, minlength=len(order)) > 0

@@ -40,6 +40,10 @@ class ScreenRows(Evidence):
     is_whole: bool
     """Whether the rows are as the test counted them: unweighted, and not a subgroup."""
 
+    @property
+    def has_independent_parts(self) -> bool:
+        return False  # one threshold was chosen on all of them
+
     def rate(self, target: int, events: tuple[int, ...], others: tuple[int, ...]) -> Claim:
         code = target if TRUE_POSITIVE in events + others else 1 - target
         observed, test = super().rate(target, events, others), self.screen.test

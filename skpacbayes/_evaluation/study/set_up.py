@@ -1,6 +1,7 @@
 """Setting up a `Study`: its metrics, classes and assumptions, wherever its rows lie."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from skpacbayes._data.warn import warn
 from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.row_wise import refuse_batch_statistics
 from skpacbayes._metrics.answers import Answers, answers_of
-from skpacbayes._metrics.base import Labelling, Metric, is_averaged
+from skpacbayes._metrics.base import Labelling, Metric, is_averaged, per_group_obstacle
 from skpacbayes._metrics.by_class import check_prevalence, prevalence_fact
 from skpacbayes._metrics.graded import ClippedError
 from skpacbayes._metrics.names import metric_named
@@ -91,6 +92,13 @@ def _set_up(reader: Reader, request: Request, statement: Statement) -> Study:
         sampling = sampling._replace(prevalence=listed)
         if survey.values and asked is None:
             metrics = [metric for metric in metrics if metric.ignores_prevalence(labelling)]
+    if request.per_group:
+        obstacle = partial(
+            per_group_obstacle, labelling=labelling, is_shifted=prevalence is not None
+        )
+        metrics = asked or [metric for metric in metrics if not obstacle(metric)]
+        if reason := next(filter(None, map(obstacle, metrics)), None):
+            raise ValueError(reason)
     subgroups = listed_subgroups(survey.values, request.by_values, grouped=sampling.has_groups)
     return Study(
         request=request,

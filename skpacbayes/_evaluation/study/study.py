@@ -11,7 +11,6 @@ from skpacbayes._certificate import Certificate, Statement
 from skpacbayes._certificate.statement import warn_if_pooled_breaks
 from skpacbayes._certificate.wording import assumptions_of, average_in_words
 from skpacbayes._data.tables import Array
-from skpacbayes._data.units import Units
 from skpacbayes._metrics.base import (
     LABELS,
     TRUTH,
@@ -21,10 +20,11 @@ from skpacbayes._metrics.base import (
     always_predicting,
     is_averaged,
 )
-from skpacbayes._metrics.by_class import ByClass
+from skpacbayes._metrics.by_class import Shifted
 from skpacbayes._metrics.evidence import Evidence, Source
+from skpacbayes._metrics.shaped import Shaped
 from skpacbayes._theory.shares import Share, together
-from skpacbayes._theory.theorems import Claim, Weighing
+from skpacbayes._theory.theorems import Claim
 from .request import Request
 from .scored import Rows
 from .screen_rows import ScreenRows, ScreenTest
@@ -46,7 +46,7 @@ class Study:
     """What the fit chose on these rows."""
     prevalence: Array | None = None
     """How common each class is in use, if that differs from the rows."""
-    moved: ByClass | None = None
+    moved: Shaped | None = None
     """For a model that these rows have shaped, which no test-set bound covers."""
     screen: ScreenTest | None = None
     guarantees: Mapping[str, Certificate] = field(default_factory=dict)
@@ -87,13 +87,10 @@ class Study:
     def _errors_by_class(self, statement: Statement) -> dict[Any, Certificate]:
         """As in a fit with `per_class`: each group that has the class weighs the same."""
         rows = self.rows.evidence(LABELS, None)
+        rows = replace(rows, weighing=rows.weighing._replace(per_group=True))
 
         def claim_on(positions: Array, share: Share) -> Claim:
-            own = rows.where(positions)
-            if not own.is_by_row and len(positions):
-                units = Units.from_groups(own.weighing.unit, len(positions))
-                own = replace(own, weighing=Weighing.of(units))
-            return own.error_rate().paying(share)
+            return rows.where(positions).error_rate().paying(share)
 
         classes, codes = self.labelling.classes, self.labelling.averaged
         found = statement.report_by_class(classes, rows.true, claim_on, only=codes)
@@ -112,6 +109,8 @@ class Study:
             subgroup=subgroup and str(subgroup),
             scope="in_use" if is_shifted else "future",
         )
+        if self.request.per_group and metric.takes_weights:  # the others are over pairs of groups
+            quantity = quantity._replace(per_group=True)
         assumptions = assumptions_of(self.template.sampling, quantity, self.template.more)
         if is_averaged(metric, self.labelling):
             labels = self.labelling.classes[self.labelling.averaged].tolist()
@@ -162,4 +161,4 @@ class Study:
         return self.moved or self._shifted(self.rows.evidence(key, subgroup))
 
     def _shifted(self, evidence: Evidence) -> Source:
-        return evidence if self.prevalence is None else ByClass.shifted(evidence, self.prevalence)
+        return evidence if self.prevalence is None else Shifted(evidence, self.prevalence)
