@@ -72,7 +72,8 @@ def test_the_words_of_an_old_file_give_the_same_facts(options):
     )
     for certificate in report.values():
         old, new = facts_of(as_version_2(certificate)), facts_of(certificate)
-        assert (old.quantity, old.predictor) == (new.quantity, new.predictor)
+        assert old.quantity == new.quantity._replace(classes=None, costs=None)
+        assert old.predictor == new.predictor
         assert (old.sampling.has_groups, old.choices) == (new.sampling.has_groups, new.choices)
         assert dict(old.sampling.prevalence or ()) == options.get("prevalence", {})
         assert str(as_version_2(certificate)) == str(certificate)

@@ -16,6 +16,7 @@ from skpacbayes._theory.theorems import Claim
 from . import display, storage
 from .facts import Facts
 from .ledger import LedgerLine
+from .wording import difference_in_words
 
 
 class _ReadOnlyDict(dict[str, Any]):
@@ -214,4 +215,10 @@ def headline(certificate: Certificate) -> str:
     )
     if size := claim_of(certificate).record.batch_size(**certificate.inputs):
         sentence += f" ({certificate.max_errors} of {size} rows)"
-    return sentence + ". This is vacuous: it holds for any model" * certificate.is_vacuous + "."
+    quantity, _, predictor, _ = facts_of(certificate)
+    if certificate.is_vacuous:
+        return f"{sentence}. This is vacuous: it holds for any model."
+    if quantity.contrast == "difference":
+        limit = display.rounded_outward(value, side)
+        return f"{sentence}. {difference_in_words(limit, quantity, predictor)}"
+    return f"{sentence}."

@@ -31,16 +31,36 @@ class Quantity(NamedTuple):
     clip: float | None = None
     """The largest residual that counts in full, for a regressor's error."""
     side: str = "upper"
+    contrast: str | None = None
+    """A "difference" from another model, or the "gap" or "ratio" between subgroups."""
+    by: str | None = None
+    """For a gap or a ratio, the column whose values are the subgroups."""
+    is_gain: bool | None = None
+    """For a difference: whether more is better, or None if neither is."""
+    classes: tuple[Any, ...] | None = None
+    """For a loss that depends on them, the labels in order, unless they are too many to store."""
+    costs: tuple[tuple[float, ...], ...] | None = None
+    """For a cost, its matrix over those `classes`."""
+
+    @property
+    def line_name(self) -> str:
+        """What a report calls it, leaving out any subgroup."""
+        suffix = {None: "", "difference": " difference"}.get(self.contrast)
+        return (self.name or self.kind) + (
+            f" {self.contrast} by {self.by}" if suffix is None else suffix
+        )
 
     @property
     def max_loss(self) -> float:
+        if self.contrast == "ratio":
+            return 1.0
         if self.clip is not None:
             return self.clip ** (2 if self.kind == "squared_error" else 1)
         return 1.0 if self.limit is None else self.limit
 
     @property
     def min_loss(self) -> float:
-        return 0.0
+        return -self.max_loss if self.contrast == "difference" else 0.0
 
     def in_own_units(self, number: float) -> float:
         """Convert the number that a theorem bounds to the quantity."""
@@ -50,11 +70,12 @@ class Quantity(NamedTuple):
     def is_overall_error(self) -> bool:
         """Whether it bounds a classifier's error rate on all its future rows from above."""
         is_error = (self.kind, self.side) in (("error", "upper"), ("accuracy", "lower"))
-        is_of_all = self.label is None and self.subgroup is None
+        is_of_all = self.label is None and self.subgroup is None and self.contrast is None
         return is_error and is_of_all and self.scope in ("future", "in_use")
 
 
 ERROR_RATE = Quantity()
+MOST_STORED_CLASSES = 20
 
 
 def clipped_error(loss: str, clip: float) -> Quantity:
@@ -84,6 +105,8 @@ class Predictor(NamedTuple):
     """The name of the model's class."""
     key: int | None = None
     """For our own estimator, a hash that tells one fit from another."""
+    versus: str | None = None
+    """For a difference, the name of the other model's class."""
 
 
 class Facts(NamedTuple):

@@ -39,7 +39,7 @@ def dumps(fields: Mapping[str, Any]) -> str:
     document["inputs"] = dict(fields["inputs"])
     document["ledger"] = [line._asdict() for line in fields["ledger"]]
     *described, choices = facts = document.pop("_facts")
-    document["facts"] = dict(zip(facts._fields, map(_unless_default, described), strict=False))
+    document["facts"] = dict(zip(facts._fields, map(without_defaults, described), strict=False))
     document["facts"]["choices"] = [[share.kind, *share.details] for share in choices]
     return as_json(document)
 
@@ -50,7 +50,7 @@ def as_json(document: Mapping[str, Any]) -> str:
     return re.sub(r"\[\n[-+\d.e,\s]+\]", lambda numbers: "".join(numbers[0].split()), text)
 
 
-def _unless_default(facts: Any) -> dict[str, Any]:
+def without_defaults(facts: Any) -> dict[str, Any]:
     defaults = facts._field_defaults
     return {k: v for k, v in facts._asdict().items() if k not in defaults or v != defaults[k]}
 
@@ -120,11 +120,20 @@ def _checked(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def read_quantity(document: Any) -> Quantity:
+    return Quantity(**_with_tuples(document))
+
+
+def _with_tuples(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _with_tuples(each) for name, each in value.items()}
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
+
+
 def _read_facts(document: Any) -> Facts:
     try:
-        quantity, sampling = Quantity(**document["quantity"]), Sampling(**document["sampling"])
-        if sampling.prevalence is not None:
-            sampling = sampling._replace(prevalence=tuple((a, b) for a, b in sampling.prevalence))
+        quantity = read_quantity(document["quantity"])
+        sampling = Sampling(**_with_tuples(document["sampling"]))
         choices = tuple(Share(kind, 0.0, tuple(more)) for kind, *more in document["choices"])
         # Facts that can be put into words are whole.
         quantity_in_words(quantity), assumptions_of(sampling, quantity, ())

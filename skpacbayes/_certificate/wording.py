@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from skpacbayes._theory.shares import Share
-from .facts import Quantity, Sampling
+from .facts import Predictor, Quantity, Sampling
 
 _SCOPES = {
     "future": "",
@@ -13,6 +13,13 @@ _SCOPES = {
     "accepted": " among accepted rows",
     "target": " in the target domain",
     "so_far": " over the rows so far",
+}
+
+_CONTRASTS = {
+    None: "{}",
+    "difference": "difference in {}",
+    "gap": "largest gap in {} between values of {}",
+    "ratio": "smallest ratio of {} between values of {}",
 }
 
 # For each kind of choice: the reason in a stored ledger, and how a printed sentence opens.
@@ -84,6 +91,7 @@ def quantity_in_words(quantity: Quantity) -> str:
     if quantity.per_group:
         is_by_class = quantity.kind in ("error", "accuracy") and quantity.label is not None
         text += " (averaged over the groups that have that class)" if is_by_class else " per group"
+    text = _CONTRASTS[quantity.contrast].format(text, quantity.by)
     if quantity.subgroup is not None:
         text += f" where {quantity.subgroup}"
     return text + _SCOPES[quantity.scope]
@@ -97,6 +105,26 @@ def assumptions_of(sampling: Sampling, quantity: Quantity, more: Sequence[str]) 
     )
     limit = () if quantity.limit is None else (f"No loss can exceed {quantity.limit:g}.",)
     return (*_sampling_in_words(sampling, quantity), untouched, *more, *limit)
+
+
+def difference_in_words(limit: str, quantity: Quantity, predictor: Predictor) -> str:
+    """Which model is better. `limit` is the bound on the first one's figure less the other's."""
+    first, second = f"The {predictor.model}", f"the {predictor.versus}"
+    if predictor.model == predictor.versus:
+        first, second = "The model", "the one that it is compared with"
+    size, is_upper = limit.lstrip("-"), quantity.side == "upper"
+    is_sure = size != "0" and limit.startswith("-") == is_upper
+    is_higher = is_upper != is_sure
+    if quantity.is_gain is None:
+        relation = f"has a {'higher' if is_higher else 'lower'} {quantity.noun} than"
+    else:
+        relation = f"is {'better' if is_higher == quantity.is_gain else 'worse'} than"
+    amount = f"by at least {size}" if is_sure else f"by at most {size}, if at all"
+    return f"{first} {relation} {second} {amount}."
+
+
+def subgroups_in_words(subgroups: Sequence[object]) -> str:
+    return f"The subgroups that are compared are {'; '.join(map(str, subgroups))}, and no others."
 
 
 def average_in_words(labels: Sequence[Any]) -> str:

@@ -29,6 +29,7 @@ def certify(
     max_weight: float | None = None,
     labels: Any = None,
     per_group: bool = False,
+    versus: Any = None,
 ) -> Certificate | dict[Any, Certificate]:
     """Bound a metric of any fitted model, from rows that it has never seen.
 
@@ -49,7 +50,8 @@ def certify(
         Whether to bound the metric for each class, set against the rest.
     metric : str, Cost or BoundedLoss, default="error"
         "error", "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv", "f1",
-        "roc_auc", "brier" or "hamming"; or an object from `skpacbayes.metrics`.
+        "roc_auc", "brier", "calibration", "selection_rate" or "hamming"; or an object from
+        `skpacbayes.metrics`.
     pos_label : label, default=None
         The positive class. None means that of a `CertifiedThresholdClassifier`, or else 1, where
         the labels are 0 and 1 or −1 and 1.
@@ -70,6 +72,10 @@ def certify(
     per_group : bool, default=False
         Whether a rate is the mean of each group's own, such as sensitivity per patient. Otherwise a
         group weighs by the fraction of its rows that the rate is counted over.
+    versus : estimator, default=None
+        A second fitted model. The certificate is then on `model`'s metric less this one's, which
+        can be negative. Neither may have seen the rows. For overall "error", "accuracy" or a
+        `Cost`, without `prevalence`, y may be None or NaN wherever the two agree.
 
     Returns
     -------
@@ -100,7 +106,7 @@ def certify(
 def certify_request(
     model: Any, X: GivenTable, y: Any, request: Request, delta: float
 ) -> Certificate | dict[Any, Certificate]:
-    own = OwnRows.find(model, X, y, request.groups)
+    own = OwnRows.find(model, X, y, request.groups, request.versus)
     if own and request.is_plain_error and request.labels is None:
         if request.per_class:
             return own.class_certificates(delta)
@@ -127,6 +133,8 @@ def certify_predictions(
     max_weight: float | None = None,
     labels: Any = None,
     per_group: bool = False,
+    versus_pred: Any = None,
+    versus_score: Any = None,
 ) -> Certificate | dict[Any, Certificate]:
     """Bound a metric from stored predictions, made by a model of any framework.
 
@@ -138,12 +146,14 @@ def certify_predictions(
     y_pred : array-like, default=None
         The predicted labels, or a regressor's values.
     y_score : array-like, default=None
-        For "roc_auc" and "brier": the score or probability of `pos_label`, or a column for each
+        For metrics of scores: the score or probability of `pos_label`, or a column for each
         label: by its name in a DataFrame, or else in the order of `labels`, or sorted.
     delta, groups, per_class, metric, pos_label, average, side
         As in `certify`.
     prevalence, sample_weight, max_weight, labels, per_group
         As in `certify`.
+    versus_pred, versus_score : array-like, default=None
+        A second model's `y_pred` and `y_score` on the same rows, as for `versus` in `certify`.
 
     Returns
     -------

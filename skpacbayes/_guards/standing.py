@@ -36,6 +36,12 @@ def warn_if_unsound(model: Any, X: Table | None = None) -> None:
         warn(objection, LeakageWarning)
 
 
+def is_changed(estimator: Any) -> bool:
+    """Whether a public attribute that `predict` reads was assigned to after the fit."""
+    check_is_fitted(estimator)
+    return estimator._record_.counted.settings != settings_hash(estimator)
+
+
 def refuse_if_changed(
     estimator: Any, X: Table | None = None, bound_rows: Array | None = None
 ) -> None:
@@ -43,9 +49,7 @@ def refuse_if_changed(
 
     X is its training set, if that is at hand, and `bound_rows` are positions in it.
     """
-    check_is_fitted(estimator)
-    counted = estimator._record_.counted
-    is_same = counted.settings == settings_hash(estimator)
+    is_same, counted = not is_changed(estimator), estimator._record_.counted
     if is_same and X is not None and bound_rows is not None and counted.predictions is not None:
         is_same = is_reproduced(
             lambda rows: estimator.predict(take_rows(X, rows)), bound_rows, counted.predictions

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.preprocessing import TargetEncoder
 
+from skpacbayes._data.columns import read_column
 from skpacbayes._data.labels import as_column
 from skpacbayes._data.tables import (
     Array,
@@ -121,7 +122,8 @@ def _examine(
 ) -> _Finding:
     """The gravest sign that this layer's model has seen rows of X."""
     model, length = layer.model, n_rows_of(X)
-    labels = None if y is None or np.shape(y) != (length,) else as_column(y, "y", length)
+    is_complete = np.shape(y) == (length,) and not read_column(y)[1].any()
+    labels = as_column(y, "y", length) if is_complete else None
     findings, unlabelled = [_Finding(Seen.NO)], seen.unlabelled.digest if seen.unlabelled else None
     if length == digest.n_rows:
         findings.append(_by_digest(digest, as_fitted(layer, X), labels))

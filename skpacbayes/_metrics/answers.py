@@ -34,10 +34,14 @@ class Answers:
 
     known: Array | None = None
     """The labels that could have been predicted."""
+    versus: "Answers | None" = None
+    """Those of the model that this one is compared with, on the same rows."""
+    prefix = "y"
     _labels: Array | None = None
 
-    def __init__(self, y_pred: Any, y_score: Any) -> None:
-        self.y_pred, self.y_score = y_pred, y_score
+    def __init__(self, y_pred: Any, y_score: Any, prefix: str = "y") -> None:
+        """`prefix` is how the names of the user's two arguments start."""
+        self.y_pred, self.y_score, self.prefix = y_pred, y_score, prefix
 
     @property
     def has_predictions(self) -> bool:
@@ -51,8 +55,9 @@ class Answers:
     def predictions(self) -> Any:
         if self.y_pred is None:
             raise ValueError(
-                "This metric needs predicted labels. Pass y_pred, such as y_score >= threshold for "
-                "a threshold that was chosen without these rows."
+                f"This metric needs predicted labels. Pass {self.prefix}_pred, such as "
+                f"{self.prefix}_score >= threshold for a threshold that was chosen without these "
+                "rows."
             )
         if isinstance(self.y_pred, list | tuple):
             return np.asarray(self.y_pred, object if _mixes_types(self.y_pred) else None)
@@ -74,19 +79,28 @@ class Answers:
                     f"Found inconsistent numbers of samples: {len(y)} true labels, and "
                     f"{len(found)} predictions. Pass one of each for every row."
                 )
-            self._labels = check_labels(found.ravel(), len(y), "y_pred")
+            self._labels = check_labels(found.ravel(), len(y), f"{self.prefix}_pred")
             check_same_kind(self._labels, y, "The model")
         return self._labels
 
     @cached_property
     def scores(self) -> Scores:
         if self.y_score is None:
-            raise ValueError("This metric needs scores or probabilities. Pass y_score.")
-        return Scores(score_table(self.y_score, "y_score"), None, axis_labels(self.y_score)[1])
+            raise ValueError(
+                f"This metric needs scores or probabilities. Pass {self.prefix}_score."
+            )
+        return Scores(
+            score_table(self.y_score, f"{self.prefix}_score"), None, axis_labels(self.y_score)[1]
+        )
 
     @property
     def probabilities(self) -> Scores:
         return self.scores
+
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether it is known to. Stored scores could be anything."""
+        return False
 
 
 class ModelAnswers(Answers):
@@ -104,6 +118,10 @@ class ModelAnswers(Answers):
     @property
     def has_scores(self) -> bool:
         return hasattr(self.model, "decision_function") or hasattr(self.model, "predict_proba")
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.known is not None and hasattr(self.model, "predict_proba")
 
     @cached_property
     def predictions(self) -> Any:

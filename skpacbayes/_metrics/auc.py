@@ -1,6 +1,8 @@
 """The area under the ROC curve. The manual's page of theorems has the argument."""
 
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import comb
@@ -35,13 +37,20 @@ class AUC(Metric):
         return Quantity(self.name, "area under the ROC curve", None, labelling.label, average)
 
     def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
+        return self._claim(sheet, labelling, is_upper, ("own",))
+
+    def _paired_claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
+        return self._claim(sheet, labelling, is_upper, ("own", "versus"))
+
+    def _claim(self, sheet: Sheet, labelling: Labelling, is_upper: bool, models: Any) -> Claim:
         parts = []
         for code in self._targets(labelling):
-            source = sheet(Column("scores", code))
-            rows = source.scored_rows()
-            if source.is_shifted and not labelling.is_binary:
+            sources = [sheet(Column("scores", code, whose)) for whose in models]
+            rows = [source.scored_rows() for source in sources]
+            if sources[0].is_shifted and not labelling.is_binary:
                 raise ValueError("roc_auc takes prevalence with two classes only. Leave it out.")
-            parts.append(misordering_claim(rows, (rows.true == code) != is_upper))
+            are_high = [(own.true == code) != is_upper for own in rows]
+            parts.append(misordering_claim(list(map(_relabelled, rows, are_high))))
         return Combined.mean_of(parts)
 
     def baseline(self, sheet: Sheet, labelling: Labelling) -> float | None:
@@ -59,20 +68,32 @@ class AUC(Metric):
         return labelling.targets(self.name, is_symmetric=True)
 
 
-def misordering_claim(rows: Evidence, is_positive: Array) -> Claim:
-    """The chance that another row outscores a positive one, where a tie counts half."""
-    groups = rows.weighing.unit
-    order_free = partial(_by_all_blocks, rows, is_positive)
+def misordering_claim(models: Sequence[Evidence]) -> Claim:
+    """The chance that a row whose `true` is False outscores one whose is True. A tie counts half.
+
+    For two models on the same rows, it is the claim on (1 + the first's chance − the second's)/2.
+    """
+    rows, versus = models[0], models[1].values if len(models) > 1 else None
+    order_free = partial(_order_free, models)
     if rows.weighing.repeats is not None:  # merged rows have no order to deal them in
         return order_free()
-    if groups is None:
-        return auc_claim(rows.values, is_positive, order_free)
+    if (groups := rows.weighing.unit) is None:
+        return auc_claim(rows.values, rows.true, order_free, reference=versus)
     # Pairs of groups use every row. One row of each does better where a group's rows are alike.
     order = np.random.default_rng(0).permutation(len(groups))
     drawn = np.sort(order[np.unique(groups[order], return_index=True)[1]])
-    single = misordering_claim(Evidence(rows.true, rows.values).where(drawn), is_positive[drawn])
-    paired = auc_claim(rows.values, is_positive, lambda: single, groups=groups)
+    single = misordering_claim([Evidence(own.true, own.values).where(drawn) for own in models])
+    paired = auc_claim(rows.values, rows.true, lambda: single, reference=versus, groups=groups)
     return Smallest.of([paired, single]) if paired.inputs else TRIVIAL
+
+
+def _relabelled(rows: Evidence, true: Array) -> Evidence:
+    return Evidence(true, rows.values, rows.weighing)
+
+
+def _order_free(models: Sequence[Evidence]) -> Claim:
+    claims = [_by_all_blocks(own, own.true != i) for i, own in enumerate(models)]
+    return Combined.mean_of(claims)
 
 
 def _by_all_blocks(rows: Evidence, is_positive: Array) -> Claim:

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from skpacbayes._certificate import Quantity
+from skpacbayes._certificate.facts import MOST_STORED_CLASSES
 from skpacbayes._data.labels import positions_of, positive_label
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.theorems import Claim
@@ -20,6 +21,8 @@ class Column(NamedTuple):
     kind: Literal["truth", "labels", "losses", "scores"]
     name: Hashable = None
     """Which losses, or which class's scores."""
+    whose: Literal["own", "versus", "pair"] = "own"
+    """The model's, those of the model that it is compared with, or both in one number."""
 
 
 TRUTH, LABELS = Column("truth"), Column("labels")
@@ -88,6 +91,11 @@ class Labelling:
         """The label of `only`, if that is set."""
         return None if self.only is None else self.classes.tolist()[self.only]
 
+    @property
+    def stored_classes(self) -> tuple[Any, ...] | None:
+        """The labels, if they are few enough for a certificate to hold."""
+        return tuple(self.classes.tolist()) if len(self.classes) <= MOST_STORED_CLASSES else None
+
     def named(self, scores: Scores, n_rows: int) -> Scores:
         """Stored scores, with the labels of their columns."""
         (length, width), every = scores.table.shape, self.classes.tolist()
@@ -115,6 +123,8 @@ class Metric:
     name: str
     is_gain = False
     """Whether more is better, so that the bound worth having is the lower one."""
+    has_direction = True
+    """Whether either more or less is better."""
     needs_classes = True
     reads_labels = False
     """Whether it needs predicted labels, as opposed to scores or a regressor's values."""
@@ -122,6 +132,8 @@ class Metric:
     """Whether it follows `Labelling.only`, and so has a form for one class against the rest."""
     works_per_group = True
     """Whether `claim` stays true where the rows are weighed `per_group`."""
+    is_mean = False
+    """Whether `_is_linear` always holds."""
     takes_weights = True
 
     def columns(self, y: Array, answers: Answers, labelling: Labelling) -> Columns:
@@ -153,6 +165,17 @@ class Metric:
     def _is_averaged(self, labelling: Labelling) -> bool:
         """Whether it is a mean over classes."""
         return False
+
+    def _is_linear(self, labelling: Labelling) -> bool:
+        """Whether it is a weighted mean of rows' losses, with weights that ignore the predictions.
+
+        A difference between two models is then the same mean of each row's difference.
+        """
+        return self.is_mean
+
+    def _paired_claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim | None:
+        """If it is not linear but has its own way to compare two models: as `Difference.claim`."""
+        return None
 
 
 METRICS: dict[str, Metric] = {}

@@ -34,7 +34,7 @@ class Error(LabelMetric):
     name: str = "error"
     words: str = "error rate"
     is_gain: bool = False
-    works_per_class = True
+    works_per_class = is_mean = True
 
     def quantity(self, labelling: Labelling) -> Quantity:
         return Quantity(self.name, self.words, label=labelling.label)
@@ -88,6 +88,9 @@ class Rate(LabelMetric):
         )
         return is_apart and not (source.is_shifted and self.within_class is None)
 
+    def _is_linear(self, labelling: Labelling) -> bool:
+        return self.ignores_prevalence(labelling) or labelling.average == "micro"
+
     @property
     def works_per_group(self) -> bool:  # type: ignore[override]
         return len(self.bad) == 1  # a mean of F1 scores is no function of a mean of rates
@@ -108,7 +111,7 @@ class Rate(LabelMetric):
 
 
 class BalancedAccuracy(LabelMetric):
-    name, is_gain = "balanced_accuracy", True
+    name, is_gain, is_mean = "balanced_accuracy", True, True
 
     def quantity(self, labelling: Labelling) -> Quantity:
         return Quantity(self.name, "balanced accuracy")
@@ -123,6 +126,29 @@ class BalancedAccuracy(LabelMetric):
 
     def _is_averaged(self, labelling: Labelling) -> bool:
         return True
+
+
+class SelectionRate(LabelMetric):
+    """How often the positive class is predicted, whatever the truth."""
+
+    name, has_direction = "selection_rate", False
+    works_per_class = is_mean = True
+
+    def quantity(self, labelling: Labelling) -> Quantity:
+        label = labelling.classes.tolist()[self._target(labelling)]
+        return Quantity(self.name, "selection rate", label=label)
+
+    def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
+        target = self._target(labelling)
+        return sheet(LABELS).mean(lambda _, predicted: (predicted == target) == is_upper)
+
+    def baseline(self, sheet: Sheet, labelling: Labelling) -> float | None:
+        return None
+
+    def _target(self, labelling: Labelling) -> int:
+        if labelling.only is None and not labelling.is_binary and labelling.pos_label is None:
+            raise ValueError("With more than two classes, selection_rate needs pos_label.")
+        return labelling.positive if labelling.only is None else labelling.only
 
 
 class Cost(LabelMetric):
@@ -144,7 +170,7 @@ class Cost(LabelMetric):
     True
     """
 
-    name = "cost"
+    name, is_mean = "cost", True
 
     def __init__(self, matrix: Any, *, labels: Any = None) -> None:
         self.matrix, self.labels = matrix, labels
@@ -153,7 +179,9 @@ class Cost(LabelMetric):
         return f"Cost({np.asarray(self.matrix).tolist()})"
 
     def quantity(self, labelling: Labelling) -> Quantity:
-        return Quantity("cost", "mean cost", limit=float(self._table(labelling).max()))
+        table, classes = self._table(labelling), labelling.stored_classes
+        costs = None if classes is None else tuple(map(tuple, table.tolist()))
+        return Quantity("cost", "mean cost", limit=float(table.max()), classes=classes, costs=costs)
 
     def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
         table = self._table(labelling)
@@ -179,3 +207,4 @@ SPECIFICITY = Rate("specificity", "specificity", (TRUE_NEGATIVE,), (FALSE_POSITI
 NPV = Rate("npv", "negative predictive value", (TRUE_NEGATIVE,), (FALSE_NEGATIVE,))
 F1 = Rate("f1", "F1 score", (TRUE_POSITIVE,), (FALSE_POSITIVE, FALSE_NEGATIVE))
 register(ERROR, ACCURACY, BalancedAccuracy(), PRECISION, RECALL, SPECIFICITY, NPV, F1)
+register(SelectionRate())

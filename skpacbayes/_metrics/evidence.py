@@ -95,7 +95,7 @@ class Evidence:
         return Evidence(self.true[rows], self.values[rows], self.weighing.where(rows))
 
     def merged(self, n_classes: int) -> "Evidence":
-        """Predicted labels as a confusion table, unless groups or weights tell rows apart."""
+        """Codes below `n_classes` as a confusion table, unless there are groups or weights."""
         if not self.is_by_row:
             return self
         cells, repeats = self.true.astype(np.intp) * n_classes + self.values, self.weighing.repeats

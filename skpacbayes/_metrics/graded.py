@@ -11,11 +11,16 @@ from skpacbayes._certificate.facts import clipped_error
 from skpacbayes._data.parameters import check_number
 from skpacbayes._data.tables import Array, dense
 from skpacbayes._theory.theorems import Claim
-from .answers import Answers, score_table
+from skpacbayes._theory.theorems.combined import Combined
+from skpacbayes._theory.theorems.largest import Largest
+from .answers import Answers, Scores, score_table
 from .base import LABELS, Column, Columns, Labelling, Metric, Sheet, register
+from .evidence import Source
 
 
 class LossMetric(Metric):
+    is_mean = True
+
     def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
         """Each row's loss, divided by the largest that is possible."""
         raise NotImplementedError
@@ -39,24 +44,79 @@ class Brier(LossMetric):
 
     def quantity(self, labelling: Labelling) -> Quantity:
         if labelling.is_binary:
-            return Quantity(self.name, "Brier score")
-        return Quantity(self.name, "mean Brier score", limit=2.0)
+            return Quantity(self.name, "Brier score", classes=labelling.stored_classes)
+        return Quantity(self.name, "mean Brier score", limit=2.0, classes=labelling.stored_classes)
 
     def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
-        chances = labelling.named(answers.probabilities, len(y))
-        table, labels = chances.table, labelling.classes[labelling.possible].tolist()
-        is_whole = table.shape[1] == 1 or np.allclose(table.sum(axis=1), 1, atol=1e-3)
-        if table.min() < 0 or table.max() > 1 or not is_whole:
-            raise ValueError(
-                "The Brier score needs probabilities in [0, 1] that sum to 1 over the classes; "
-                f"these span [{table.min():g}, {table.max():g}]. Pass predict_proba's output."
-            )
+        chances = _probabilities(self.name, answers, labelling, len(y))
+        labels = labelling.classes[labelling.possible].tolist()
         labels = labels if len(labels) > 2 else labels[-1:]
         gaps = (chances.of(label, are_probabilities=True) - (y == label) for label in labels)
         return np.minimum(sum(gap**2 for gap in gaps) / self.quantity(labelling).max_loss, 1.0)
 
     def baseline(self, sheet: Sheet, labelling: Labelling) -> float | None:
         return sheet(LABELS).error_rate().estimate
+
+
+class Calibration(Metric):
+    """The absolute difference between a class's mean probability and how often it is the truth."""
+
+    name, works_per_class = "calibration", True
+
+    def columns(self, y: Array, answers: Answers, labelling: Labelling) -> Columns:
+        def excess(label: Any) -> Array:
+            chances = _probabilities(self.name, answers, labelling, len(y))
+            return (1 + chances.of(label, are_probabilities=True) - (y == label)) / 2
+
+        labels = labelling.classes.tolist()
+        return {self._key(c): partial(excess, labels[c]) for c in self.targets(labelling)}
+
+    def quantity(self, labelling: Labelling) -> Quantity:
+        code, *others = self.targets(labelling)
+        if others:
+            return Quantity(self.name, "calibration error", average="macro")
+        return Quantity(self.name, "calibration error", label=labelling.classes.tolist()[code])
+
+    def claim(self, sheet: Sheet, labelling: Labelling, *, is_upper: bool) -> Claim:
+        def of_class(source: Source) -> Claim:
+            sides = [source.mean_value(is_flipped=each) for each in (False, True)]
+            if is_upper:
+                return Combined.of("absolute", [Largest.of(sides)])
+            return Combined.of("absolute_shortfall", sides)
+
+        return Combined.mean_of([of_class(sheet(self._key(c))) for c in self.targets(labelling)])
+
+    def baseline(self, sheet: Sheet, labelling: Labelling) -> float | None:
+        return None
+
+    def mean_excess(self, sheet: Sheet, labelling: Labelling) -> float | None:
+        """On the rows: the first target's mean probability less how often it is the truth."""
+        found = sheet(self._key(self.targets(labelling)[0])).mean_value(is_flipped=False).estimate
+        return None if found is None else 2 * found - 1
+
+    def targets(self, labelling: Labelling) -> list[int]:
+        is_free = labelling.pos_label is None
+        if labelling.average == "micro" and not labelling.is_binary:
+            raise ValueError("calibration has no micro average. Use average='macro'.")
+        return labelling.targets(self.name, is_symmetric=is_free)
+
+    def _key(self, code: int) -> Column:
+        return Column("losses", (self.name, code))
+
+    def _is_averaged(self, labelling: Labelling) -> bool:
+        return len(self.targets(labelling)) > 1
+
+
+def _probabilities(metric: str, answers: Answers, labelling: Labelling, n_rows: int) -> Scores:
+    chances = labelling.named(answers.probabilities, n_rows)
+    table = chances.table
+    is_whole = table.shape[1] == 1 or np.allclose(table.sum(axis=1), 1, atol=1e-3)
+    if table.min() < 0 or table.max() > 1 or not is_whole:
+        raise ValueError(
+            f"{metric} needs probabilities in [0, 1] that sum to 1 over the classes; these span "
+            f"[{table.min():g}, {table.max():g}]. Pass predict_proba's output."
+        )
+    return chances
 
 
 class Hamming(LossMetric):
@@ -166,4 +226,4 @@ class BoundedLoss(LossMetric):
         return losses / self.max_loss
 
 
-register(Brier(), Hamming())
+register(Brier(), Calibration(), Hamming())

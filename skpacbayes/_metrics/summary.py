@@ -12,7 +12,7 @@ from .base import Column
 from .evidence import Evidence
 
 _MANTISSA_BITS = 12
-_CELL_BITS = 26
+_CELL_BITS = 40
 
 
 class Summary(NamedTuple):

@@ -64,3 +64,16 @@ def fewest_rows(expected: float, target: float, delta: float, power: float) -> i
         if (is_enough := binom.cdf(errors, rows, expected) >= power).any():
             return int(rows[is_enough.argmax()])
         first += _AT_A_TIME
+
+
+def growth_needed(observed: float, bound: float, level: float, delta: float) -> float | None:
+    """By what factor the rows must grow for a `bound` to reach `level`, if `observed` stays.
+
+    All three are rates of failure in [0, 1]. None means that no number of rows would do. A slack
+    that is not a binomial tail's shrinks as that of the binomial tail with the same slack would.
+    """
+    if not observed < level < 1:
+        return None
+    worth = fewest_rows(observed, bound, delta, 0.5) if observed < bound < 1 else 1
+    needed = fewest_rows(observed, level, delta, 0.5)
+    return needed / worth if needed and worth else None

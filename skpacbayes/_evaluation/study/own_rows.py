@@ -46,9 +46,16 @@ class OwnRows(NamedTuple):
     split: Split
 
     @classmethod
-    def find(cls, model: Any, X: GivenTable, y: Any, groups: Any) -> "OwnRows | None":
+    def find(
+        cls, model: Any, X: GivenTable, y: Any, groups: Any, versus: Any = None
+    ) -> "OwnRows | None":
         """None if the rows are new to the model. Raises if it has seen them and cannot use them."""
         if is_sharded(X) or is_sharded(y):
+            return None
+        if versus is not None:
+            for each in (model, versus):
+                refuse_if_seen(each, X, y, is_compared=True)
+                warn_if_groups_are_missing(each, groups)
             return None
         inside = unwrap(model)
         if not (inside.is_certified and (found := _training_set(inside, X, y, groups))):
@@ -106,7 +113,9 @@ class OwnRows(NamedTuple):
             if study.request.metrics is None:
                 metrics = [each for each in metrics if each.reads_labels]
                 metrics = metrics[:1] if record.has_groups else metrics
-            return replace(study, metrics=metrics, moved=self._shaped(study.prevalence))
+            return replace(
+                study, metrics=metrics, calibration=None, moved=self._shaped(study.prevalence)
+            )
         study = replace(study, guarantees=getattr(self.estimator, "guarantees_", {}))
         if record.screen is None:
             return study
@@ -162,9 +171,13 @@ class OwnRows(NamedTuple):
         return self.fitted.bound_rows(self.X, self.y, self.split)
 
 
-def refuse_if_seen(model: Any, X: GivenTable, y: Any, n_rows: int | None = None) -> None:
+def refuse_if_seen(
+    model: Any, X: GivenTable, y: Any, n_rows: int | None = None, *, is_compared: bool = False
+) -> None:
     """For rows that are to test the model. With `n_rows`, they are a sample of that many."""
-    if unwrap(model).is_certified:
+    if is_compared:
+        reason, remedy = "which would favour it.", "Compare on rows that neither model has seen."
+    elif unwrap(model).is_certified:
         reason = "but not as fit got them, so its bound rows cannot be told from its prior rows."
         remedy = "Pass its whole training set as fit got it, or rows that it has not seen."
     else:

@@ -14,6 +14,8 @@ from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
 from skpacbayes._data.warn import warn
 from skpacbayes._metrics.base import Metric
+from skpacbayes._metrics.counted import Cost, Error
+from skpacbayes._metrics.names import metric_named
 from .subgroups import columns_of
 
 _HANDFUL = 10
@@ -37,12 +39,20 @@ class Request:
     by_values: Any = None
     labels: Any = None
     per_group: bool = False
+    versus: Any = None
+    versus_pred: Any = None
+    versus_score: Any = None
+    gaps: Any = None
+    is_report: bool = False
+    """Whether it asks for the model's own metrics as well as any differences."""
 
     @classmethod
-    def of(cls, arguments: Mapping[str, Any], metrics: list[Any] | None) -> "Request":
+    def of(cls, arguments: Mapping[str, Any], metrics: list[Any] | None, **more: Any) -> "Request":
         """From the `locals()` of a public function, whose arguments are named as the fields are."""
-        names = {each.name for each in fields(cls)} - {"metrics"}
-        return cls(metrics=metrics, **{name: arguments[name] for name in names & arguments.keys()})
+        names = {each.name for each in fields(cls)} & arguments.keys()
+        given: dict[str, Any] = {name: arguments[name] for name in names}
+        given.update(metrics=metrics, **more)
+        return cls(**given)
 
     def __post_init__(self) -> None:
         check_option("average", self.average, ("binary", "macro", "micro"))
@@ -50,6 +60,8 @@ class Request:
             check_option("side", self.side, ("upper", "lower"))
         if isinstance(self.labels, str) or not isinstance(self.labels, Sized | None):
             raise ValueError(f"labels must be a list of classes; got {self.labels!r}.")
+        if self.gaps is not None and self.by is None:
+            raise ValueError("gaps are between subgroups. Pass the column that has them as by.")
         check_flag("per_group", self.per_group)
         if self.per_group and (self.groups is None or self.sample_weight is not None):
             raise ValueError(
@@ -63,16 +75,33 @@ class Request:
             )
 
     @property
+    def has_versus(self) -> bool:
+        return any(each is not None for each in (self.versus, self.versus_pred, self.versus_score))
+
+    @property
+    def needs_every_label(self) -> bool:
+        """Where two classifiers agree, their overall errors and costs are equal for any label."""
+        is_overall = not (self.is_report or self.per_class) and self.prevalence is None
+        kinds = (metric_named(each) for each in self.metrics or ())
+        return not (is_overall and all(isinstance(each, Error | Cost) for each in kinds))
+
+    @property
     def is_plain_error(self) -> bool:
         """Whether it asks for no more than an upper bound on the error rate."""
         is_unweighted = self.prevalence is None and self.sample_weight is None
-        return self.metrics == ["error"] and self.side != "lower" and is_unweighted
+        return (
+            self.metrics == ["error"]
+            and self.side != "lower"
+            and is_unweighted
+            and not self.has_versus
+        )
 
     def is_upper(self, metric: Metric) -> bool:
         return not metric.is_gain if self.side is None else self.side == "upper"
 
     def warn_if_misaligned(self, **tables: Any) -> None:
         by = {f"by[{name!r}]": column for name, column in columns_of(self.by).items()}
+        tables |= {"versus_pred": self.versus_pred, "versus_score": self.versus_score}
         warn_if_misaligned(**tables, groups=self.groups, sample_weight=self.sample_weight, **by)
 
     def units(self, n_rows: int) -> Units:

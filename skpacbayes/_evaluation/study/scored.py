@@ -1,6 +1,6 @@
 """Labelled rows with a model's answers, held in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -22,8 +22,8 @@ from skpacbayes._data.labels import (
 from skpacbayes._data.tables import Array, GivenTable, dense
 from skpacbayes._data.units import Units
 from skpacbayes._guards.digest import fingerprint
-from skpacbayes._metrics.answers import Answers
-from skpacbayes._metrics.base import LABELS, TRUTH, Column, Columns, Labelling, Metric
+from skpacbayes._metrics.answers import Answers, answers_of
+from skpacbayes._metrics.base import TRUTH, Column, Columns, Labelling, Metric
 from skpacbayes._metrics.by_class import prevalence_dict
 from skpacbayes._metrics.evidence import Evidence
 from skpacbayes._metrics.names import classes_named_by
@@ -87,7 +87,11 @@ def labelling_of(
     if len(classes) == 1:  # a second class that was predicted is more than a stray
         classes = np.unique(np.concatenate([classes, *predicted]))
     named = list(prevalence_dict(request.prevalence)) if request.prevalence is not None else []
-    named += [label for each in request.metrics or () for label in classes_named_by(each)]
+    named += [
+        label
+        for each in (*(request.metrics or ()), *(request.gaps or ()))
+        for label in classes_named_by(each)
+    ]
     if (listed := request.labels) is not None:
         listed = as_column(list(listed), "labels", len(listed))
         if not 0 < len(np.unique(listed)) == len(listed):
@@ -129,10 +133,13 @@ class InMemory:
         return np.shape(self.y)
 
     def survey(self, *, has_classes: bool, reads_labels: bool) -> Survey:
-        y = true_values(self.y, are_labels=has_classes)
+        is_compared = has_classes and self.answers.versus is not None
+        y = true_values(self._filled() if is_compared else self.y, are_labels=has_classes)
         self._y, values = y[self.kept], {}
         self._positions: dict[Subgroup, Array] = {}
-        predicted = (np.unique(self.answers.labels(self._y)),) if reads_labels else ()
+        models = (each for each in (self.answers, self.answers.versus) if each and reads_labels)
+        given = (each for i, each in enumerate(models) if not i or each.has_predictions)
+        predicted = tuple(np.unique(each.labels(self._y)) for each in given)
         if has_classes and self.units is None:
             warn_of_unlabelled_rows(y)
         for name, column in columns_of(self.request.by).items():
@@ -142,6 +149,29 @@ class InMemory:
             )
             self._positions |= {Subgroup(name, value): rows for value, rows in parts}
         return Survey(len(y), (np.unique(y),) if has_classes else (), predicted, values)
+
+    def _filled(self) -> Any:
+        """y, with the two models' common answer wherever it is missing."""
+        values, is_null = read_column(self.y)
+        if values.ndim != 1 or not is_null.any():
+            return self.y
+        if self.request.needs_every_label:
+            raise ValueError(
+                "y has missing values. Only certify's difference in overall error, accuracy or "
+                "cost, without prevalence, can do without the labels on which both models agree."
+            )
+        assert self.answers.versus is not None
+        own = self.answers.labels(np.resize(np.ravel(self.answers.predictions), len(values)))
+        if (unknown := np.flatnonzero(is_null & (own != self.answers.versus.labels(own)))).size:
+            raise ValueError(
+                f"y is missing on {len(unknown):,} of the rows where the two models disagree, the "
+                f"first at position {unknown[0]}. Label all of those."
+            )
+        if not is_null.all():
+            check_same_kind(
+                own, check_labels(list(values[~is_null]), int(np.sum(~is_null))), "The model"
+            )
+        return np.where(is_null, own.astype(object), values)
 
     def count(self, metrics: Sequence[Metric], labelling: Labelling) -> "InMemory":
         y, n_rows, n_classes = self._y, self.y_shape[0], len(labelling.classes)
@@ -169,8 +199,9 @@ class InMemory:
             raise ValueError("No bound on roc_auc takes sample_weight. Choose another metric.")
         if subgroup is not None:
             found = found.where(self._positions.get(subgroup, np.zeros(0, np.intp)))
-        if key in (LABELS, TRUTH):
-            found = self._found[key, subgroup] = found.merged(self._n_classes)
+        if key.kind in ("truth", "labels"):
+            n_values = self._n_classes ** (2 if key.whose == "pair" else 1)
+            found = self._found[key, subgroup] = found.merged(n_values)
         return found
 
     @cached_property
@@ -184,3 +215,24 @@ class InMemory:
         rows = copy(self)
         rows._weighing, rows._found = Weighing(), {}
         return rows
+
+
+def answers_for(model: Any, tables: Mapping[str, Any], versus: Any) -> Answers:
+    """A model's answers on `tables["X"]`, or for None those in `tables`, with those of `versus`."""
+    if model is None:
+        answers = Answers(tables.get("y_pred"), tables.get("y_score"))
+        other = Answers(tables.get("versus_pred"), tables.get("versus_score"), "versus")
+        answers.versus = other if other.has_predictions or other.has_scores else None
+        return answers
+    answers = answers_of(model, tables["X"])
+    if versus is not None:
+        answers.versus = answers_of(versus, tables["X"])
+        own, others = (
+            set() if a.known is None else set(a.known.tolist()) for a in (answers, answers.versus)
+        )
+        if own and others and own != others:
+            raise ValueError(
+                f"The two models have different classes: {sorted(own)[:10]} and, in versus, "
+                f"{sorted(others)[:10]}. Compare models that were fitted on the same labels."
+            )
+    return answers

@@ -12,35 +12,42 @@ from skpacbayes._data.tables import Array, GivenTable, is_sharded
 from skpacbayes._data.warn import warn
 from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.row_wise import refuse_batch_statistics
-from skpacbayes._metrics.answers import Answers, answers_of
+from skpacbayes._metrics.answers import Answers
 from skpacbayes._metrics.base import Labelling, Metric, is_averaged, per_group_obstacle
 from skpacbayes._metrics.by_class import check_prevalence, prevalence_fact
-from skpacbayes._metrics.graded import ClippedError
+from skpacbayes._metrics.difference import Difference
+from skpacbayes._metrics.graded import Calibration, ClippedError
 from skpacbayes._metrics.names import metric_named
 from .own_rows import OwnRows
 from .request import Request
-from .scored import InMemory, Reader, Survey, labelling_of
+from .scored import InMemory, Reader, Survey, answers_for, labelling_of
 from .sharded import Sharded
 from .study import Study
 from .subgroups import listed_subgroups
 
+_BOTH_FIXED = "Both models were fitted and chosen without these rows."
 
-def about_given(model: Any, delta: float = 0.05) -> Statement:
+
+def about_given(model: Any, delta: float = 0.05, versus: Any = None) -> Statement:
     """A statement about a model that the user passed, or for None about stored predictions."""
     if model is None:
         words = "the model that made the stored predictions"
         return Statement(Predictor("stored"), words, delta, Sampling())
-    name = type(model).__name__
-    return Statement(Predictor("given", name), f"the given {name}", delta, Sampling())
+    name, other = type(model).__name__, None if versus is None else type(versus).__name__
+    words = f"the given {name}" + (f", compared with the given {other}" if other else "")
+    return Statement(Predictor("given", name, versus=other), words, delta, Sampling())
 
 
 def study_of_predictions(y_true: Any, y_pred: Any, y_score: Any, request: Request) -> Study:
     tables = {"y": y_true, "y_pred": y_pred, "y_score": y_score}
+    tables |= {"versus_pred": request.versus_pred, "versus_score": request.versus_score}
     if any(map(is_sharded, tables.values())):
         return _set_up(Sharded(None, tables, request), request, about_given(None))
     request.warn_if_misaligned(y_true=y_true, y_pred=y_pred, y_score=y_score)
-    answers = Answers(_as_columns_of(y_true, y_pred), y_score)
-    reader = InMemory(y_true, answers, request, tuple(tables.values()))
+    ordered = {name: _as_columns_of(y_true, tables[name]) for name in ("y_pred", "versus_pred")}
+    reader = InMemory(
+        y_true, answers_for(None, tables | ordered, None), request, (*tables.values(),)
+    )
     return _set_up(reader, request, about_given(None))
 
 
@@ -49,13 +56,17 @@ def study_of_model(
 ) -> Study:
     """`own` is what `OwnRows.find` gave."""
     request.warn_if_misaligned(y=y, X=X)
-    request = _with_defaults_of(model, request, is_own=own is not None)
+    request, versus = _with_defaults_of(model, request, is_own=own is not None), request.versus
     if own:
         return own.completed(_set_up(own.reader(request, (X, y)), request, own.statement))
+    statement, tables = about_given(model, versus=versus), {"X": X, "y": y}
     if is_sharded(X) or is_sharded(y):
-        return _set_up(Sharded(model, {"X": X, "y": y}, request), request, about_given(model))
-    refuse_batch_statistics(model, X)
-    return _set_up(InMemory(y, answers_of(model, X), request, (X, y)), request, about_given(model))
+        return _set_up(Sharded(model, tables, request), request, statement)
+    for each in (model,) if versus is None else (model, versus):
+        refuse_batch_statistics(each, X)
+    return _set_up(
+        InMemory(y, answers_for(model, tables, versus), request, (X, y)), request, statement
+    )
 
 
 def _with_defaults_of(model: Any, request: Request, *, is_own: bool) -> Request:
@@ -76,8 +87,10 @@ def _with_defaults_of(model: Any, request: Request, *, is_own: bool) -> Request:
 
 def _set_up(reader: Reader, request: Request, statement: Statement) -> Study:
     asked, answers = _asked_metrics(request, reader.y_shape), reader.answers
-    has_classes = _needs_classes(asked, request)
-    reads_labels = any(m.reads_labels for m in asked) if asked else answers.has_predictions
+    gaps = [] if request.gaps is None else _checked(request.gaps, request, reader.y_shape, "gaps")
+    has_classes = _needs_classes(asked and asked + gaps, request)
+    reads_labels = any(m.reads_labels for m in (asked or []) + gaps)
+    reads_labels |= not asked and answers.has_predictions
     survey = reader.survey(has_classes=has_classes, reads_labels=has_classes and reads_labels)
     labelling = _labelling(survey, answers, request) if has_classes else Labelling(np.zeros(0))
     metrics, prevalence = asked or _usual_metrics(labelling, answers), None
@@ -97,14 +110,25 @@ def _set_up(reader: Reader, request: Request, statement: Statement) -> Study:
             per_group_obstacle, labelling=labelling, is_shifted=prevalence is not None
         )
         metrics = asked or [metric for metric in metrics if not obstacle(metric)]
-        if reason := next(filter(None, map(obstacle, metrics)), None):
+        if reason := next(filter(None, map(obstacle, metrics + gaps)), None):
             raise ValueError(reason)
     subgroups = listed_subgroups(survey.values, request.by_values, grouped=sampling.has_groups)
+    calibration = _calibration(metrics, answers, labelling, is_usual=asked is None)
+    if other := answers.versus:
+        can = (
+            m
+            for m in metrics
+            if asked or (other.has_predictions if m.reads_labels else other.has_scores)
+        )
+        metrics = metrics * request.is_report + list(map(Difference, can))
+        statement = statement._replace(more=(_BOTH_FIXED,))
     return Study(
         request=request,
         metrics=metrics,
+        gaps=gaps,
+        calibration=calibration,
         labelling=labelling,
-        rows=reader.count(metrics, labelling),
+        rows=reader.count([*metrics, *gaps, *filter(None, [calibration])], labelling),
         subgroups=subgroups,
         template=statement._replace(sampling=sampling),
         prevalence=prevalence,
@@ -112,19 +136,33 @@ def _set_up(reader: Reader, request: Request, statement: Statement) -> Study:
 
 
 def _asked_metrics(request: Request, y_shape: tuple[int, ...]) -> list[Metric] | None:
-    is_multi_label = len(y_shape) == 2 and y_shape[1] > 1
-    names = ["hamming"] if request.metrics is None and is_multi_label else request.metrics
-    if names is None:
-        return None
-    metrics = [metric_named(each, is_multi_label=is_multi_label) for each in names]
-    if is_multi_label and _needs_classes(metrics, request):
+    names = ["hamming"] if request.metrics is None and _is_multi_label(y_shape) else request.metrics
+    return None if names is None else _checked(names, request, y_shape, "metrics")
+
+
+def _checked(names: Any, request: Request, y_shape: tuple[int, ...], argument: str) -> list[Metric]:
+    metrics = [metric_named(each, is_multi_label=_is_multi_label(y_shape)) for each in names]
+    if _is_multi_label(y_shape) and _needs_classes(metrics, request):
         raise ValueError(
             "y has several columns. Use metric='hamming' or a BoundedLoss, with no prevalence, or "
             "certify each column on its own."
         )
     if not metrics or len({metric.name for metric in metrics}) < len(metrics):
-        raise ValueError(f"metrics must be a non-empty list with distinct names; got {names!r}.")
+        raise ValueError(f"{argument} must be a non-empty list with distinct names; got {names!r}.")
     return metrics
+
+
+def _is_multi_label(y_shape: tuple[int, ...]) -> bool:
+    return len(y_shape) == 2 and y_shape[1] > 1
+
+
+def _calibration(
+    metrics: list[Metric], answers: Answers, labelling: Labelling, *, is_usual: bool
+) -> Calibration | None:
+    """The metric that a report's table of mean probabilities comes from, if it is to have one."""
+    is_asked = any(isinstance(metric, Calibration) for metric in metrics)
+    is_wanted = is_asked or (is_usual and answers.has_probabilities)
+    return Calibration() if is_wanted and labelling.is_binary else None
 
 
 def _needs_classes(asked: list[Metric] | None, request: Request) -> bool:

@@ -18,15 +18,16 @@ from skpacbayes._data.units import Units
 from skpacbayes._guards.row_wise import refuse_batch_statistics
 from skpacbayes._guards.sketch import scattered
 from skpacbayes._guards.training_rows import rows_to_compare, warn_if_groups_are_missing
-from skpacbayes._metrics.answers import Answers, answers_of
 from skpacbayes._metrics.base import Column, Labelling, Metric
 from skpacbayes._metrics.evidence import Evidence
 from skpacbayes._metrics.summary import EMPTY, Summary
 from .own_rows import refuse_if_seen
 from .request import Request
-from .scored import InMemory, Survey, true_values
+from .scored import InMemory, Survey, answers_for, true_values
 from .shards import Shards
 from .subgroups import Subgroup, columns_of, in_order
+
+_GIVEN = ("X", "y", "y_pred", "y_score", "versus_pred", "versus_score")
 
 
 class _Counted(NamedTuple):
@@ -57,41 +58,49 @@ class Sharded:
         if tables["y"] is None:
             raise ValueError("The true values y are missing. Pass one for each row.")
         self.by = {f"by {name}": column for name, column in columns_of(request.by).items()}
-        self.model, self.request = model, replace(request, by=None)
+        self.model, self.request = (
+            model,
+            replace(request, by=None, versus_pred=None, versus_score=None),
+        )
         self.shards, self.y_shape = Shards(tables | self.by), tables["y"].shape
-        self.answers = _answers(model, tables)
+        self.answers = answers_for(model, tables, request.versus)
 
     def survey(self, *, has_classes: bool, reads_labels: bool) -> Survey:
-        asks = reads_labels and self.answers.known is None  # or else one prediction is enough
-        job = partial(_survey, self.model if asks else None, self.request, has_classes, asks)
-        found = self.shards.total(job, _joined, "y", *self.by, *["X", "y_pred"] * asks)
+        # Models that know their classes need not predict twice, unless labels can be missing.
+        models = [each for each in (self.answers, self.answers.versus) if each]
+        asks = reads_labels and any(each.known is None for each in models)
+        asks |= len(models) > 1 and has_classes
+        job = partial(
+            _survey, self.model if asks else None, self.request, has_classes, asks and reads_labels
+        )
+        found = self.shards.total(
+            job, _joined, "y", *self.by, *["X", "y_pred", "versus_pred"] * asks
+        )
         if not found.n_rows:
             raise ValueError("The true values y are empty. Pass one for each row.")
         self.n_rows = found.n_rows
         return found
 
     def count(self, metrics: Sequence[Metric], labelling: Labelling) -> _Counted:
-        sampled = rows_to_compare(self.model, self.n_rows) / self.n_rows
+        models = [self.model, self.request.versus]
+        sampled = max(rows_to_compare(model, self.n_rows) for model in models) / self.n_rows
         job = partial(_count, self.model, self.request, metrics, labelling, sampled)
         counted = self.shards.total(job, _added)
         if counted.sample:
             X, y = (reduce(stack_rows, parts) for parts in zip(*counted.sample, strict=True))
-            refuse_if_seen(self.model, X, y, self.n_rows)
-            warn_if_groups_are_missing(self.model, None)
+            for model in models:
+                refuse_if_seen(model, X, y, self.n_rows, is_compared=self.request.has_versus)
+                warn_if_groups_are_missing(model, None)
         return counted
-
-
-def _answers(model: Any, tables: dict[str, Any]) -> Answers:
-    if model is None:
-        return Answers(tables.get("y_pred"), tables.get("y_score"))
-    return answers_of(model, tables["X"])
 
 
 def _reader(model: Any, request: Request, part: dict[str, Any]) -> InMemory:
     by = {name[3:]: column for name, column in part.items() if name.startswith("by ")}
-    given = tuple(part[name] for name in ("X", "y", "y_pred", "y_score") if name in part)
+    given = tuple(part[name] for name in _GIVEN if name in part)
     units = Units.from_groups(None, part["y"].shape[0])
-    return InMemory(part["y"], _answers(model, part), replace(request, by=by), given, units)
+    return InMemory(
+        part["y"], answers_for(model, part, request.versus), replace(request, by=by), given, units
+    )
 
 
 def _survey(
@@ -126,8 +135,9 @@ def _count(
 ) -> _Counted:
     if not (n_rows := part["y"].shape[0]):
         return _Counted({}, 0)
-    if model is not None:
-        refuse_batch_statistics(model, part["X"])
+    for each in (model, request.versus):
+        if each is not None:
+            refuse_batch_statistics(each, part["X"])
     reader, has_classes = _reader(model, request, part), bool(len(labelling.classes))
     values = reader.survey(has_classes=has_classes, reads_labels=False).values
     rows = reader.count(metrics, labelling)

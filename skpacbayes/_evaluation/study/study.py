@@ -17,11 +17,13 @@ from skpacbayes._metrics.base import (
     Column,
     Labelling,
     Metric,
+    Sheet,
     always_predicting,
     is_averaged,
 )
 from skpacbayes._metrics.by_class import Shifted
 from skpacbayes._metrics.evidence import Evidence, Source
+from skpacbayes._metrics.graded import Calibration
 from skpacbayes._metrics.shaped import Shaped
 from skpacbayes._theory.shares import Share, together
 from skpacbayes._theory.theorems import Claim
@@ -37,6 +39,9 @@ class Study:
 
     request: Request
     metrics: list[Metric]
+    gaps: list[Metric]
+    """The metrics whose gaps between subgroups are wanted."""
+    calibration: Calibration | None
     labelling: Labelling
     rows: Rows
     subgroups: list[Subgroup]
@@ -103,11 +108,10 @@ class Study:
         self, metric: Metric, delta: float, subgroup: Subgroup | None = None
     ) -> Statement:
         side = "upper" if self.request.is_upper(metric) else "lower"
-        is_shifted = self.prevalence is not None and not metric.ignores_prevalence(self.labelling)
         quantity = metric.quantity(self.labelling)._replace(
             side=side,
             subgroup=subgroup and str(subgroup),
-            scope="in_use" if is_shifted else "future",
+            scope="in_use" if self.is_shifted(metric) else "future",
         )
         if self.request.per_group and metric.takes_weights:  # the others are over pairs of groups
             quantity = quantity._replace(per_group=True)
@@ -118,21 +122,25 @@ class Study:
         return self.template._replace(delta=delta, quantity=quantity, assumptions=assumptions)
 
     def claim(self, metric: Metric, subgroup: Subgroup | None = None) -> Claim:
-        if (
-            subgroup
-            and self.prevalence is not None
-            and not metric.ignores_prevalence(self.labelling)
-        ):
+        sheet, ledger = self.sheet(metric, subgroup), self.ledger
+        if self.screen and metric.ignores_prevalence(self.labelling):  # one class at a time
+            sheet, ledger = partial(self._screen_rows, self.screen, subgroup), self.screen.searches
+        claim = metric.claim(sheet, self.labelling, is_upper=self.request.is_upper(metric))
+        return claim.paying(*ledger)
+
+    def is_shifted(self, metric: Metric) -> bool:
+        """Whether the metric in use is not the one on these rows."""
+        return self.prevalence is not None and not metric.ignores_prevalence(self.labelling)
+
+    def sheet(self, metric: Metric, subgroup: Subgroup | None) -> Sheet:
+        """What the metric asks its questions of. A claim from it must still pay `ledger`."""
+        if subgroup and self.is_shifted(metric):
             raise ValueError(
                 f"{metric.name} within a subgroup depends on that subgroup's own class balance, "
                 "which prevalence does not give. Keep to recall, specificity, balanced_accuracy "
                 "and roc_auc, or make a report for each subgroup with its own prevalence."
             )
-        sheet, ledger = partial(self._source, subgroup), self.ledger
-        if self.screen and metric.ignores_prevalence(self.labelling):  # one class at a time
-            sheet, ledger = partial(self._screen_rows, self.screen, subgroup), self.screen.searches
-        claim = metric.claim(sheet, self.labelling, is_upper=self.request.is_upper(metric))
-        return claim.paying(*ledger)
+        return partial(self._source, subgroup)
 
     def _screen_rows(self, screen: ScreenTest, subgroup: Subgroup | None, key: Column) -> Source:
         every, paying = (each.evidence(key, subgroup) for each in (screen.rows, self.rows))

@@ -62,7 +62,7 @@ def auc_claim(
         n_blocks = _n_blocks(rare, common)
         losses = [block_losses(own[is_positive], own[~is_positive], n_blocks) for own in models]
         risks = [misordered(own, is_positive) / (rare * common) for own in models]
-        claim = DealtBlocks.of(_contrast(losses), _contrast(risks))
+        claim = DealtBlocks.of(_contrast(losses), _contrast(risks), rare)
     classes = (own[rows] for own in models for rows in (is_positive, ~is_positive))
     if claim.inputs and any(map(_is_sorted, classes)):
         return Largest.of([claim, order_free()]).with_estimate(claim.estimate)

@@ -28,7 +28,7 @@ def part_bounds(parts: Sequence[Mapping[str, Any]], nats: float) -> list[float]:
 
 def row_counts(claim: Claim) -> list[int]:
     """Its n, or those of its parts. Parts can share rows."""
-    parts = claim.inputs.get("parts", ())
+    parts = claim.record.distinct_parts(claim.inputs.get("parts", ()))
     own = [count for part in parts for count in row_counts(from_part(part))]
     return own or [int(claim.inputs.get("n", 0))]
 

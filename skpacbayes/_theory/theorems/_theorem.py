@@ -1,6 +1,6 @@
 """A theorem, and a claim: a theorem applied to numbers, with its ledger of δ."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from skpacbayes._data.domains import Numbers
@@ -68,6 +68,10 @@ class Theorem:
         if (mean := self.mean(**inputs)) is None:
             return 0.0, 1.0
         return 0.0 if mean.name else mean.observed, min(mean.observed * mean.factor, 1.0)
+
+    def distinct_parts(self, parts: Sequence[Any]) -> Sequence[Any]:
+        """Of the bounds that it rests on, those whose rows a reader would count."""
+        return parts
 
     def batch_size(self, *args: Any, **inputs: Any) -> int | None:
         """If the bound is for one batch of rows, how many they are."""

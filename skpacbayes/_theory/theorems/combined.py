@@ -19,6 +19,9 @@ _FORMULAS: dict[str, Callable[..., float]] = {
     # F1 from J = TP/(TP + FP + FN), and 1 − F1 from 1 − J.
     "f1": lambda u, weights: 2 * u[0] / (1 + u[0]),
     "f1_shortfall": lambda u, weights: u[0] / (2 - u[0]),
+    # |d| from the larger of the bounds on (1 + d)/2 and (1 − d)/2, and 1 − |d| from both.
+    "absolute": lambda u, weights: max(2 * u[0] - 1, 0.0),
+    "absolute_shortfall": lambda u, weights: 2 * min(u),
     "either": lambda u, weights: 1 - math.prod(1 - x for x in u),
     # From the negatives' error rate, the positives', and how common negatives are (or its weight).
     "precision_shortfall": lambda u, weights: _shortfall(*u, *weights, counts_misses=False),
@@ -95,3 +98,6 @@ class Smallest(Theorem):
 
     def possible_estimates(self, parts: Sequence[Mapping]) -> tuple[float, float]:
         return from_part(parts[0]).possible_estimates()
+
+    def distinct_parts(self, parts: Sequence[Mapping]) -> Sequence[Mapping]:
+        return parts[:1]

@@ -27,15 +27,18 @@ class DealtBlocks(Theorem):
         LEVELS,
         Input("counts", count, "how many blocks are at each, deal after deal", is_list=True),
         HIGHEST_MOVED,
-        Input("n", size, "blocks in each deal", counts_rows=True),
+        Input("n", size, "rows of the rarer class", counts_rows=True),
     )
 
     @classmethod
-    def of(cls, losses: Numbers, risk: float) -> Claim:
-        """From the blocks' losses, shape (16, n_blocks), and the loss over all pairs of rows."""
+    def of(cls, losses: Numbers, risk: float, n: int | None = None) -> Claim:
+        """From the blocks' losses, shape (16, n_blocks), and the loss over all pairs of rows.
+
+        `n` counts the rows of the rarer class, if a block has several.
+        """
         levels, counts, highest_moved = shared_histograms(list(losses), _N_LEVELS)
         bars = {"levels": levels, "counts": counts.ravel(), "highest_moved": highest_moved}
-        return cls.claim(risk=risk, **bars, n=losses.shape[1]).with_estimate(risk)
+        return cls.claim(risk=risk, **bars, n=n or losses.shape[1]).with_estimate(risk)
 
     def bound(
         self,
@@ -54,4 +57,7 @@ class DealtBlocks(Theorem):
         return Mean(risk)
 
     def check(self, risk: float, n: int, **bars: Any) -> None:
-        check_histograms(**bars, sizes=[n] * N_DEALS)
+        n_blocks = sum(bars["counts"]) // N_DEALS
+        check_histograms(**bars, sizes=[n_blocks] * N_DEALS)
+        if not 0 < n_blocks <= n:
+            raise ValueError("a deal must have from 1 to n blocks.")

@@ -28,3 +28,6 @@ class Largest(Theorem):
     def possible_estimates(self, parts: Sequence[Mapping]) -> tuple[float, float]:
         lows, highs = zip(*(from_part(part).possible_estimates() for part in parts), strict=True)
         return min(lows), max(highs)
+
+    def distinct_parts(self, parts: Sequence[Mapping]) -> Sequence[Mapping]:
+        return parts[:1]
