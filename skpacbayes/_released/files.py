@@ -13,12 +13,12 @@ def certificate(document: Document) -> Document:
 
 
 def report(document: Document) -> Document:
-    return {"guarantees": {}} | document
+    return {"calibration": []} | report_state(document)
 
 
 def report_state(state: Document) -> Document:
     """The attributes of a pickled report."""
-    return {"guarantees": {}} | state
+    return {name: {} for name in ("guarantees", "required", "requirements", "verdicts")} | state
 
 
 def monitor(document: Document) -> Document:

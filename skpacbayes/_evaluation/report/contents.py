@@ -9,6 +9,8 @@ from skpacbayes._certificate import Certificate, claim_of, facts_of
 from skpacbayes._certificate.display import limit_in_words
 from skpacbayes._certificate.wording import quantity_in_words
 from skpacbayes._theory.theorems._parts import row_counts
+from .described import Described
+from .verdict import meets
 
 
 class Line(NamedTuple):
@@ -48,6 +50,16 @@ class Line(NamedTuple):
         return "nothing is guaranteed" if self.certificate.is_vacuous else ""
 
 
+class CalibrationRow(NamedTuple):
+    """What was observed on a subgroup, or on all the rows. It is not certified."""
+
+    label: str
+    subgroup: str | None
+    rows: int
+    mean_probability: float
+    true_rate: float
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Contents:
     """The fields of `Report`, whose docstring describes them."""
@@ -62,6 +74,13 @@ class Contents:
     versions: Mapping[str, str]
     fingerprint: str
     guarantees: Mapping[str, Certificate] = field(default_factory=dict)
+    required: Mapping[str, float] = field(default_factory=dict)
+    requirements: Mapping[str, Certificate] = field(default_factory=dict)
+    verdicts: Mapping[str, bool] = field(default_factory=dict)
+    passed: bool | None = None
+    model: Described | None = None
+    versus: Described | None = None
+    calibration: tuple[CalibrationRow, ...] = ()
 
     @property
     def assumptions(self) -> tuple[str, ...]:
@@ -70,8 +89,43 @@ class Contents:
         return tuple(dict.fromkeys(every))
 
 
-def agrees_with_certificate(line: Line, n_rows: int) -> bool:
-    """Whether a line names the metric, the subgroup and the rows that its certificate is about."""
-    quantity, counts = facts_of(line.certificate).quantity, row_counts(claim_of(line.certificate))
-    is_named = (line.metric, line.subgroup) == (quantity.name or quantity.kind, quantity.subgroup)
-    return is_named and max(counts) <= line.rows <= min(sum(counts), n_rows)
+def is_consistent(report: Contents) -> bool:
+    """Whether all that a report says beside its certificates agrees with them."""
+    lines = {line.name: line for line in report.lines}
+    verdicts = report.verdicts
+    return (
+        len(lines) == len(report.lines)
+        and all(_agrees_with_certificate(line, report) for line in report.lines)
+        and report.required.keys() == report.requirements.keys() == verdicts.keys() <= lines.keys()
+        and all(_is_line_alone(c, lines[name], report) for name, c in report.requirements.items())
+        and all(
+            verdicts[name] == meets(c, report.required[name])
+            for name, c in report.requirements.items()
+        )
+        and report.passed == (all(verdicts.values()) if verdicts else None)
+    )
+
+
+def _agrees_with_certificate(line: Line, report: Contents) -> bool:
+    certificate = line.certificate
+    quantity, counts = facts_of(certificate).quantity, row_counts(claim_of(certificate))
+    is_named = (line.metric, line.subgroup) == (quantity.line_name, quantity.subgroup)
+    has_rows = max(counts) <= line.rows <= min(sum(counts), report.n_rows)
+    has_costs = quantity.costs is None or max(map(max, quantity.costs)) == quantity.limit
+    tabled = (row for row in report.calibration if row.subgroup == line.subgroup)
+    is_calibration = quantity.kind == "calibration" and not (quantity.contrast or quantity.average)
+    distances = (
+        [abs(row.mean_probability - row.true_rate) for row in tabled] if is_calibration else []
+    )
+    is_tabled = all(abs(each - (certificate.estimate or 0)) < 1e-6 for each in distances)
+    return is_named and has_rows and has_costs and is_tabled and certificate.delta == report.delta
+
+
+def _is_line_alone(requirement: Certificate, line: Line, report: Contents) -> bool:
+    """Whether it is the line's certificate without the report's own shares, or the fit's."""
+    own, paid = line.certificate, claim_of(line.certificate).ledger
+    if facts_of(requirement).quantity != facts_of(own).quantity or requirement.delta > report.delta:
+        return False
+    fit = [share.nats for share in paid if share.kind not in ("overall", "subgroup", "together")]
+    is_same = requirement.inputs == own.inputs and [each.nats for each in requirement.ledger] == fit
+    return is_same or requirement in report.guarantees.values()

@@ -1,13 +1,18 @@
 """Making a report from a model, or from stored predictions."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
+from skpacbayes._certificate import Certificate, Statement, facts_of
 from skpacbayes._data.parameters import check_delta
 from skpacbayes._data.tables import GivenTable
 from skpacbayes._data.warn import each_warning_once
+from skpacbayes._evaluation.study.gaps import between_subgroups, contrasts_of
 from skpacbayes._evaluation.study.own_rows import OwnRows
 from skpacbayes._evaluation.study.request import Request
 from skpacbayes._evaluation.study.set_up import study_of_model, study_of_predictions
@@ -15,10 +20,13 @@ from skpacbayes._evaluation.study.study import Study
 from skpacbayes._evaluation.study.subgroups import Subgroup
 from skpacbayes._metrics.base import TRUTH, Metric
 from skpacbayes._theory.shares import REPORT, Share, together
+from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems._parts import row_counts
 from skpacbayes._version import __version__
-from .contents import Line
+from .contents import CalibrationRow, Line
+from .described import describe, guarantees_of
 from .report import Report
+from .verdict import checked_levels, meets
 
 
 def certification_report(
@@ -38,6 +46,9 @@ def certification_report(
     max_weight: float | None = None,
     labels: Any = None,
     per_group: bool = False,
+    versus: Any = None,
+    gaps: Any = None,
+    require: Mapping[str, float] | None = None,
 ) -> Report:
     """Certify several metrics of a model at once, overall and in each subgroup.
 
@@ -59,6 +70,16 @@ def certification_report(
         The probability with which any of the certificates may fail.
     groups, pos_label, average, prevalence, sample_weight, max_weight, labels, per_group
         As in `certify`.
+    versus : estimator, default=None
+        A second model, as in `certify`. Each metric gets a further line, as "recall difference".
+    gaps : list, default=None
+        Metrics whose largest gap between subgroups is certified, for each column of `by`, as
+        "recall gap by sex". "selection_rate" also gets its smallest ratio between them, as
+        "selection_rate ratio by sex".
+    require : dict, default=None
+        The level that each of some lines must reach, by name: at least for a lower bound such as
+        recall's, and at most for an upper one. Fix them before you see the rows. The chance that a
+        model which misses any of them gets ``passed`` is at most δ.
 
     Returns
     -------
@@ -74,8 +95,11 @@ def certification_report(
     >>> report["recall"].value > 0.85, report["error where large = True"].value < 0.2
     (True, True)
     """
-    request, delta = Request.of(locals(), _listed(metrics)), check_delta(delta)
-    return _report(study_of_model(model, X, y, request, OwnRows.find(model, X, y, groups)), delta)
+    request, delta = _request(locals()), check_delta(delta)
+    own = OwnRows.find(model, X, y, groups, versus)
+    report = _report(study_of_model(model, X, y, request, own), delta, require)
+    guarantees = guarantees_of(model) or report.guarantees
+    return replace(report, model=describe(model), versus=describe(versus), guarantees=guarantees)
 
 
 def prediction_report(
@@ -95,16 +119,20 @@ def prediction_report(
     max_weight: float | None = None,
     labels: Any = None,
     per_group: bool = False,
+    versus_pred: Any = None,
+    versus_score: Any = None,
+    gaps: Any = None,
+    require: Mapping[str, float] | None = None,
 ) -> Report:
     """The same as `certification_report`, from stored predictions.
 
     Parameters
     ----------
-    y_true, y_pred, y_score
+    y_true, y_pred, y_score, versus_pred, versus_score
         As in `certify_predictions`.
     metrics, by, by_values, delta, groups, pos_label, average
         As in `certification_report`.
-    prevalence, sample_weight, max_weight, labels, per_group
+    prevalence, sample_weight, max_weight, labels, per_group, gaps, require
         As in `certification_report`.
 
     Returns
@@ -117,34 +145,55 @@ def prediction_report(
     >>> list(report), report.verify()
     (['recall', 'f1'], True)
     """
-    request, delta = Request.of(locals(), _listed(metrics)), check_delta(delta)
-    return _report(study_of_predictions(y_true, y_pred, y_score, request), delta)
+    request, delta = _request(locals()), check_delta(delta)
+    return _report(study_of_predictions(y_true, y_pred, y_score, request), delta, require)
 
 
-def _listed(metrics: Any) -> list[Any] | None:
-    if metrics is None:
-        return None
-    return [metrics] if isinstance(metrics, str | Metric) else list(metrics)
+def _request(arguments: dict[str, Any]) -> Request:
+    def listed(metrics: Any) -> list[Any] | None:
+        return (
+            [metrics]
+            if isinstance(metrics, str | Metric)
+            else None
+            if metrics is None
+            else [*metrics]
+        )
+
+    metrics, gaps = listed(arguments["metrics"]), listed(arguments["gaps"])
+    return Request.of(arguments, metrics, gaps=gaps, is_report=True)
+
+
+class _Entry(NamedTuple):
+    """A line, before it has paid for being one of several."""
+
+    statement: Statement
+    claim: Claim
+    metric: Metric | None = None
+    """None for a gap or a ratio."""
 
 
 @each_warning_once()
-def _report(study: Study, delta: float) -> Report:
-    sizes = Counter(subgroup.column for subgroup in study.subgroups)
-    parts: dict[Subgroup | None, tuple[Share, ...]] = {
-        None: (REPORT.share("overall", "overall"),) if sizes else ()
-    }
-    for subgroup in study.subgroups:
-        among = len(sizes) * sizes[subgroup.column]
-        parts[subgroup] = (REPORT.share("subgroups", "subgroup", among=among),)
-    lines = [
-        _line(study, metric, subgroup, (*shares, together(len(study.metrics), "metrics")), delta)
-        for subgroup, shares in parts.items()
-        for metric in study.metrics
-    ]
+def _report(study: Study, delta: float, require: Any) -> Report:
+    lines, alone = [], {}
+    for subgroup, shares in _shares_by_subgroup(study).items():
+        entries = _entries(study, subgroup, delta)
+        for entry in entries:
+            lines.append(
+                _line(study, entry, subgroup, (*shares, together(len(entries), "metrics")))
+            )
+            alone[lines[-1].name] = entry
+    levels = checked_levels(require, {line.name: line.certificate for line in lines})
+    requirements = {name: _requirement(study, alone[name], level) for name, level in levels.items()}
+    verdicts = {name: meets(requirements[name], level) for name, level in levels.items()}
     labels, frequencies = study.labelling.classes.tolist(), study.frequencies
     return Report(
         lines=tuple(lines),
         guarantees=dict(study.guarantees),
+        required=levels,
+        requirements=requirements,
+        verdicts=verdicts,
+        passed=all(verdicts.values()) if levels else None,
+        calibration=tuple(_calibration(study)),
         delta=delta,
         predictor=study.template.predictor_words,
         n_rows=study.rows.evidence(TRUTH, None).n_rows,
@@ -157,16 +206,66 @@ def _report(study: Study, delta: float) -> Report:
     )
 
 
+def _shares_by_subgroup(study: Study) -> dict[Subgroup | None, tuple[Share, ...]]:
+    sizes = Counter(subgroup.column for subgroup in study.subgroups)
+    return {None: (REPORT.share("overall", "overall"),) if sizes else ()} | {
+        each: (REPORT.share("subgroups", "subgroup", among=len(sizes) * sizes[each.column]),)
+        for each in study.subgroups
+    }
+
+
+def _entries(study: Study, subgroup: Subgroup | None, delta: float) -> list[_Entry]:
+    columns = dict.fromkeys(each.column for each in study.subgroups if subgroup is None)
+    return [
+        _Entry(study.statement(metric, delta, subgroup), study.claim(metric, subgroup), metric)
+        for metric in study.metrics
+    ] + [
+        _Entry(*between_subgroups(study, metric, column, contrast, delta))
+        for metric, column in product(study.gaps, columns)
+        for contrast in contrasts_of(metric)
+    ]
+
+
 def _line(
-    study: Study, metric: Metric, subgroup: Subgroup | None, shares: tuple[Share, ...], delta: float
+    study: Study, entry: _Entry, subgroup: Subgroup | None, shares: tuple[Share, ...]
 ) -> Line:
-    claim = study.claim(metric, subgroup).paying(*shares)
-    certificate = study.statement(metric, delta, subgroup).issue(claim)
-    study.compare_with_pooled(certificate, metric, subgroup)
+    statement, claim, metric = entry
+    certificate = statement.issue(claim.paying(*shares))
+    if metric:
+        study.compare_with_pooled(certificate, metric, subgroup)
     return Line(
-        metric.name,
-        None if subgroup is None else str(subgroup),
+        statement.quantity.line_name,
+        statement.quantity.subgroup,
         min(sum(row_counts(claim)), study.rows.evidence(TRUTH, subgroup).n_units),
-        study.baseline(metric, subgroup),
+        study.baseline(metric, subgroup) if metric else None,
         certificate,
     )
+
+
+def _requirement(study: Study, entry: _Entry, level: float) -> Certificate:
+    """At the whole of δ. If the fit was required to meet it on these rows, that is tighter."""
+    for met in study.guarantees.values():
+        is_same = facts_of(met)[:2] == (entry.statement.quantity, entry.statement.sampling)
+        if is_same and met.delta <= entry.statement.delta and meets(met, level):
+            return met
+    return entry.statement.issue(entry.claim)
+
+
+def _calibration(study: Study) -> Iterator[CalibrationRow]:
+    if (metric := study.calibration) is None:
+        return
+    code = metric.targets(study.labelling)[0]
+    for subgroup in (None, *study.subgroups) if study.prevalence is None else (None,):
+        truth = study.rows.evidence(TRUTH, subgroup)
+        if (
+            excess := metric.mean_excess(study.sheet(metric, subgroup), study.labelling)
+        ) is not None:
+            true = (
+                truth.mean(lambda true, _: true == code).estimate
+                if subgroup
+                else study.frequencies[code]
+            )
+            label, rate = repr(study.labelling.classes.tolist()[code]), float(true or 0)
+            yield CalibrationRow(
+                label, subgroup and str(subgroup), truth.n_rows, rate + excess, rate
+            )

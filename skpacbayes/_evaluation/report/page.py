@@ -1,51 +1,129 @@
 """A report in words, for a reader who has never met δ."""
 
-import textwrap
-from html import escape
+from collections.abc import Iterator, Sequence
 
-from skpacbayes._certificate.certificate import headline as certificate_headline
-from skpacbayes._certificate.display import confidence
+from skpacbayes._certificate import facts_of
+from skpacbayes._certificate.certificate import headline
+from skpacbayes._certificate.display import confidence, limit_in_words
 from .contents import Contents, Line
+from .described import Described
+from .layout import Block, Grid, Notes
+from .verdict import rows_to_show
 
-_WIDTH = 88
-_HEADER = ("", "observed", "guaranteed", "baseline", "rows", "")
-_STYLE = (
-    "body{font:15px/1.5 sans-serif;max-width:56em;margin:2em auto;padding:0 1em}"
-    "table{border-collapse:collapse}th,td{padding:.2em .8em;border-bottom:1px solid #ddd}"
-)
+_MOST_FEATURES = 200
 
 
-def headline(report: Contents) -> str:
-    return (
+def blocks_of(report: Contents) -> list[Block]:
+    """What a decision needs comes first, and what an auditor needs comes last."""
+    versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
+    origin = [
+        f"The model is {report.predictor}.",
+        f"Made on {report.date} with {versions}.",
+        f"The fingerprint of the data is {report.fingerprint}.",
+    ]
+    models = {"The model": report.model, "The model that it is compared with": report.versus}
+    return [
+        *_verdict(report),
         f"All the guarantees below hold together, with {confidence(report.delta)} confidence. Were "
         f"the data drawn afresh many times, at most {100 * report.delta:.10g}% of such reports "
-        "would have even one false guarantee."
+        "would have even one false guarantee.",
+        _lines(report),
+        *_calibration(report),
+        *_costs(report),
+        *(Notes(title, _about(model)) for title, model in models.items() if model),
+        *_from_the_fit(report),
+        Notes("How to read this", _reading(report)),
+        Notes("It assumes", report.assumptions),
+        Notes("Where it came from", origin),
+    ]
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{round(value, 14) + 0:.4g}"
+
+
+def _verdict(report: Contents) -> Iterator[Block]:
+    if report.passed is None:
+        return
+    count, met = len(report.verdicts), sum(report.verdicts.values())
+    yield (
+        f"{'Passed' if report.passed else 'Not shown'}: these rows show that the model meets {met} "
+        f"of its {count} requirement{'s' * (count > 1)}. A model that misses any would be let "
+        f"through at most {100 * report.delta:.10g}% of the time."
     )
+    rows: list[Sequence[str]] = []
+    for name, certificate in report.requirements.items():
+        level, side = report.required[name], certificate.side
+        needed = rows_to_show(certificate, level, report.n_rows)
+        result = "met" if report.verdicts[name] else "not shown"
+        if needed:
+            result += (
+                f"; about {needed:,} rows would {'do' if report.verdicts[name] else 'show it'}"
+            )
+        asked = f"at {'most' if side == 'upper' else 'least'} {level:g}"
+        bound = limit_in_words(certificate.value, side)
+        rows.append((name, asked, _figure(certificate.estimate), bound, result))
+    yield Grid("", ("", "required", "observed", "bound", ""), {"": rows})
 
 
-def _cells(line: Line) -> tuple[str, ...]:
-    certificate = line.certificate
-    observed, baseline = (
-        "-" if each is None else f"{each:.4g}" for each in (certificate.estimate, line.baseline)
-    )
-    return (
-        line.title,
-        observed,
-        "-" if line.note else line.guarantee,
-        baseline,
-        f"{line.rows:,}",
-        line.note,
-    )
+def _lines(report: Contents) -> Grid:
+    def cells(line: Line) -> tuple[str, ...]:
+        observed, guarantee = (
+            _figure(line.certificate.estimate),
+            "-" if line.note else line.guarantee,
+        )
+        return line.title, observed, guarantee, _figure(line.baseline), f"{line.rows:,}", line.note
 
-
-def _by_subgroup(report: Contents) -> dict[str, list[tuple[str, ...]]]:
-    sections: dict[str, list[tuple[str, ...]]] = {}
+    sections: dict[str, list[Sequence[str]]] = {}
     for line in report.lines:
-        sections.setdefault(line.subgroup or "All rows", []).append(_cells(line))
-    return sections
+        sections.setdefault(line.subgroup or "All rows", []).append(cells(line))
+    return Grid("", ("", "observed", "guaranteed", "baseline", "rows", ""), sections)
 
 
-def _notes(report: Contents) -> dict[str, list[str]]:
+def _calibration(report: Contents) -> Iterator[Block]:
+    rows: list[Sequence[str]] = [
+        (subgroup or "All rows", _figure(probability), _figure(rate), f"{count:,}", "")
+        for _, subgroup, count, probability, rate in report.calibration
+    ]
+    if rows:
+        title = f"Calibration for class {report.calibration[0].label}, as observed"
+        yield Grid(title, ("", "mean probability", "true rate", "rows", ""), {"": rows})
+
+
+def _costs(report: Contents) -> Iterator[Block]:
+    quantities = (facts_of(line.certificate).quantity for line in report.lines)
+    for classes, costs in dict.fromkeys((q.classes, q.costs) for q in quantities if q.costs):
+        rows: list[Sequence[str]] = [
+            (f"truly {label!r}", *(f"{cost:.12g}" for cost in own), "")
+            for label, own in zip(classes or (), costs or (), strict=True)
+        ]
+        header = ("", *(f"predicted {label!r}" for label in classes or ()), "")
+        yield Grid("Costs", header, {"": rows})
+
+
+def _about(model: Described) -> list[str]:
+    settings = ", ".join(f"{name}={value}" for name, value in model.settings.items())
+    entries = [f"{model.name}, with {settings}." if settings else f"{model.name}."]
+    if model.features:
+        more = len(model.features) - _MOST_FEATURES
+        listed = ", ".join(model.features[:_MOST_FEATURES]) + f" and {more:,} more" * (more > 0)
+        entries.append(f"Its features are {listed}.")
+    elif model.n_features:
+        entries.append(f"It has {model.n_features:,} features, with no names.")
+    if model.n_training_rows:
+        entries.append(f"It was fitted on {model.n_training_rows:,} rows.")
+    if model.threshold is not None:
+        entries.append(f"Its threshold is {model.threshold!r}.")
+    return entries
+
+
+def _from_the_fit(report: Contents) -> Iterator[Block]:
+    own = report.model.certificate if report.model else None
+    if given := [*report.guarantees.values(), *filter(None, [own])]:
+        yield Notes("The fit also guarantees, apart from the lines above", [*map(headline, given)])
+
+
+def _reading(report: Contents) -> list[str]:
     reading = [
         f"Observed is the figure on the {report.n_rows:,} scored rows. Guaranteed is about all "
         "future rows, and allows for chance.",
@@ -57,60 +135,12 @@ def _notes(report: Contents) -> dict[str, list[str]]:
             f"the commonest class. That is {report.majority_class}, which makes up "
             f"{report.majority_share:.1%}."
         )
-    versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
-    met = [certificate_headline(each) for each in report.guarantees.values()]
-    return {
-        **({"The fit also guarantees, apart from the lines above": met} if met else {}),
-        "How to read this": reading,
-        "It assumes": list(report.assumptions),
-        "Where it came from": [
-            f"The model is {report.predictor}.",
-            f"Made on {report.date} with {versions}.",
-            f"The fingerprint of the data is {report.fingerprint}.",
-        ],
-    }
-
-
-def as_text(report: Contents) -> str:
-    sections = _by_subgroup(report)
-    every = [_HEADER, *(cells for rows in sections.values() for cells in rows)]
-    widths = [max(map(len, column)) for column in zip(*every, strict=True)]
-
-    def aligned(cells: tuple[str, ...]) -> str:
-        figures = map(str.rjust, cells[1:-1], widths[1:-1])
-        return "  ".join(["", cells[0].ljust(widths[0]), *figures, cells[-1]]).rstrip()
-
-    lines = [*textwrap.wrap(headline(report), _WIDTH), "", aligned(_HEADER)]
-    for title, rows in sections.items():
-        lines += [" ".join(title.split()), *map(aligned, rows)]
-    for title, entries in _notes(report).items():
-        lines += ["", title]
-        for entry in entries:
-            lines += textwrap.wrap(entry, _WIDTH, initial_indent="- ", subsequent_indent="  ")
-    return "\n".join(lines)
-
-
-def as_html(report: Contents) -> str:
-    def row(cells: tuple[str, ...], tag: str) -> str:
-        sides = ("left", *["right"] * (len(cells) - 2), "left")
-        opened = (f'<{tag} style="text-align:{side}">' for side in sides)
-        pairs = zip(opened, map(escape, cells), strict=True)
-        return "<tr>" + "".join(f"{start}{cell}</{tag}>" for start, cell in pairs) + "</tr>"
-
-    parts = [f"<p><strong>{escape(headline(report))}</strong></p><table>", row(_HEADER, "th")]
-    for title, rows in _by_subgroup(report).items():
-        parts.append(f'<tr><th colspan="6" style="text-align:left">{escape(title)}</th></tr>')
-        parts += [row(cells, "td") for cells in rows]
-    parts.append("</table>")
-    for title, entries in _notes(report).items():
-        parts += [f"<h4>{title}</h4><ul>", *(f"<li>{escape(e)}</li>" for e in entries), "</ul>"]
-    # The classes keep a notebook from reading $...$ in a label as mathematics.
-    return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
-
-
-def as_document(report: Contents) -> str:
-    return (
-        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
-        f"<title>Certification report</title><style>{_STYLE}</style></head>\n"
-        f"<body><h1>Certification report</h1>\n{as_html(report)}</body></html>\n"
-    )
+    if any(facts_of(line.certificate).quantity.contrast == "difference" for line in report.lines):
+        reading.append("A difference is this model's figure less the other model's.")
+    if report.requirements:
+        reading.append(
+            "A requirement's bound is tighter than its line's guarantee, since only the verdict must "
+            "be right. Those bounds do not hold together. The rows that would show one count all "
+            "scored rows, and assume that the observed figure stays."
+        )
+    return reading

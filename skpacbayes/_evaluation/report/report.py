@@ -8,10 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from skpacbayes._certificate import Certificate
-from skpacbayes._certificate.storage import as_json, read_document, typed_fields
+from skpacbayes._certificate.storage import as_json, damaged, read_document, typed_fields
 from skpacbayes._data.upgrades import UPGRADES
-from . import page
-from .contents import Contents, Line, agrees_with_certificate
+from . import layout
+from .contents import CalibrationRow, Contents, Line, is_consistent
+from .described import Described
+from .page import blocks_of
 
 FORMAT, VERSION = "skpacbayes.report", 2
 _OPTIONAL_NUMBER = (int, float, type(None))
@@ -24,13 +26,35 @@ _FIELDS: dict[str, Any] = {
     "date": str,
     "versions": dict,
     "fingerprint": str,
+    "required": dict,
+    "verdicts": dict,
+    "passed": (bool, type(None)),
 }
 _LINE_FIELDS = {
     "metric": str,
     "subgroup": (str, type(None)),
     "rows": int,
     "baseline": _OPTIONAL_NUMBER,
+    "certificate": dict,
 }
+_PARTS: dict[str, Any] = {
+    "lines": list,
+    "calibration": list,
+    "guarantees": dict,
+    "requirements": dict,
+}
+_PARTS |= dict.fromkeys(("model", "versus"), dict | None)
+_MODEL_FIELDS = {
+    "name": str,
+    "settings": dict,
+    "features": list | None,
+    "n_features": int | None,
+    "n_training_rows": int | None,
+    "threshold": _OPTIONAL_NUMBER,
+    "certificate": dict | None,
+}
+_ROW_FIELDS: dict[str, Any] = {"label": str, "subgroup": str | None, "rows": int}
+_ROW_FIELDS |= dict.fromkeys(("mean_probability", "true_rate"), int | float)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -47,9 +71,19 @@ class Report(Contents, Mapping[str, Certificate]):
         For each certificate: its ``name``, ``metric`` and ``subgroup``, the ``rows`` (or groups)
         behind it, the ``baseline`` of the best constant answer (for recall and specificity, of
         `majority_class`), a ``note`` if it says nothing, and the ``certificate``.
+    passed : bool or None
+        Whether every requirement was shown to be met. It is None without `require`.
+    required, requirements, verdicts : dict
+        For each name in `require`: its level, its certificate, and whether that meets the level.
+        Each of these certificates has the whole δ, so they do not hold together as the lines do.
     guarantees : dict of Certificate
-        On a model's own training rows, the requirements that its fit met. These hold at the fit's
-        δ, apart from the lines.
+        The requirements that the model's fit met. These hold at the fit's δ, apart from the lines.
+    model, versus : named tuple or None
+        Each model's ``name``, ``settings``, ``features``, ``n_features``, ``n_training_rows``,
+        ``threshold`` and the ``certificate`` of its fit, as far as they are known.
+    calibration : tuple
+        With two classes and probabilities: the ``mean_probability`` and the ``true_rate`` of one
+        ``label``, as observed on all ``rows`` and in each ``subgroup``.
     delta : float
         The probability with which any of them may fail.
     predictor : str
@@ -88,13 +122,12 @@ class Report(Contents, Mapping[str, Certificate]):
 
         As with `Certificate.verify`, this checks the arithmetic and not the data.
         """
-        certificates = (*self._by_name.values(), *self.guarantees.values())
+        own = (each.certificate for each in (self.model, self.versus) if each and each.certificate)
+        apart = (*self.guarantees.values(), *self.requirements.values(), *own)
         return (
             math.fsum(line.share for line in self.lines) <= 1 + 1e-9
-            and len(self._by_name) == len(self.lines)
-            and all(line.certificate.delta == self.delta for line in self.lines)
-            and all(certificate.verify() for certificate in certificates)
-            and all(agrees_with_certificate(line, self.n_rows) for line in self.lines)
+            and all(certificate.verify() for certificate in (*self._by_name.values(), *apart))
+            and is_consistent(self)
         )
 
     def to_frame(self) -> Any:
@@ -119,42 +152,57 @@ class Report(Contents, Mapping[str, Certificate]):
 
     def to_html(self) -> str:
         """A whole web page, which loads nothing from elsewhere."""
-        return page.as_document(self)
+        return layout.as_document("Certification report", blocks_of(self))
 
     def to_json(self) -> str:
         """The report as versioned JSON text, which every later release can read."""
-        lines = [
-            line._asdict() | {"certificate": json.loads(line.certificate.to_json())}
-            for line in self.lines
-        ]
-        fields = {name: getattr(self, name) for name in _FIELDS}
-        document = {"format": FORMAT, "version": VERSION, **fields, "lines": lines}
-        document["guarantees"] = {k: json.loads(c.to_json()) for k, c in self.guarantees.items()}
-        return as_json(document)
+        names = (*_FIELDS, "model", "versus", "guarantees", "requirements", "calibration", "lines")
+        fields = {name: _as_plain(getattr(self, name)) for name in names}
+        return as_json({"format": FORMAT, "version": VERSION, **fields})
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Report":
         """Read the text that `to_json` wrote. Call `verify` to check its values."""
         document = read_document(text, FORMAT, VERSION, "report")
-        lines = typed_fields(document, {"lines": list}, "report")["lines"]
-        if not lines:
-            raise ValueError("The report is damaged: it has no lines. Use an unedited copy.")
-        met = typed_fields(document, {"guarantees": dict}, "report")["guarantees"]
-        guarantees = {name: Certificate.from_json(json.dumps(each)) for name, each in met.items()}
+        parts = typed_fields(document, _PARTS, "report")
+        if not parts["lines"]:
+            raise damaged("report", "it has no lines.")
+        fields = typed_fields(document, _FIELDS, "report")
+        typed_fields(fields["required"], dict.fromkeys(fields["required"], (int, float)), "report")
+        for name in ("guarantees", "requirements"):
+            fields[name] = {key: _read_certificate(each) for key, each in parts[name].items()}
+        for name in ("model", "versus"):
+            fields[name] = parts[name] and _read(Described, parts[name], _MODEL_FIELDS)
         return cls(
-            lines=tuple(map(_read_line, lines)),
-            guarantees=guarantees,
-            **typed_fields(document, _FIELDS, "report"),
+            lines=tuple(_read(Line, each, _LINE_FIELDS) for each in parts["lines"]),
+            calibration=tuple(
+                _read(CalibrationRow, row, _ROW_FIELDS) for row in parts["calibration"]
+            ),
+            **fields,
         )
 
     def __repr__(self) -> str:
-        return page.as_text(self)
+        return layout.as_text(blocks_of(self))
 
     def _repr_html_(self) -> str:
-        return page.as_html(self)
+        return layout.as_html(blocks_of(self))
 
 
-def _read_line(document: Any) -> Line:
-    fields = typed_fields(document, _LINE_FIELDS | {"certificate": dict}, "report")
-    fields["certificate"] = Certificate.from_json(json.dumps(fields["certificate"]))
-    return Line(**fields)
+def _as_plain(value: Any) -> Any:
+    if isinstance(value, Certificate):
+        return json.loads(value.to_json())
+    if isinstance(value, Mapping) or hasattr(value, "_asdict"):
+        entries = value if isinstance(value, Mapping) else value._asdict()
+        return {name: _as_plain(each) for name, each in entries.items()}
+    return list(map(_as_plain, value)) if isinstance(value, tuple) else value
+
+
+def _read(kind: Any, document: Any, kinds: Mapping[str, Any]) -> Any:
+    fields = typed_fields(document, kinds, "report")
+    if fields.get("certificate") is not None:
+        fields["certificate"] = _read_certificate(fields["certificate"])
+    return kind(**fields)
+
+
+def _read_certificate(document: Any) -> Certificate:
+    return Certificate.from_json(json.dumps(document))

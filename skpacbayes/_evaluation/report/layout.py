@@ -1,0 +1,98 @@
+"""Paragraphs, tables and lists, as plain text or as HTML. Whatever they hold stays text."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import NamedTuple, TypeAlias
+
+_WIDTH = 88
+_STYLE = (
+    "body{font:15px/1.5 sans-serif;max-width:56em;margin:2em auto;padding:0 1em;color:#111}"
+    "table{border-collapse:collapse}th,td{padding:.2em .8em;border-bottom:1px solid #ddd}"
+    "td+td{white-space:nowrap}li,td{overflow-wrap:anywhere}"
+    "h4{margin:1.6em 0 .4em;break-after:avoid}"
+    "tr,li{break-inside:avoid}tr:has(th[colspan]){break-after:avoid}"
+    "@page{margin:2cm}@media print{body{font-size:9.5pt;margin:0;max-width:none}}"
+)
+
+
+class Grid(NamedTuple):
+    """A table. Its first and last columns are words, and those between are figures."""
+
+    title: str
+    header: Sequence[str]
+    sections: dict[str, list[Sequence[str]]]
+    """Rows under their headings, which can be empty."""
+
+
+class Notes(NamedTuple):
+    title: str
+    entries: Sequence[str]
+
+
+Block: TypeAlias = str | Grid | Notes
+
+
+def as_text(blocks: Sequence[Block]) -> str:
+    return "\n\n".join("\n".join(_text_lines(block)) for block in blocks)
+
+
+def _text_lines(block: Block) -> Iterator[str]:
+    if isinstance(block, str):
+        yield from textwrap.wrap(block, _WIDTH)
+        return
+    yield from textwrap.wrap(block.title, _WIDTH)
+    if isinstance(block, Notes):
+        for entry in block.entries:
+            yield from textwrap.wrap(entry, _WIDTH, initial_indent="- ", subsequent_indent="  ")
+        return
+    every = [block.header, *(cells for rows in block.sections.values() for cells in rows)]
+    widths = [max(map(len, column)) for column in zip(*every, strict=True)]
+
+    def aligned(cells: Sequence[str]) -> str:
+        figures = map(str.rjust, cells[1:-1], widths[1:-1])
+        first = " ".join(cells[0].splitlines()).ljust(widths[0])
+        return "  ".join(["", first, *figures, cells[-1]]).rstrip()
+
+    yield aligned(block.header)
+    for heading, rows in block.sections.items():
+        yield from [" ".join(heading.split())] if heading else []
+        yield from map(aligned, rows)
+
+
+def as_html(blocks: Sequence[Block]) -> str:
+    # The classes keep a notebook from reading $...$ in a label as mathematics.
+    parts = (part for block in blocks for part in _html_parts(block))
+    return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
+
+
+def _html_parts(block: Block) -> Iterator[str]:
+    if isinstance(block, str):
+        yield f"<p><strong>{escape(block)}</strong></p>"
+        return
+    yield from [f"<h4>{escape(block.title)}</h4>"] if block.title else []
+    if isinstance(block, Notes):
+        yield from ("<ul>", *(f"<li>{escape(entry)}</li>" for entry in block.entries), "</ul>")
+        return
+
+    def row(cells: Sequence[str], tag: str) -> str:
+        sides = ("left", *["right"] * (len(cells) - 2), "left")
+        pairs = zip(sides, map(escape, cells), strict=True)
+        inner = (f'<{tag} style="text-align:{side}">{cell}</{tag}>' for side, cell in pairs)
+        return f"<tr>{''.join(inner)}</tr>"
+
+    yield f"<table><thead>{row(block.header, 'th')}</thead><tbody>"
+    for heading, rows in block.sections.items():
+        if heading:
+            spread = f'colspan="{len(block.header)}" style="text-align:left"'
+            yield f"<tr><th {spread}>{escape(heading)}</th></tr>"
+        yield from (row(cells, "td") for cells in rows)
+    yield "</tbody></table>"
+
+
+def as_document(title: str, blocks: Sequence[Block]) -> str:
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        f"<title>{title}</title><style>{_STYLE}</style></head>\n"
+        f"<body><h1>{title}</h1>\n{as_html(blocks)}</body></html>\n"
+    )
