@@ -14,6 +14,8 @@ from ._display import Display, label_axis
 class ComparisonDisplay(Display):
     """Each model's test error beside its own certificate and its test-set bound.
 
+    With a reference, it also says in how many splits each is certified to be better or worse.
+
     Parameters
     ----------
     comparison : Comparison
@@ -37,6 +39,14 @@ class ComparisonDisplay(Display):
 
     def _height(self) -> float:
         return 1.8 + 0.35 * len(self.comparison.summary)
+
+    def _verdict(self, name: str) -> str:
+        """In how many splits it is certified to differ from the reference."""
+        row, splits = self.comparison.summary[name], 1 + self.comparison.runs[-1].repeat
+        shown = [f"{way} in {row[f'n_{way}']}" for way in ("better", "worse") if row[f"n_{way}"]]
+        if name == self.comparison.reference:
+            return "reference"
+        return f"{', '.join(shown)} of {splits} splits" if shown else "no difference shown"
 
     def _draw(self, ax: Any) -> None:
         result, summary = self.comparison, self.comparison.summary
@@ -72,6 +82,9 @@ class ComparisonDisplay(Display):
                 0.01, row, "failed", va="center", color="0.4", transform=ax.get_yaxis_transform()
             )
         label_axis(ax.yaxis, summary)
+        if result.reference is not None:
+            ax.axvline(summary[result.reference]["test_error"], color="0.5", ls=":", zorder=0)
+            label_axis(ax.secondary_yaxis("right").yaxis, map(self._verdict, summary))
         ax.set(ylim=(len(rows) - 0.5, -0.5), xlim=(0, None) if is_upper else (None, 1))
         ax.set_xlabel(result.quantity, parse_math=False)
         ax.legend(handles=marks, loc="lower left", bbox_to_anchor=(0, 1), frameon=False)

@@ -2,11 +2,11 @@
 
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -16,7 +16,13 @@ from skpacbayes._certificate.wording import quantity_in_words
 from skpacbayes._data.columns import warn_if_misaligned
 from skpacbayes._data.labels import check_labels
 from skpacbayes._data.limits import FITS
-from skpacbayes._data.parameters import check_count, check_delta, check_number, seeded_clone
+from skpacbayes._data.parameters import (
+    check_count,
+    check_delta,
+    check_number,
+    check_option,
+    seeded_clone,
+)
 from skpacbayes._data.split import PriorNeed, Split, draw_seed, generator, split_rows
 from skpacbayes._data.tables import Array, GivenTable, Table, as_table, take_rows
 from skpacbayes._data.units import Units, check_groups
@@ -49,6 +55,7 @@ def compare(
     metric: Any = "error",
     pos_label: Any = None,
     average: str = "binary",
+    reference: str | None = None,
 ) -> Comparison:
     """Fit clones of certified and standard classifiers on the same random splits.
 
@@ -75,6 +82,9 @@ def compare(
     metric, pos_label, average
         What to compare, as in `certify`. On imbalanced data, try "balanced_accuracy" or "recall".
         A model has no certificate for a metric that its own training rows cannot bound.
+    reference : str, default=None
+        The name of one of the models. Each other one's difference from it is bounded on both sides,
+        on each split's test rows, and the table counts the splits that show it better or worse.
 
     Returns
     -------
@@ -92,6 +102,8 @@ def compare(
     True
     """
     _check_models(models)
+    if reference is not None:
+        check_option("reference", reference, list(models))
     warn_if_misaligned(y=y, X=X, groups=groups)
     delta, X, rng = check_delta(delta), as_table(X), generator(random_state)
     y = check_labels(y, X.shape[0])
@@ -112,18 +124,44 @@ def compare(
         # The test rows are the bound rows of a test-set bound.
         split = split_rows(len(y), PriorNeed(), n_units - n_test, None, groups, rng)
         seed = draw_seed(rng)
-        jobs += [
-            (name, repeat, seeded_clone(m, seed, override=False), split)
-            for name, m in models.items()
-        ]
+        clones = {name: seeded_clone(m, seed, override=False) for name, m in models.items()}
+        jobs += [_Job(name, repeat, model, split) for name, model in clones.items()]
     run = partial(_run, X, y, replace(request, groups=groups), delta)
     with each_warning_once():
-        runs = Workers(n_jobs, verbose).map(run, jobs, "Comparing")
+        runs = _run_all(run, jobs, reference, Workers(n_jobs, verbose))
     for name, error in {run.model: run.error for run in runs if run.error}.items():
         warn(f"{name!r} failed: {error}", FitFailedWarning)
     unit = "rows" if groups is None else "groups"
     side, words = "upper" if request.is_upper(asked) else "lower", quantity_in_words(quantity)
-    return Comparison(tuple(runs), n_units - n_test, n_test, unit, delta, words, side, asked.name)
+    return Comparison(
+        tuple(runs), n_units - n_test, n_test, unit, delta, words, side, asked.name, reference
+    )
+
+
+class _Job(NamedTuple):
+    name: str
+    repeat: int
+    model: Any
+    split: Split
+    versus: Any = None
+    """The reference, fitted on the same split."""
+    is_reference: bool = False
+
+
+def _run_all(
+    run: Callable[[_Job], tuple[Run, Any]],
+    jobs: list[_Job],
+    reference: str | None,
+    workers: Workers,
+) -> list[Run]:
+    """The runs in the order of `jobs`. The reference goes first, as the others need its fits."""
+    first = [job._replace(is_reference=True) for job in jobs if job.name == reference]
+    done = workers.map(run, first, "Fitting the reference") if first else []
+    fitted = {each.repeat: model for each, model in done}
+    rest = [job._replace(versus=fitted.get(job.repeat)) for job in jobs if job.name != reference]
+    done += workers.map(run, rest, "Comparing") if rest else []
+    runs = {(each.model, each.repeat): each for each, _ in done}
+    return [runs[job.name, job.repeat] for job in jobs]
 
 
 def _check_models(models: Any) -> None:
@@ -142,10 +180,9 @@ def _check_models(models: Any) -> None:
             _check_models({f"{name} {i}": candidate})
 
 
-def _run(
-    X: Table, y: Array, request: Request, delta: float, job: tuple[str, int, Any, Split]
-) -> Run:
-    name, repeat, model, split = job
+def _run(X: Table, y: Array, request: Request, delta: float, job: _Job) -> tuple[Run, Any]:
+    """Returns the fitted model too, if it is the reference."""
+    name, repeat, model, split, versus, is_reference = job
 
     def side_of(rows: Array) -> tuple[Table, Array, Request]:
         groups = None if request.groups is None else request.groups[rows]
@@ -164,10 +201,24 @@ def _run(
                 _own_bound(model, X_train, y_train, own) if unwrap(model).is_certified else np.nan
             )
             tested: Any = certify_request(model, *side_of(split.bound), delta)
+            difference = _difference(model, versus, *side_of(split.bound), delta)
     except Exception as failure:  # one model must not lose the others' results
-        return Run(name, repeat, error=f"{type(failure).__name__}: {failure}")
+        return Run(name, repeat, error=f"{type(failure).__name__}: {failure}"), None
     estimate = np.nan if tested.estimate is None else tested.estimate
-    return Run(name, repeat, estimate, certificate, tested.value, fit_time)
+    found = Run(name, repeat, estimate, certificate, tested.value, fit_time, None, *difference)
+    return found, model if is_reference else None
+
+
+def _difference(
+    model: Any, versus: Any, X: Table, y: Array, request: Request, delta: float
+) -> tuple[float, float, float]:
+    """As observed, and then bounds from below and above that hold together."""
+    if versus is None:
+        return np.nan, np.nan, np.nan
+    sides = (replace(request, versus=versus, side=side) for side in ("lower", "upper"))
+    bounds: list[Any] = [certify_request(model, X, y, each, delta / 2) for each in sides]
+    observed = np.nan if bounds[1].estimate is None else bounds[1].estimate
+    return observed, bounds[0].value, bounds[1].value
 
 
 def _own_bound(model: Any, X: Table, y: Array, request: Request) -> float:

@@ -21,6 +21,9 @@ class Run(NamedTuple):
     test_set_bound: float = math.nan
     fit_time: float = math.nan
     error: str | None = None
+    difference: float = math.nan
+    difference_lower: float = math.nan
+    difference_upper: float = math.nan
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,7 +34,9 @@ class Comparison:
     ----------
     runs : tuple
         One named tuple for each model and split: ``model``, ``repeat``, ``test_error``,
-        ``certificate``, ``test_set_bound``, ``fit_time``, and ``error`` if it failed.
+        ``certificate``, ``test_set_bound``, ``fit_time``, and ``error`` if it failed. With a
+        `reference`, the ``difference`` from it on the test rows lies between ``difference_lower``
+        and ``difference_upper``, with probability 1 − δ.
     n_train, n_test : int
         The size of each side of a split.
     unit : {"rows", "groups"}
@@ -41,6 +46,8 @@ class Comparison:
     metric, quantity, side : str
         What was compared, by name and in words, which ``test_error`` then holds; and whether its
         bounds are "upper" or "lower" ones.
+    reference : str or None
+        The model that the others are compared with.
     """
 
     runs: tuple[Run, ...]
@@ -51,15 +58,38 @@ class Comparison:
     quantity: str = "error rate"
     side: str = "upper"
     metric: str = "error"
+    reference: str | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(UPGRADES["comparison"](state))
 
     @property
     def summary(self) -> dict[str, dict[str, Any]]:
-        """For each model: the means over its splits, "test_error_std", "n_failed" and "error"."""
+        """For each model: the means over its splits, "test_error_std", "n_failed" and "error".
+
+        With a `reference`, "n_better" and "n_worse" count the splits that show it to be so.
+        """
         names = dict.fromkeys(run.model for run in self.runs)
-        return {name: _summarise([run for run in self.runs if run.model == name]) for name in names}
+        return {name: self._summarise([r for r in self.runs if r.model == name]) for name in names}
+
+    def _summarise(self, runs: list[Run]) -> dict[str, Any]:
+        good = [run for run in runs if run.error is None]
+        spread = np.std([run.test_error for run in good], ddof=1) if len(good) > 1 else math.nan
+        summary = {
+            **_means(good, "test_error"),
+            "test_error_std": float(spread),
+            **_means(good, "certificate", "test_set_bound", "fit_time"),
+            "n_failed": len(runs) - len(good),
+            "error": next((run.error for run in runs if run.error), None),
+        }
+        if self.reference is None:
+            return summary
+        lower = sum(run.difference_upper < 0 for run in good)
+        higher = sum(run.difference_lower > 0 for run in good)
+        better, worse = (lower, higher) if self.side == "upper" else (higher, lower)
+        compared = [run for run in good if not math.isnan(run.difference_upper)]
+        means = _means(compared, "difference", "difference_lower", "difference_upper")
+        return summary | means | {"n_better": better, "n_worse": worse}
 
     def to_frame(self) -> Any:
         """The summary as a pandas DataFrame, with a row for each model."""
@@ -89,7 +119,8 @@ class Comparison:
 
     def _header(self) -> tuple[str, ...]:
         observed = "test error" if self.metric == "error" else "on test rows"
-        return "model", observed, "certificate", "test-set bound", "fit time"
+        compared = () if self.reference is None else ("difference [bounds]", "better", "worse")
+        return "model", observed, "certificate", "test-set bound", "fit time", *compared
 
     def _outward(self, bound: float) -> float:
         return float((np.ceil if self.side == "upper" else np.floor)(bound * 1e4) / 1e4)
@@ -106,19 +137,38 @@ class Comparison:
                 shown("{:.4f}", self._outward(row["certificate"])) or "-",
                 shown("{:.4f}", self._outward(row["test_set_bound"])) or "-",
                 shown("{:.2f} s", row["fit_time"]) or "-",
+                *self._compared(name, row),
             )
             for name, row in self.summary.items()
         ]
 
+    def _compared(self, name: str, row: dict[str, Any]) -> tuple[str, ...]:
+        if self.reference is None:
+            return ()
+        if math.isnan(row["difference_upper"]):
+            return "reference" if name == self.reference else "-", "-", "-"
+        low, high = (
+            math.floor(row["difference_lower"] * 1e4),
+            math.ceil(row["difference_upper"] * 1e4),
+        )
+        bounds = f"{row['difference']:+.4f} [{low / 1e4:+.4f}, {high / 1e4:+.4f}]"
+        return bounds, str(row["n_better"]), str(row["n_worse"])
+
     def _notes(self) -> list[str]:
         n_repeats = 1 + max(run.repeat for run in self.runs)
         metric = [f"The figures are the {self.quantity}, and the bounds are {self.side} ones."]
+        paired = [
+            f"difference:     from {self.reference}, on the same test {self.unit}.",
+            "better, worse:  the splits that show it. A mean of bounds certifies nothing.",
+            "Both sides of a difference are paid for, but not the number of models or of splits.",
+        ]
         return [
             *metric * (self.metric != "error"),
             f"Means over {n_repeats} random splits; +/- is the standard deviation between them.",
             f"certificate:    from the {self.n_train} training {self.unit} alone.",
             f"test-set bound: needs the {self.n_test} test {self.unit} as well "
             f"(delta = {self.delta:g}).",
+            *paired * (self.reference is not None),
             "Each bound is for one fitted model. Choosing a model from this table is not paid for.",
             *(
                 f"{name} failed on {row['n_failed']} of {n_repeats} splits: {row['error']}"
@@ -128,20 +178,8 @@ class Comparison:
         ]
 
 
-def _summarise(runs: list[Run]) -> dict[str, Any]:
-    good = [run for run in runs if run.error is None]
-
-    def mean(field: str) -> float:
-        return statistics.fmean(getattr(run, field) for run in good) if good else math.nan
-
+def _means(runs: list[Run], *fields: str) -> dict[str, float]:
     return {
-        "test_error": mean("test_error"),
-        "test_error_std": float(np.std([run.test_error for run in good], ddof=1))
-        if len(good) > 1
-        else math.nan,
-        "certificate": mean("certificate"),
-        "test_set_bound": mean("test_set_bound"),
-        "fit_time": mean("fit_time"),
-        "n_failed": len(runs) - len(good),
-        "error": next((run.error for run in runs if run.error), None),
+        field: statistics.fmean(getattr(run, field) for run in runs) if runs else math.nan
+        for field in fields
     }
