@@ -93,7 +93,7 @@ def test_a_certificate_gives_the_level_and_the_class():
         monitor = RiskMonitor(certificate)
         assert (monitor.level, monitor.label) == (level, label)
     with pytest.raises(ValueError, match="watches an error rate"):
-        RiskMonitor(certify(model, X, y, metric="precision", pos_label="sick"))
+        RiskMonitor(certify(model, X, y, metric="f1", pos_label="sick"))
     with pytest.raises(ValueError, match="certified with groups"):
         RiskMonitor(model.fit(X, y, groups=np.arange(600) // 2).certificate_).update(y, y)
 

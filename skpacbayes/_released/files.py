@@ -1,6 +1,11 @@
 """The fields that older JSON files lack, with what they meant there."""
 
+from contextlib import suppress
 from typing import Any
+
+import numpy as np
+
+from skpacbayes._evaluation.monitoring.stream import Stream
 
 Document = dict[str, Any]
 
@@ -22,7 +27,14 @@ def report_state(state: Document) -> Document:
 
 
 def monitor(document: Document) -> Document:
-    stream = document.get("stream")
-    steps = stream.get("steps") if isinstance(stream, dict) else None
-    has_fewer_steps = document.get("label") is None and steps != document.get("n_rows")
-    return {"has_groups": document.get("needs_groups") is True or has_fewer_steps} | document
+    """Version 1 watched only error rates, and its stretches stand in for the recent rate."""
+    stream: Any = document.get("stream")
+    with suppress(TypeError, ValueError, LookupError):  # the reader then says what is damaged
+        steps, marks = stream["steps"], stream["marks"]
+        rates = np.diff(marks, prepend=0).clip(0) / Stream(steps).stride
+        recent = {"recent": stream["total"] / max(steps, 1), "recent_marks": rates.tolist()}
+        has_groups = document["needs_groups"] or (
+            document["label"] is None and steps < document["n_rows"]
+        )
+        return document | {"stream": stream | recent, "has_groups": has_groups, "quantity": {}}
+    return document

@@ -6,18 +6,23 @@ from typing import Any
 import numpy as np
 
 from skpacbayes._certificate import Certificate, Predictor, Quantity, Sampling, Statement, facts_of
-from skpacbayes._certificate.storage import damaged, read_document, typed_fields
+from skpacbayes._certificate.storage import (
+    damaged,
+    read_document,
+    read_quantity,
+    typed_fields,
+    without_defaults,
+)
 from skpacbayes._data.columns import warn_if_misaligned
-from skpacbayes._data.domains import count, finite, non_negative, rate
-from skpacbayes._data.labels import check_same_kind
+from skpacbayes._data.domains import count, finite, non_negative
 from skpacbayes._data.parameters import check_delta, check_number
 from skpacbayes._data.tables import Array, is_sharded
 from skpacbayes._data.units import Units
 from skpacbayes._data.warn import warn
-from skpacbayes._evaluation.study.scored import true_values
 from skpacbayes._metrics.answers import Answers
 from skpacbayes._theory.theorems.running import Running
 from .stream import Stream
+from .watched import Watched
 
 FORMAT, VERSION = "skpacbayes.monitor", 2
 _WHOLE = (int, type(None))
@@ -30,25 +35,29 @@ _FIELDS: dict[str, Any] = {
     "alarm_at": _WHOLE,
     "stream": dict,
     "has_groups": bool,
+    "quantity": dict,
 }
 _STREAM_FIELDS: dict[str, Any] = {
     "steps": int,
     "total": (int, float),
     **dict.fromkeys(("growth", "stakes", "marks"), list),
     "alarm_step": _WHOLE,
+    "recent": (int, float),
+    "recent_marks": list,
+    "recent_at_alarm": (int, float, type(None)),
 }
 _ASSUMPTIONS = (
     "Each prediction was made before its label was known, and rows arrive in an order that does "
     "not depend on how they turn out. They need not be independent, and the model may change.",
-    "The bound is on the mean, over these rows, of each one's chance of an error given all that "
+    "The bound is on the mean, over these rows, of each one's expected loss given all that "
     "came before. It is not about future rows.",
 )
-_GROUPS = "The groups count once each, with the mean error of their rows."
+_GROUPS = "The groups count once each, with the mean loss of their rows."
 _ROWS_TO_MISS_A_LABEL = 200
 
 
 class RiskMonitor:
-    """Raises an alarm once the error rate has passed a level, as labels arrive.
+    """Raises an alarm once the error rate, or another metric, has passed a level, as labels arrive.
 
     Look as often as you like. While no row's chance of an error is above the level, the chance of
     ever raising the alarm is at most δ. Rows need not be independent. The state has a constant
@@ -60,12 +69,17 @@ class RiskMonitor:
     Parameters
     ----------
     level : float or Certificate
-        The error rate that must not be passed. A certificate of an error rate, accuracy or recall
-        gives its own, and its class if it has one. Its δ then adds to this one.
+        What must not be passed, in the metric's own units: the most for an error rate or a cost,
+        and the least for precision. A certificate of one mean or rate gives its own level, metric
+        and class, and its δ then adds to this one. One of accuracy or recall gives an error rate.
     delta : float, default=0.05
         The probability of a false alarm over the whole life of the monitor.
     label : label, default=None
-        To watch the error rate on the rows of this class alone.
+        To watch the error rate on the rows of this class alone. For a metric such as precision it
+        is the positive class, and None means 1.
+    metric : str or metric, default=None
+        Any one mean or rate that `certify` takes, so not F1, AUC or an average. None means the
+        certificate's, or else the error rate. A `BoundedLoss` must always be given.
 
     Attributes
     ----------
@@ -74,7 +88,7 @@ class RiskMonitor:
     alarm_at_ : int or None
         How many rows had been given when it was.
     certificate_ : Certificate
-        A bound on the error rate of the rows so far, which holds after every row at once, at δ
+        A bound on the metric over the rows so far, which holds after every row at once, at δ
         alone. It is the certificate to use for data that is ordered in time.
     n_rows_ : int
         The rows given so far.
@@ -89,20 +103,31 @@ class RiskMonitor:
     """
 
     def __init__(
-        self, level: float | Certificate, *, delta: float = 0.05, label: Any = None
+        self,
+        level: float | Certificate,
+        *,
+        delta: float = 0.05,
+        label: Any = None,
+        metric: Any = None,
     ) -> None:
-        self._needs_groups = self._has_groups = False
+        label = label.item() if isinstance(label, np.generic) else label
         if isinstance(level, Certificate):
-            self._needs_groups = facts_of(level).sampling.has_groups
-            level, label = _level_and_label(level, label)
-        self.level, self.delta = check_number("level", level, rate), check_delta(delta)
-        if self.level in (0, 1):
+            needs_groups = facts_of(level).sampling.has_groups
+            self._start(*Watched.of_certificate(level, metric, label), delta, needs_groups)
+        else:
+            self._start(Watched.of_metric(metric, label), level, delta, needs_groups=False)
+
+    def _start(self, watched: Watched, level: float, delta: float, needs_groups: bool) -> None:
+        self.level, self.delta = check_number("level", level, finite), check_delta(delta)
+        if not 0 < self.level < (largest := watched.quantity.max_loss):
             raise ValueError(
-                "level must lie strictly between 0 and 1, and a certificate not be vacuous."
+                f"level must lie strictly between 0 and {largest:g}, and a certificate not be "
+                f"vacuous; got {level:g}."
             )
-        self.label = label.item() if isinstance(label, np.generic) else label
+        self.label = watched.quantity.label
         if not isinstance(self.label, _FIELDS["label"]):
-            raise ValueError(f"label must be text or a number; got {label!r}.")
+            raise ValueError(f"label must be text or a number; got {self.label!r}.")
+        self._watched, self._needs_groups, self._has_groups = watched, needs_groups, False
         self.n_rows_, self._stream = 0, Stream()
         self.alarm_at_: int | None = None
 
@@ -120,11 +145,13 @@ class RiskMonitor:
             "whatever made the monitored predictions",
             self.delta,
             Sampling(has_groups=self._has_groups),
-            Quantity(label=self.label, scope="so_far"),
+            self._watched.quantity._replace(scope="so_far"),
             assumptions=_ASSUMPTIONS + (_GROUPS,) * self._has_groups,
         ).issue(claim)
 
-    def update(self, y_true: Any, y_pred: Any, *, groups: Any = None) -> "RiskMonitor":
+    def update(
+        self, y_true: Any, y_pred: Any = None, *, groups: Any = None, y_score: Any = None
+    ) -> "RiskMonitor":
         """Take further rows, in the order in which they were predicted. If it fails, it takes none.
 
         Parameters
@@ -133,42 +160,43 @@ class RiskMonitor:
             Their labels, and what the model predicted before those were known.
         groups : array-like, default=None
             The source of each row. A group counts once, and must come whole in one update.
+        y_score : array-like, default=None
+            For "brier", or a loss of scores: the probabilities, as in `certify_predictions`.
 
         Returns
         -------
         self : object
         """
-        if is_sharded(y_true) or is_sharded(y_pred):
+        if any(map(is_sharded, (y_true, y_pred, y_score))):
             raise ValueError("A monitor takes rows in order, from memory. Pass them computed.")
-        if np.shape(y_true) == np.shape(y_pred) == (0,):
+        if np.shape(y_true) == np.shape(y_score if y_pred is None else y_pred)[:1] == (0,):
             return self
-        warn_if_misaligned(y_true=y_true, y_pred=y_pred, groups=groups)
-        losses, last_rows = self._losses(y_true, y_pred, groups)
-        stream = self._stream.after(losses, self.level, self.delta)
+        warn_if_misaligned(y_true=y_true, y_pred=y_pred, y_score=y_score, groups=groups)
+        answers = Answers(y_pred, y_score)
+        watched = self._watched.settled_by(y_true, answers)
+        losses, last_rows = self._steps(*watched.losses(y_true, answers), groups)
+        ceiling = self.level / watched.quantity.max_loss
+        ceiling = ceiling if watched.quantity.side == "upper" else 1 - ceiling
+        stream = self._stream.after(losses, ceiling, self.delta)
         alarm_at = self.alarm_at_
         if alarm_at is None and stream.alarm_step is not None:
             alarm_at = self.n_rows_ + int(last_rows[stream.alarm_step - self._stream.steps - 1]) + 1
         self._stream, self.alarm_at_, self.n_rows_ = stream, alarm_at, self.n_rows_ + len(y_true)
-        self._has_groups |= groups is not None
+        self._watched, self._has_groups = watched, self._has_groups or groups is not None
         return self
 
-    def _losses(self, y_true: Any, y_pred: Any, groups: Any) -> tuple[Array, Array]:
+    def _steps(self, y: Array, rows: Array, losses: Array, groups: Any) -> tuple[Array, Array]:
         """Each step's loss, and the position of the row that completes it."""
-        y = true_values(y_true, are_labels=True)
-        errs, rows = Answers(y_pred, None).labels(y) != y, np.arange(len(y))
         if self._needs_groups and groups is None:
             raise ValueError("The level was certified with groups. Pass each row's group too.")
-        if self.label is not None:
-            check_same_kind(np.array([self.label]), y, "The monitor's label")
-            rows = np.flatnonzero(y == self.label)
-            if not (len(rows) or self._stream.steps):
-                self._warn_of_absent_label(y)
+        if self.label is not None and not self._stream.steps and not np.any(y == self.label):
+            self._warn_of_absent_label(y)
         if groups is None or not len(rows):
-            return errs[rows].astype(float), rows
+            return losses, rows
         units = Units.from_groups(groups, len(y)).subset(rows)
         last_rows = np.zeros(units.n, np.intp)
         np.maximum.at(last_rows, units.of_row, rows)
-        return units.means(errs[rows]), np.maximum.accumulate(last_rows)
+        return units.means(losses), np.maximum.accumulate(last_rows)
 
     def _warn_of_absent_label(self, y: Array) -> None:
         """A rare class can be missing from a few rows, and a misspelt one is missing from all."""
@@ -185,30 +213,35 @@ class RiskMonitor:
         """The whole state as versioned JSON text, from which every later release can go on."""
         counts = self.n_rows_, self.alarm_at_, self._stream._asdict(), self._has_groups
         fields = self.level, self.delta, self.label, self._needs_groups, *counts
-        state = dict(zip(_FIELDS, fields, strict=True))
+        quantity = without_defaults(self._watched.quantity)
+        state = dict(zip(_FIELDS, (*fields, quantity), strict=True))
         return json.dumps({"format": FORMAT, "version": VERSION, **state}, allow_nan=False)
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "RiskMonitor":
-        """Go on from the text that `to_json` wrote."""
+    def from_json(cls, text: str | bytes, *, metric: Any = None) -> "RiskMonitor":
+        """Go on from the text that `to_json` wrote. Pass any `BoundedLoss` again as `metric`."""
         document = read_document(text, FORMAT, VERSION, "monitor")
         fields = typed_fields(document, _FIELDS, "monitor")
         stream = typed_fields(fields["stream"], _STREAM_FIELDS, "monitor")
         try:
-            monitor = cls(fields["level"], delta=fields["delta"], label=fields["label"])
+            monitor, quantity = cls.__new__(cls), read_quantity(fields["quantity"])
+            watched = Watched.again(quantity._replace(label=fields["label"]), metric)
+            monitor._start(watched, fields["level"], fields["delta"], fields["needs_groups"])
             monitor._stream = _checked_stream(stream)
             _check_counts(monitor._stream, fields["n_rows"], fields["alarm_at"])
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             raise damaged("monitor", error) from error
-        monitor._needs_groups, monitor._has_groups = fields["needs_groups"], fields["has_groups"]
+        monitor._has_groups = fields["has_groups"]
         monitor.n_rows_, monitor.alarm_at_ = fields["n_rows"], fields["alarm_at"]
         return monitor
 
-    def __getstate__(self) -> str:
-        return self.to_json()
+    def __getstate__(self) -> Any:
+        given = self._watched.given
+        return self.to_json() if given is None else (self.to_json(), given)
 
-    def __setstate__(self, text: str) -> None:
-        vars(self).update(vars(RiskMonitor.from_json(text)))
+    def __setstate__(self, state: Any) -> None:
+        text, metric = (state, None) if isinstance(state, str) else state
+        vars(self).update(vars(RiskMonitor.from_json(text, metric=metric)))
 
     def __repr__(self) -> str:
         status, steps = "no alarm", f"{self._stream.steps:,}{' groups' * self._has_groups}"
@@ -222,33 +255,15 @@ class RiskMonitor:
             if self.label is not None
             else f" in {steps}" * self._has_groups
         )
-        return f"<RiskMonitor at level {self.level:.4g}: {self.n_rows_:,} rows{watched}, {status}>"
+        quantity = self._watched.quantity
+        what = "" if quantity.kind == "error" else f"of {quantity.noun} "
+        rows = f"{self.n_rows_:,} rows{watched}"
+        return f"<RiskMonitor {what}at level {self.level:.4g}: {rows}, {status}>"
 
 
-def stream_of(monitor: RiskMonitor) -> Stream:
-    return monitor._stream
-
-
-def _level_and_label(certificate: Certificate, label: Any) -> tuple[float, Any]:
-    quantity, sampling, *_ = facts_of(certificate)
-    own, kind = quantity.label, (quantity.kind, quantity.side)
-    # With groups, recall weighs a group by its rows of that class, and the monitor does not.
-    is_recall = (
-        kind == ("recall", "lower")
-        and own is not None
-        and quantity.per_group == sampling.has_groups
-    )
-    is_error = kind == ("error", "upper") or (kind == ("accuracy", "lower") and own is None)
-    is_of_all_rows = quantity.subgroup is None and quantity.scope in ("future", "in_use", "target")
-    if not ((is_recall or is_error) and is_of_all_rows):
-        raise ValueError(
-            f"A monitor watches an error rate, overall or on one class, and this certificate is on "
-            f"the {certificate.quantity}. Pass certificate_, one of class_certificates_, or a "
-            "number."
-        )
-    if label is not None and label != own:
-        raise ValueError(f"The certificate is on the {certificate.quantity}. Leave label out.")
-    return certificate.value if certificate.side == "upper" else 1 - certificate.value, own
+def history_of(monitor: RiskMonitor) -> tuple[Stream, Quantity]:
+    """For a plot: its running totals, and what they are of."""
+    return monitor._stream, monitor._watched.quantity
 
 
 def _check_counts(stream: Stream, n_rows: int, alarm_at: int | None) -> None:
@@ -259,7 +274,7 @@ def _check_counts(stream: Stream, n_rows: int, alarm_at: int | None) -> None:
 
 
 def _checked_stream(fields: dict[str, Any]) -> Stream:
-    for name in ("growth", "stakes", "marks"):
+    for name in ("growth", "stakes", "marks", "recent_marks"):
         if finite(name, fields[name]).shape != np.shape(getattr(Stream(), name)):
             raise ValueError(f"{name} has the wrong length.")
         fields[name] = tuple(map(float, fields[name]))

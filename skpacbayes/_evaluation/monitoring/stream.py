@@ -1,4 +1,4 @@
-"""The state of a sequential test of "the chance of an error has never been above the level".
+"""The state of a sequential test of "no step's expected loss has been above the level".
 
 It bets on several higher rates, and opens a new bet at every step so that a long quiet spell does
 not delay the alarm. Under the hypothesis, the total wealth reaches 1/δ with probability at most δ.
@@ -7,6 +7,7 @@ not delay the alarm. Under the hypothesis, the total wealth reaches 1/δ with pr
 from typing import NamedTuple
 
 import numpy as np
+from scipy.signal import lfilter
 
 from skpacbayes._data.tables import Array, row_blocks
 
@@ -30,6 +31,11 @@ class Stream(NamedTuple):
     marks: tuple[float, ...] = (0.0,) * _MARKS
     """For a plot: the total after each multiple of `stride` steps."""
     alarm_step: int | None = None
+    recent: float = 0.0
+    """The losses, each discounted by its age. It is for the plot, and plays no part in the test."""
+    recent_marks: tuple[float, ...] = (0.0,) * _MARKS
+    """The recent mean loss at each of the `marks`."""
+    recent_at_alarm: float | None = None
 
     @property
     def stride(self) -> int:
@@ -51,20 +57,35 @@ class Stream(NamedTuple):
         times = self.steps + np.arange(1, len(losses) + 1) + _RESTART
         opened = np.log(_RESTART / ((times - 1) * times)) - growth[:, :-1]
         stakes = np.logaddexp.accumulate(np.column_stack([self.stakes, opened]), axis=1)
-        alarm_step = self.alarm_step
+        alarm_step, at_alarm = self.alarm_step, self.recent_at_alarm
+        weight = 1 / memory(level)
+        recent = lfilter([weight], [1, weight - 1], losses, zi=[(1 - weight) * self.recent])[0]
+        means = recent / -np.expm1((times - _RESTART) * np.log1p(-weight))
         if alarm_step is None:
             wealth = np.exp(np.minimum(growth + stakes, 700)[:, 1:]).mean(axis=0) + _RESTART / times
             if (has_won := wealth >= (1 + 1e-9) / delta).any():
                 alarm_step = self.steps + int(has_won.argmax()) + 1
-        totals, steps = np.cumsum(np.append(self.total, losses)), self.steps + len(losses)
-        stride = _stride(steps)
-        kept = self.marks[stride // self.stride - 1 :: stride // self.stride][
-            : self.steps // stride
-        ]
-        new = totals[stride * (len(kept) + 1) - self.steps :: stride].tolist()
-        marks = (*kept, *new, *[0.0] * _MARKS)[:_MARKS]
+                at_alarm = float(means[has_won.argmax()])
+        totals, steps = np.cumsum(np.append(self.total, losses))[1:], self.steps + len(losses)
         ends = (tuple(each[:, -1].tolist()) for each in (growth, stakes))
-        return Stream(steps, float(totals[-1]), next(ends), next(ends), marks, alarm_step)
+        marks, recent_marks = (
+            self._marked(self.marks, totals),
+            self._marked(self.recent_marks, means),
+        )
+        state = steps, float(totals[-1]), next(ends), next(ends), marks, alarm_step
+        return Stream(*state, float(recent[-1]), recent_marks, at_alarm)
+
+    def _marked(self, marks: tuple[float, ...], values: Array) -> tuple[float, ...]:
+        """`marks`, thinned as far as needed and continued with the `values` of further steps."""
+        stride = _stride(self.steps + len(values))
+        kept = marks[stride // self.stride - 1 :: stride // self.stride][: self.steps // stride]
+        new = values[stride * (len(kept) + 1) - self.steps - 1 :: stride].tolist()
+        return (*kept, *new, *[0.0] * _MARKS)[:_MARKS]
+
+
+def memory(level: float) -> float:
+    """About how many steps the recent mean is over: enough to hold ten losses at the level."""
+    return min(max(10 / level, 50.0), 2000.0)
 
 
 def _stride(steps: int) -> int:

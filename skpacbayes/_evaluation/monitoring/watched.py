@@ -1,0 +1,142 @@
+"""What a monitor watches: a quantity, and the loss that each row adds to it."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skpacbayes._certificate import Certificate, Quantity, facts_of
+from skpacbayes._data.labels import check_same_kind, encode
+from skpacbayes._data.tables import Array
+from skpacbayes._evaluation.study.request import Request
+from skpacbayes._evaluation.study.scored import labelling_of, true_values
+from skpacbayes._metrics.answers import Answers
+from skpacbayes._metrics.base import METRICS, Labelling, Metric
+from skpacbayes._metrics.counted import Cost, Error
+from skpacbayes._metrics.graded import ClippedError
+from skpacbayes._metrics.names import classes_named_by, metric_named
+from skpacbayes._metrics.row_losses import is_single_mean, row_losses
+
+_WATCHABLE = "A monitor watches an error rate, or any other one mean or rate of one model"
+
+
+class Watched(NamedTuple):
+    quantity: Quantity
+    given: Metric | None = None
+    """The user's metric, where the quantity's facts are not enough to make it again."""
+
+    @classmethod
+    def of_metric(cls, given: Any, label: Any) -> "Watched":
+        """For a level that is a number."""
+        metric = metric_named("error" if given is None else given)
+        if not is_single_mean(metric):
+            raise ValueError(f"{_WATCHABLE}, and {metric.name} is not one. Watch its parts.")
+        if label is None and metric.works_per_class and not isinstance(metric, Error):
+            label = 1
+        named = classes_named_by(metric)
+        classes = np.arange(len(metric.matrix) if isinstance(metric, Cost) else 2)
+        labelling = Labelling(np.unique(named) if named else classes)
+        quantity = metric.quantity(labelling)._replace(label=label)
+        if not named:  # the first rows will tell
+            quantity = quantity._replace(classes=None)
+        return cls.again(quantity._replace(side="lower" if metric.is_gain else "upper"), metric)
+
+    @classmethod
+    def of_certificate(
+        cls, certificate: Certificate, given: Any, label: Any
+    ) -> tuple["Watched", float]:
+        """With the level. Accuracy and recall are watched as error rates."""
+        (quantity, sampling, *_), level = facts_of(certificate), certificate.value
+        given = None if given is None else metric_named(given)
+        if given and given.name != (quantity.name or quantity.kind):
+            raise ValueError(f"The certificate is on the {certificate.quantity}. Leave metric out.")
+        watched = cls.again(quantity._replace(scope="future"), given)
+        is_of_all = quantity.subgroup is None and quantity.scope in ("future", "in_use", "target")
+        is_plain = is_of_all and not (quantity.contrast or quantity.average)
+        is_metric = quantity.kind in (*METRICS, "cost", "loss") or quantity.clip
+        if not (is_plain and is_metric and is_single_mean(watched.metric)):
+            raise ValueError(
+                f"{_WATCHABLE} on all its rows, and this certificate is on the "
+                f"{certificate.quantity}. Pass certificate_, a bound on a part of it, or a number."
+            )
+        metric = watched.metric
+        if metric.has_direction and metric.is_gain != (quantity.side == "lower"):
+            raise ValueError(f"{_WATCHABLE} on its unfavourable side. Certify it with side=None.")
+        is_on_some_rows = quantity.label is not None and quantity.kind != "selection_rate"
+        if sampling.has_groups and is_on_some_rows and not quantity.per_group:
+            raise ValueError(
+                f"{_WATCHABLE}, and counts each group once. Certify the {certificate.quantity} "
+                "with per_group=True."
+            )
+        if quantity.kind == "brier":  # its label says whose probability y_score is
+            return watched._replace(quantity=watched.quantity._replace(label=label)), level
+        if label is not None and label != quantity.label:
+            raise ValueError(f"The certificate is on the {certificate.quantity}. Leave label out.")
+        if quantity.kind in ("accuracy", "recall"):
+            return cls(Quantity(label=quantity.label)), 1 - level
+        if (
+            quantity.kind == "loss"
+            and metric.quantity(Labelling(np.zeros(0))).limit != quantity.limit
+        ):
+            raise ValueError(
+                f"The certificate's loss has max_loss={quantity.limit:g}. Pass that one."
+            )
+        return watched._replace(quantity=watched.quantity._replace(per_group=False)), level
+
+    @classmethod
+    def again(cls, quantity: Quantity, metric: Metric | None) -> "Watched":
+        """From stored facts. It keeps `metric` only if they are not enough."""
+        is_known = quantity.kind in METRICS or quantity.clip or quantity.costs
+        return cls(quantity, None if is_known else metric)
+
+    @property
+    def metric(self) -> Metric:
+        quantity = self.quantity
+        if self.given is not None:
+            return self.given
+        if quantity.clip is not None:
+            return ClippedError(quantity.kind.removesuffix("_error"), quantity.clip)
+        if quantity.costs is not None:
+            return Cost(quantity.costs, labels=quantity.classes)
+        if quantity.kind not in METRICS:
+            raise ValueError(
+                f"Neither a certificate nor a file can hold the {quantity.noun}'s definition. Pass "
+                "it as metric=, to RiskMonitor or to from_json."
+            )
+        return METRICS[quantity.kind]
+
+    def settled_by(self, y_true: Any, answers: Answers) -> "Watched":
+        """Give a cost matrix that names no labels those of the first rows, or else 0, 1, …"""
+        if self.quantity.costs is None or self.quantity.classes is not None:
+            return self
+        y, size = true_values(y_true, are_labels=True), len(self.quantity.costs)
+        seen = np.union1d(y, answers.labels(y)).tolist()
+        if len(seen) != size and not set(seen) <= set(range(size)):
+            raise ValueError(
+                f"The cost matrix has {size} classes, and these rows have {seen[:10]}. Name the "
+                "classes, as in Cost(matrix, labels=[...])."
+            )
+        classes = tuple(seen if len(seen) == size else range(size))
+        return self._replace(quantity=self.quantity._replace(classes=classes))
+
+    def losses(self, y_true: Any, answers: Answers) -> tuple[Array, Array, Array]:
+        """The checked y, the positions of the rows that count, and their losses in [0, 1]."""
+        metric, (label, known) = self.metric, (self.quantity.label, self.quantity.classes)
+        if metric.name == "hamming" and np.ndim(y_true) == 1:
+            metric = metric_named("hamming")
+        y = true_values(y_true, are_labels=metric.needs_classes)
+        labelling, true = Labelling(np.zeros(0)), np.zeros(len(y), np.intp)
+        if metric.needs_classes:
+            named = [] if label is None else [np.array([label])]
+            for each in named:
+                check_same_kind(each, y, "The monitor's label")
+            found = [np.unique(y), *named, *([np.array(known)] if known else [])]
+            predicted = [np.unique(answers.labels(y))] if metric.reads_labels else []
+            labelling = labelling_of(found, Request(metrics=[metric], pos_label=label), predicted)
+            if named and metric.works_per_class:
+                labelling = replace(labelling, only=labelling.positive)
+            if metric.quantity(labelling).max_loss != self.quantity.max_loss:
+                raise ValueError(f"{metric.name} of more than two classes needs its certificate.")
+            true = encode(y, labelling.classes, "y")
+        is_upper = self.quantity.side == "upper"
+        return y, *row_losses(metric, y, true, answers, labelling, is_upper=is_upper)
