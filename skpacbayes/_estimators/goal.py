@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sklearn.base import clone
 
 from skpacbayes._theory.theorems import THEOREMS, VoteBound, vote_bounds
+from skpacbayes._theory.theorems._inequality import inequalities
 from skpacbayes._theory.theorems.user_defined import settings_of
 
 
@@ -24,6 +25,7 @@ class Goal(NamedTuple):
         names, users_bounds = [], []
         for setting in ("objective", "bound"):
             given, options = getattr(estimator, setting), ("auto", *vote_bounds(), *other_names)
+            refuse_gibbs_inequality(setting, given)
             if isinstance(given, VoteBound):
                 users_bounds.append(_own_copy(given))
             elif not (isinstance(given, str) and given in options):
@@ -44,6 +46,18 @@ class Goal(NamedTuple):
     def allows_occam(self) -> bool:
         """Whether the fit may end at a predictor that the prior rows fixed."""
         return self.objective in ("auto", "occam")
+
+
+def refuse_gibbs_inequality(setting: str, given: Any) -> None:
+    """Say where a name such as "seeger" belongs, if it was given for a bound on a vote."""
+    found = inequalities().get(given) if isinstance(given, str) else None
+    if found is not None and found.fits_any_posterior:
+        raise ValueError(
+            f"{setting} must be a bound on the vote, and {given!r} bounds the error of one voter "
+            f"drawn at random. That name belongs in GibbsClassifier(inequality={given!r}). Here, "
+            f"certificates_['gibbs'] bounds that error, and {setting}='factor2' doubles it to "
+            "cover the vote."
+        )
 
 
 def _own_copy(bound: VoteBound) -> VoteBound:

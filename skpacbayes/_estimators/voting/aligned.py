@@ -9,6 +9,7 @@ from skpacbayes._data.domains import level
 from skpacbayes._data.parameters import check_number, check_option, is_auto
 from skpacbayes._data.tables import Array, GivenTable, Table
 from skpacbayes._estimators.base import Fit
+from skpacbayes._estimators.goal import refuse_gibbs_inequality
 from .aligned_solver import lead_of, solve_aligned
 from .base import VotingEstimator
 from .gibbs_bound import check_prior_weights
@@ -130,6 +131,7 @@ class AlignedVoteClassifier(VotingEstimator):
         return Fit(solution, table, counted, self._voter_set()._assumptions())
 
     def _check_options(self) -> None:
+        refuse_gibbs_inequality("bound", self.bound)
         check_option("bound", self.bound, ("auto", "factor2", "c_bound"))
         if self._has_folds():
             raise ValueError(
