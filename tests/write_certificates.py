@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import skpacbayes as pb
-from skpacbayes.voters import Precomputed
+from skpacbayes.voters import Precomputed, Stumps
 from .samples import blobs, make
 from .user_bounds import OwnTandem
 
@@ -48,6 +48,8 @@ def examples():
     adapted = pb.DomainAdaptedSVC(max_ratio=1.5, random_state=0).fit(X, y, X_target=new)
     yield "domain_adaptation", adapted.target_certificate_
     yield "running", pb.RiskMonitor(0.3).update(y, 1 * (X[:, 1] > 1)).certificate_
+    localised = pb.GibbsClassifier(Stumps(3), prior="localised", random_state=0)
+    yield "catoni_localised", localised.fit(X, y).certificate_
     yield "user_defined", make("vote", bound=OwnTandem(1)).fit(X, y).certificate_
 
 

@@ -144,7 +144,7 @@ def batch(trial, model):
     return {"": [(certify_batch(model, X, trial.delta), np.mean(model.predict(X) != y))]}
 
 
-def costs(trial):
+def costs(trial, prior="uniform"):
     """A miss costs 3 and a false alarm 1. Each feature's sign is a predictor."""
 
     def cost(X, y):
@@ -152,7 +152,7 @@ def costs(trial):
 
     (X, y, groups), population = trial.sample, trial.population
     weights, certificate = certify_losses(
-        cost(X, y[:, None]), max_loss=3, delta=trial.delta, groups=groups
+        cost(X, y[:, None]), max_loss=3, prior=prior, delta=trial.delta, groups=groups
     )
     return {
         "": [(certificate, population.mean(*(cost(population.X, y) @ weights for y in (0, 1))))]
@@ -165,6 +165,7 @@ METHODS = {
         GibbsClassifier(STUMPS, prior="learned", inequality="catoni")
     ),
     "Gibbs, Boltzmann prior": estimator(GibbsClassifier(STUMPS, prior="boltzmann")),
+    "Gibbs, localised prior": estimator(GibbsClassifier(STUMPS, prior="localised")),
     "vote": estimator(MajorityVoteClassifier(TREES)),
     "vote, learned prior": estimator(MajorityVoteClassifier(TREES, prior="learned")),
     "vote, held-out and soft": estimator(MajorityVoteClassifier(MEMBERS, voting="soft")),
@@ -201,6 +202,7 @@ METHODS = {
     ),
     "certify_batch, out of bag": partial(batch, model=GibbsClassifier(TREES)),
     "certify_losses": costs,
+    "certify_losses, localised prior": partial(costs, prior="localised"),
 }
 # These refuse groups.
 ROWS_ONLY = [

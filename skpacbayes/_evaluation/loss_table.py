@@ -45,8 +45,8 @@ def certify_losses(
         The largest loss that is possible, not the largest that occurred.
     inequality, C, lam
         As in `GibbsClassifier`.
-    prior : "uniform" or array-like, default="uniform"
-        One weight a predictor, fixed without these rows.
+    prior : {"uniform", "localised"} or array-like, default="uniform"
+        One weight a predictor, fixed without these rows. "localised" is as in `GibbsClassifier`.
     delta : float, default=0.05
         The probability with which the certificate may fail.
     groups : array-like, default=None
@@ -66,10 +66,9 @@ def certify_losses(
     >>> posterior.round(2), certificate.value < 0.7
     (array([1., 0.]), True)
     """
-    bound = GibbsBound(inequality, C, lam, check_delta(delta))
+    name = check_option("prior", prior, ("uniform", "localised")) if isinstance(prior, str) else ""
+    bound = GibbsBound(inequality, C, lam, check_delta(delta), is_localised=name == "localised")
     max_loss = check_number("max_loss", max_loss)
-    if isinstance(prior, str):
-        check_option("prior", prior, ("uniform",))
     table = check_array(losses, ensure_2d=False, input_name="losses")
     table = table.reshape(len(table), -1)
     if table.min() < 0 or table.max() > max_loss:

@@ -58,6 +58,16 @@ def catoni_lambda(risk, kl, n, delta, C):
     return (risk + lam * (kl - log(delta)) / n) / (1 - 1 / (2 * lam))
 
 
+def catoni_localised(risks, posterior, n, delta, C):
+    """From each voter's risk, under a uniform P."""
+    gain, c = 1 - exp(-C), C / 2
+    beta = n * gain / 20
+    w = beta / (n * (exp(c) - 1))
+    right = n * C * posterior @ risks + rel_entr(posterior, 1 / len(risks)).sum()
+    right += log(np.mean(np.exp(-n * w * c * risks))) - (1 + w) * log(delta)
+    return largest(lambda r: -n * log(1 - r * gain) - beta * r - right, 0)
+
+
 def alquier(risk, kl, n, delta, lam):
     return risk + (kl - log(delta) + lam**2 / (8 * n)) / lam
 

@@ -8,13 +8,13 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 
-from skpacbayes import GibbsClassifier
+from skpacbayes import GibbsClassifier, certify_losses
 from skpacbayes.voters import Bagged, Stumps
 from . import formulas
 from .checks import check, check_each, on_grid
 from .models import bagged_moments, discrete_kl, gibbs_bound, voter_losses, wrong_weight
 from .rows import Rows, blobs, held_out_moments
-from .shares import DELTA, paying, vote_bounds, with_unknown_prior
+from .shares import DELTA, constant_grid, paying, vote_bounds, with_unknown_prior
 
 INEQUALITIES = [
     *("seeger", "mcallester", "catoni", "catoni_linear", "catoni_lambda"),
@@ -86,6 +86,31 @@ def test_boltzmann(setting):
         own, half = rows.where(rows.y == label), share * DELTA / 2 / 2
         expected = formulas.seeger(own.mean(wrong_weight(model, own)), kl_at(half), own.n, half)
         check(model.class_certificates_[label], expected)
+
+
+@pytest.mark.parametrize(("setting", "grouped"), [("auto", False), ("auto", True), (0.7, False)])
+def test_localised(setting, grouped):
+    model = gibbs(Stumps(3), prior="localised", C=setting, per_class=True)
+    rows = blobs(500, gap=3, grouped=grouped).fit(model)
+    grid = constant_grid("catoni", rows.n) if setting == "auto" else [setting]
+    C = on_grid(model.certificate_.inputs["C"], grid)
+
+    def bound_on(rows, delta):
+        risks = voter_losses(model, rows.X, rows.y) @ rows.weights
+        return formulas.catoni_localised(risks, model.posterior_, rows.n, delta / len(grid), C)
+
+    moments = held_out_moments(wrong_weight(model, rows), rows)
+    kl = discrete_kl(model.posterior_, model.prior_)
+    check_gibbs(model, partial(bound_on, rows), vote_bounds(moments, kl))
+    for label in range(2):
+        check(model.class_certificates_[label], bound_on(rows.where(rows.y == label), DELTA / 2))
+
+    costs = 3 * voter_losses(model, rows.X, rows.y).T
+    posterior, certificate = certify_losses(
+        costs, max_loss=3, prior="localised", C=setting, delta=DELTA, groups=rows.groups
+    )
+    assert_allclose(posterior, softmax(-rows.n * C * rows.mean(costs / 3)), atol=1e-9)
+    check(certificate, bound_on(rows, DELTA))
 
 
 def shared_draw_costs(model, rows, slack, delta):

@@ -41,9 +41,11 @@ class GibbsClassifier(VotingEstimator):
         "seeger", "mcallester", "catoni", "catoni_linear", "catoni_lambda", "catoni_mixture" or
         "alquier"; or a convex divergence, as for `skpacbayes.bounds.general`. With
         `CrossFitted` voters, the default keeps the prior's weights and tests each on its fold.
-    prior : {"uniform", "learned", "boltzmann"} or array-like, default="uniform"
-        "learned" fits the weights on the prior rows. "boltzmann" favours the voters whose true
-        risk is low; it needs "seeger" and voters that saw no bound row. An array gives weights.
+    prior : {"uniform", "learned", "localised", "boltzmann"} or array-like, default="uniform"
+        "learned" fits the weights on the prior rows. An array gives weights. The other two favour
+        the voters whose true risk is low, and need voters that saw no bound row. "localised" uses
+        Catoni's inequality with the constant `C`, and gains most where many voters are poor.
+        "boltzmann" needs "seeger".
     C : float or "auto", default="auto"
         The constant of Catoni's forms. "auto" takes the best of a grid and pays for it.
     lam : float or "auto", default="auto"
@@ -77,9 +79,10 @@ class GibbsClassifier(VotingEstimator):
     voters_, voter_names_ : list
         The fitted voters, and a name for each.
     posterior_, prior_ : ndarray
-        Their weights. A Boltzmann prior is unknown, and None.
+        Their weights. A Boltzmann prior is unknown, and None. For "localised", `prior_` holds
+        the uniform weights that it starts from.
     kl_ : float
-        The KL term that was charged.
+        The KL term that was charged, before the rebate that a localised prior earns.
     prior_rows_ : ndarray of bool
         The rows that were set aside for the prior.
 
@@ -143,7 +146,8 @@ class GibbsClassifier(VotingEstimator):
         return self._by_blocks(draw, X, 8 * bytes_per_row(X))
 
     def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
-        bound = GibbsBound(self.inequality, self.C, self.lam, float(self.delta))
+        is_localised = self._has_prior("localised")
+        bound = GibbsBound(self.inequality, self.C, self.lam, float(self.delta), is_localised)
         self._check_prior()
         task, is_boltzmann = self._task(X, y, prior_rows, groups), self._has_prior("boltzmann")
         self._seed_, self._keeps_units_ = draw_seed(task.rng), True
@@ -185,13 +189,14 @@ class GibbsClassifier(VotingEstimator):
 
     def _check_prior(self) -> None:
         if isinstance(self.prior, str):
-            check_option("prior", self.prior, ("uniform", "learned", "boltzmann"))
+            check_option("prior", self.prior, ("uniform", "learned", "localised", "boltzmann"))
         if self._has_prior("boltzmann") and not is_auto(self.inverse_temperature):
             check_number("inverse_temperature", self.inverse_temperature, non_negative)
-        if self._has_prior("boltzmann") and self._is_out_of_bag():
+        is_unknown = self._has_prior("boltzmann") or self._has_prior("localised")
+        if is_unknown and self._is_out_of_bag():
             raise ValueError(
-                "No theorem covers prior='boltzmann' with out-of-bag voters: it would depend on "
-                "the rows that score them. Use Stumps, HeldOut, Prefit or Precomputed."
+                f"No theorem covers prior={self.prior!r} with out-of-bag voters: it would depend "
+                "on the rows that score them. Use Stumps, HeldOut, Prefit or Precomputed."
             )
         if self._has_prior("boltzmann") and self.inequality != "seeger":
             raise ValueError(

@@ -13,6 +13,7 @@ from skpacbayes._theory.numerics.general_moment import general_bound, log_moment
 from skpacbayes._theory.shares import one_of, total_nats
 from skpacbayes._theory.theorems import TRIVIAL, Claim
 from skpacbayes._theory.theorems._inequality import inequalities, inequality_named
+from skpacbayes._theory.theorems.catoni_localised import CatoniLocalised, rebate
 from skpacbayes._theory.theorems.general import General
 from skpacbayes._theory.theorems.lever import Lever, boltzmann_kl_term
 from skpacbayes._theory.theorems.seeger import Seeger
@@ -41,8 +42,17 @@ class GibbsBound:
     C: Any
     lam: Any
     delta: float
+    is_localised: bool = False
+    """Whether to use Catoni's localised prior, which only voters that saw no bound row allow."""
 
     def __post_init__(self) -> None:
+        if self.is_localised:
+            if self.inequality not in ("seeger", "catoni"):
+                raise ValueError(
+                    "prior='localised' comes with its own form of Catoni's inequality. Leave "
+                    f"inequality at its default, or use 'catoni'; got {self.inequality!r}."
+                )
+            self.inequality = "catoni"
         if callable(self.inequality):
             check_divergence(self.inequality)
             self.constant = None
@@ -69,11 +79,18 @@ class GibbsBound:
                 risks, prior, value * (n if self.constant == "C" else 1)
             )
             found = self._claim(posterior @ risks, kl_divergence(posterior, prior), n)
-            found = found.with_inputs(**{self.constant: value})
+            found = self.localised(found.with_inputs(**{self.constant: value}), risks, prior)
             candidates.append(
                 (posterior, found.paying(one_of(len(grid), f"values of {self.constant}")))
             )
         return min(candidates, key=lambda candidate: candidate[1].value(self.delta))
+
+    def localised(self, claim: Claim, risks: Array, prior: Array | None) -> Claim:
+        """With a localised prior, Catoni's `claim` with the rebate that its own rows earn."""
+        if not self.is_localised or prior is None or claim == TRIVIAL:
+            return claim
+        earned = rebate(risks, prior, claim.inputs["n"], claim.inputs["C"])
+        return claim._replace(theorem=CatoniLocalised.name).with_inputs(rebate=earned)
 
     def restated(self, overall: Claim, risk: float, n: int, extra_nats: float) -> Claim:
         """The claim `overall` on other rows, for a caller who will pay `extra_nats` for that."""

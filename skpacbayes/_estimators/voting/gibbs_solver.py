@@ -55,6 +55,8 @@ class GibbsSolution(Solution):
     n_rows: int
     boltzmann: Mapping[str, Any] | None
     """For a Boltzmann prior, what other theorems take in place of `kl`."""
+    prior: Array | None = None
+    """For a localised prior, the weights that it starts from."""
 
     def claims(self, rows: GibbsRows) -> dict[str, Claim]:
         moments = rows.table.tables.at(self.weights)
@@ -76,6 +78,7 @@ class GibbsSolution(Solution):
         claim = self.fitted
         if len(rows.labels) < self.n_rows or extra_nats:
             claim = self.bound.restated(claim, moments.risk, moments.n, extra_nats)
+            claim = self.bound.localised(claim, rows.table.tables.risks, self.prior)
         return claim.with_estimate(moments.risk if moments.n else None)
 
     def _widened(self, fresh: Claim, rows: GibbsRows, delta: float) -> Claim:
@@ -129,4 +132,5 @@ def solve_gibbs(
         fitted=claim,
         n_rows=len(table.labels),
         boltzmann=boltzmann,
+        prior=prior if bound.is_localised else None,
     )
