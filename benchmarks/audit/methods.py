@@ -175,6 +175,7 @@ METHODS = {
     "Gibbs, cross-fitted": estimator(GibbsClassifier(FOLDS)),
     "set covering machine": estimator(SetCoveringMachine(3)),
     "aligned vote, given prior": estimator(AlignedVoteClassifier(TREES, prior=range(1, 12))),
+    "aligned vote, cross-validated": estimator(AlignedVoteClassifier(TREES, mean_margin="cv")),
     "SVC": estimator(CatoniSVC()),
     "SVC, RBF and zero prior": estimator(CatoniSVC(kernel="rbf", n_components=20, prior="zero")),
     "SVC, expectation prior": estimator(CatoniSVC(prior="expectation")),

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from skpacbayes._data.domains import level
-from skpacbayes._data.parameters import check_number, check_option, is_auto
+from skpacbayes._data.parameters import check_number, check_option
 from skpacbayes._data.tables import Array, GivenTable, Table
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.goal import refuse_gibbs_inequality
+from skpacbayes._theory.shares import ALIGNED_VOTE
+from skpacbayes._theory.theorems import Choice
 from .aligned_solver import lead_of, solve_aligned
 from .base import VotingEstimator
 from .gibbs_bound import check_prior_weights
@@ -26,9 +28,11 @@ class AlignedVoteClassifier(VotingEstimator):
     ----------
     voters : VoterSet, default=None
         None means ``Bagged()``.
-    mean_margin : float or "auto", default="auto"
-        "auto" takes the value with the smallest certificate, at no cost in δ. A small value, such
-        as 0.01, lets weak voters like stumps vote well but makes the certificate vacuous.
+    mean_margin : float, "auto" or "cv", default="auto"
+        A small value, such as 0.01, lets weak voters like stumps vote well but makes the
+        certificate vacuous. "cv" takes the value that votes best in five-fold cross-validation on
+        the bound rows. "auto" takes the value with the smallest certificate, or if all of them are
+        vacuous does as "cv". Neither choice costs any δ.
     prior : "uniform" or array-like, default="uniform"
         One weight for each voter of the set, shared with its complement.
     bound : {"auto", "factor2", "c_bound"}, default="auto"
@@ -42,7 +46,7 @@ class AlignedVoteClassifier(VotingEstimator):
     n_jobs : int, default=None
         The number of joblib workers. It never changes the result.
     random_state : int, RandomState or None, default=None
-        Seeds the split and the voters.
+        Seeds the split, the voters and the folds.
     verbose : int, default=0
         Whether to show a progress bar, which needs tqdm.
 
@@ -119,8 +123,9 @@ class AlignedVoteClassifier(VotingEstimator):
         self._pair_up(check_prior_weights(self.prior, table.n_voters))
         box = self.prior_[::2] + self.prior_[1::2]
 
-        mean_margin = None if is_auto(self.mean_margin) else float(self.mean_margin)
-        solution = solve_aligned(table, firsts, box, mean_margin, self.bound, float(self.delta))
+        margin = self.mean_margin if isinstance(self.mean_margin, str) else float(self.mean_margin)
+        choice = Choice(self.bound, ALIGNED_VOTE, float(self.delta))
+        solution = solve_aligned(table, firsts, box, margin, choice, task.rng)
         self._signed_weights_ = solution.by_voter(table.n_voters)
         self.posterior_ = (
             np.column_stack([box + solution.weights, box - solution.weights]).ravel() / 2
@@ -138,7 +143,9 @@ class AlignedVoteClassifier(VotingEstimator):
                 "An aligned vote scores pairs of voters, and no two CrossFitted voters share a row "
                 "that neither saw. Use MajorityVoteClassifier, or Bagged voters."
             )
-        if not is_auto(self.mean_margin):
+        if isinstance(self.mean_margin, str):
+            check_option("mean_margin", self.mean_margin, ("auto", "cv"))
+        else:
             check_number("mean_margin", self.mean_margin, level)
         if isinstance(self.prior, str) and self.prior != "uniform":
             raise ValueError(

@@ -1,13 +1,12 @@
 """The weights of an aligned vote, in which a voter and its complement keep their prior weight."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.moments import Moments
-from skpacbayes._theory.shares import ALIGNED_VOTE
 from skpacbayes._theory.solution import Solution
 from skpacbayes._theory.theorems import Choice, Claim
 from skpacbayes._theory.theorems.aligned import Aligned
@@ -20,7 +19,16 @@ from .sampled_votes import Votes
 from .vote_solver import batch_obstacle_of, remedy_for, with_error_rate
 
 _MARGINS_TRIED = (0.99, 0.95, 0.9, 0.8, 0.6, 0.3)  # as parts of the largest mean margin
+_MARGINS_VALIDATED = (0.95, 0.8, 0.6, 0.4, 0.25, 0.15, 0.08, 0.04, 0.02, 0.01, 0.003)
+_FOLDS = 5
+_UNITS_TO_VALIDATE = 5000
+_LEAST_GAIN = 1e-3
+_PATIENCE = 2
 _FIXED_MARGIN_REMEDY = "A small mean_margin leaves the Gibbs risk near 1/2; use mean_margin='auto'."
+_VALIDATED_REMEDY = (
+    "Cross-validation chose mean_margin for accuracy, and a small one leaves the Gibbs risk near "
+    "1/2. Use certify() on rows that the model has not seen."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,40 +58,102 @@ def lead_of(totals: Array) -> Array:
 
 
 def solve_aligned(
-    table: LossTable, firsts: Array, box: Array, mean_margin: float | None, bound: str, delta: float
+    table: LossTable,
+    firsts: Array,
+    box: Array,
+    mean_margin: float | str,
+    choice: Choice,
+    rng: np.random.Generator,
 ) -> AlignedSolution:
-    """MinCq at this `mean_margin`, or for None at the one with the smallest certificate.
+    """MinCq at this `mean_margin`, or at the one that "auto" or "cv" picks.
 
-    `box` is the prior weight of each pair, which limits the size of its signed weight.
+    `box` is the prior weight of each pair, which limits the size of its signed weight. The bounds
+    hold for all weights in that box at once, so no way of choosing them costs any δ.
     """
-    problem, choice = _Margins.of(table.tables, firsts), Choice(bound, ALIGNED_VOTE, delta)
-    extreme = np.where(problem.means < 0, -box, box)
-    largest = float(problem.means @ extreme)
-    if mean_margin is None and isinstance(table.tables, RowTables) and largest > 0:
-        candidates = [(extreme, 1), *min_cq_path(problem.products, problem.means, box)]
-    elif mean_margin is None:
-        candidates = [(extreme, 1)] + [
-            min_cq(problem.products, problem.means, box, part * largest, 1e-6)
-            for part in (_MARGINS_TRIED if largest > 0 else ())
-        ]
-    elif mean_margin <= largest:
-        candidates = [min_cq(problem.products, problem.means, box, mean_margin)]
-    else:
-        raise ValueError(
-            f"mean_margin={mean_margin} is out of reach: these voters attain at most "
-            f"{largest:.4g}. Lower it, or use 'auto'."
-        )
-    judge = choice._replace(bound="auto")
-    weights = min((found for found, _ in candidates), key=lambda w: judge.value(problem.claims(w)))
+    problem, judge = _Margins.of(table.tables, firsts), choice._replace(bound="auto")
+    largest, remedy = problem.largest(box), remedy_for(table)
+    weights, n_iter = np.where(problem.means < 0, -box, box), 1  # these attain the largest
+    if not isinstance(mean_margin, str):
+        if mean_margin > largest:
+            raise ValueError(
+                f"mean_margin={mean_margin} is out of reach: these voters attain at most "
+                f"{largest:.4g}. Lower it, or use 'auto'."
+            )
+        weights, n_iter = min_cq(problem.products, problem.means, box, mean_margin)
+        remedy = _FIXED_MARGIN_REMEDY
+    elif largest > 0:
+        value = 1.0
+        if mean_margin == "auto":
+            candidates = [(weights, n_iter), *_candidates(problem, table, box)]
+            values = [judge.value(problem.claims(found)) for found, _ in candidates]
+            weights, value = candidates[int(np.argmin(values))][0], min(values)
+            n_iter = sum(steps for _, steps in candidates)
+        if value == 1 and table.tables.n_pairs > 1:  # no certificate is left to guide the choice
+            target = largest * _validated_part(table, firsts, box, rng)
+            weights, steps = min_cq(problem.products, problem.means, box, target, 1e-7)
+            n_iter += steps
+            remedy = _VALIDATED_REMEDY if mean_margin == "cv" else f"{remedy} {_VALIDATED_REMEDY}"
     return AlignedSolution(
         choice=choice,
-        remedy=remedy_for(table) if mean_margin is None else _FIXED_MARGIN_REMEDY,
+        remedy=remedy,
         batch_obstacle=batch_obstacle_of(table),
         firsts=firsts,
         weights=weights,
         mean_margin=float(problem.means @ weights),
-        n_iter=sum(steps for _, steps in candidates),
+        n_iter=n_iter,
     )
+
+
+def _candidates(problem: "_Margins", table: LossTable, box: Array) -> Iterator[tuple[Array, int]]:
+    """Solutions at the large mean margins, where certificates are best, and each one's steps."""
+    if isinstance(table.tables, RowTables):
+        return min_cq_path(problem.products, problem.means, box)
+    targets = problem.largest(box) * np.array(_MARGINS_TRIED)
+    return (min_cq(problem.products, problem.means, box, target, 1e-6) for target in targets)
+
+
+def _validated_part(table: LossTable, firsts: Array, box: Array, rng: np.random.Generator) -> float:
+    """The part of the largest mean margin whose vote does best on rows that it was not fitted to.
+
+    Votes are judged by the first moment of their margin over the root of its second. That is what
+    MinCq maximises, and it is far less noisy than a count of errors.
+    """
+    rank = rng.permutation(table.units.n)[table.units.of_row]
+    fold = np.where(rank < _UNITS_TO_VALIDATE, rank % _FOLDS, -1)
+    paths = [
+        _moments_on_path(
+            table.subset(np.flatnonzero((fold != k) & (fold >= 0))),
+            table.subset(np.flatnonzero(fold == k)),
+            firsts,
+            box,
+        )
+        for k in range(min(_FOLDS, table.units.n))
+    ]
+    best, best_ratio = 0, -np.inf
+    for position, moments in enumerate(zip(*paths, strict=True)):
+        first, second = np.mean(moments, axis=0)
+        # Out of bag, each pair has its own few rows, and the moments can be those of no vote.
+        is_possible = second > 0 and second >= 0.999 * first**2
+        ratio = first / np.sqrt(second) if is_possible else -np.inf
+        if ratio > best_ratio + _LEAST_GAIN:  # of equal votes, the larger margin certifies better
+            best, best_ratio = position, ratio
+        elif position - best >= _PATIENCE:
+            break
+    return _MARGINS_VALIDATED[best]
+
+
+def _moments_on_path(
+    train: LossTable, test: LossTable, firsts: Array, box: Array
+) -> Iterator[tuple[float, float]]:
+    """Fit on `train` at each of `_MARGINS_VALIDATED`, and give the margin's moments on `test`."""
+    fitted, tested = (_Margins.of(each.tables, firsts) for each in (train, test))
+    largest, weights = fitted.largest(box), None
+    for part in _MARGINS_VALIDATED:
+        if largest == 0:
+            yield 0.0, 0.0
+            continue
+        weights = min_cq(fitted.products, fitted.means, box, part * largest, 1e-5, weights)[0]
+        yield tested.means @ weights, tested.second_moment(weights)
 
 
 @dataclass(frozen=True)
@@ -121,6 +191,10 @@ class _Margins:
             return table.units.mean(np.concatenate([[], *each]) ** 2)
 
         return cls(means, products, second_moment, tables.n, tables.n)
+
+    def largest(self, box: Array) -> float:
+        """The largest mean margin that weights within the box attain."""
+        return float(np.abs(self.means) @ box)
 
     def claims(self, weights: Array) -> dict[str, Claim]:
         first, second = self.means @ weights, self.second_moment(weights)

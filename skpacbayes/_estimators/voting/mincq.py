@@ -19,15 +19,17 @@ def min_cq(
     box: Array,
     mean_margin: float,
     tolerance: float = 1e-12,
+    start: Array | None = None,
 ) -> tuple[Array, int]:
     """Minimise wᵀ·products·w subject to margins·w = mean_margin and |w| ≤ box.
 
     An augmented Lagrangian leaves only the box, which L-BFGS-B handles. Also returns its steps.
+    `start` is the solution at a larger mean margin, if one is known.
     """
     largest = np.abs(margins) @ box
     # In units of the mean margin, the problem has the same scale whatever that is.
     limits = Bounds(-box / mean_margin, box / mean_margin)
-    scaled = np.sign(margins) * box / largest
+    scaled = np.sign(margins) * box / largest if start is None else start / (margins @ start)
     penalty, target, n_iter = _STIFFNESS / largest**2, 1.0, 0
 
     def lagrangian(w: Array) -> tuple[float, Array]:
