@@ -50,6 +50,8 @@ def examples():
     yield "running", pb.RiskMonitor(0.3).update(y, 1 * (X[:, 1] > 1)).certificate_
     localised = pb.GibbsClassifier(Stumps(3), prior="localised", random_state=0)
     yield "catoni_localised", localised.fit(X, y).certificate_
+    own = pb.CatoniSVC(prior=([1, 1, 0, 0], -2), objective="margin", random_state=0)
+    yield "gaussian_margin_own_prior", own.fit(X, y).certificate_
     yield "user_defined", make("vote", bound=OwnTandem(1)).fit(X, y).certificate_
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import SelectPercentile
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -93,6 +94,15 @@ def estimator(model):
 def unlabelled(trial):
     model = trial.prepare(MajorityVoteClassifier(TREES, objective="c_bound", bound="c_bound"))
     return trial.own_events(trial.fit(model, X_unlabeled=trial.more().X))
+
+
+def own_prior(trial):
+    """Last year's model comes from another sample, in which the first feature ran the other way."""
+    X, y, _ = trial.more()
+    X, y = np.vstack([X, X[:2]]), np.append(y, [0, 1])  # it must know both classes
+    X[:, 0] *= -1
+    model = CatoniSVC(prior=RidgeClassifier().fit(X, y))
+    return trial.own_events(trial.fit(trial.prepare(model)))
 
 
 def ridge(trial, **settings):
@@ -179,6 +189,7 @@ METHODS = {
     "SVC": estimator(CatoniSVC()),
     "SVC, RBF and zero prior": estimator(CatoniSVC(kernel="rbf", n_components=20, prior="zero")),
     "SVC, expectation prior": estimator(CatoniSVC(prior="expectation")),
+    "SVC, own prior": own_prior,
     "SVC, class weights": estimator(CatoniSVC(class_weight="balanced", objective="margin")),
     "boost, fixed C": estimator(
         PBGreedyBoost("exponential", prior="zero", max_depth=1, n_thresholds=4, max_rounds=3, C=0.1)

@@ -68,6 +68,36 @@ def test_staying_at_the_learned_prior(training):
     assert check_model(model, bounds, with_occam(GAUSSIAN)) == "occam"
 
 
+@pytest.mark.parametrize(
+    ("training", "coef", "moves"),
+    [
+        (blobs(3000), [[-1, 1, 1, 1]], True),
+        (blobs(1500, 3, gap=3, grouped=True), [[1, 0, 0, 1], [0, 0, 1, 0], [0, 1, 0, 0]], True),
+        (blobs(900), [[-1, 1, -1, 1]], False),
+    ],
+    ids=["two", "three-grouped", "staying"],
+)
+def test_the_users_own_prior(training, coef, moves):
+    model = svc(prior=(coef, 0.25))
+    rows = training.fit(model)
+    # The prior's mean is the user's model, at √(number of weights) times a scale from the grid.
+    own = rows.X @ np.transpose(coef) + 0.25
+    own = own - own.mean(axis=1, keepdims=True) * (len(coef) > 1)
+    centre = linear_features(model, training.X, rows.X) @ model.prior_.T
+    assert_allclose(centre * np.linalg.norm(own), own * np.linalg.norm(centre), atol=1e-5)
+    on_grid(np.linalg.norm(model.prior_) / sqrt(5), SCALES if moves else [1024])
+    assert (gaussian_kl(model) > 0) == moves
+
+    evidence = *scores_and_norms(model, training, rows), rows, gaussian_kl(model)
+    chosen = model.certificates_["margin"]
+    if moves:
+        bounds = paying(0.5 / len(SCALES), gaussian_bounds(*evidence, chosen))
+    else:
+        bounds = paying(0.5, gaussian_bounds(*evidence, chosen, margins=[4]))
+        bounds["occam"] = holdout_bound((own[:, 0] > 0) != rows.y, rows)
+    check_model(model, bounds, with_occam(GAUSSIAN))
+
+
 @pytest.mark.parametrize("grouped", [False, True])
 def test_expectation_prior(grouped):
     model, training = svc(prior="expectation"), blobs(1500, grouped=grouped)

@@ -13,6 +13,7 @@ from skpacbayes._data.tables import (
     Matrix,
     Table,
     bytes_per_row,
+    dense,
     is_mostly_zero,
     is_sparse,
     row_blocks,
@@ -94,6 +95,24 @@ class FeatureMap:
             return weights[:-1].T, weights[-1]
         coef = weights[:-1].T * self.standardiser.inverse_scale_
         return coef, weights[-1] - coef @ self.standardiser.mean_
+
+    def adopt(self, weights: Array, row: Matrix) -> Array:
+        """The weights on φ of a linear model in the input's units, with the intercept last.
+
+        A feature that is constant on the prior rows, of which `row` is one, is otherwise ignored.
+        If the model uses it, φ takes it in, scaled so that its weight is a typical one.
+        """
+        if self.standardiser is None:
+            return weights
+        slopes, scaler = weights[:-1], self.standardiser
+        sizes, is_kept = np.abs(slopes).max(axis=1), scaler.inverse_scale_ > 0
+        on_kept = sizes[is_kept] / scaler.inverse_scale_[is_kept]
+        typical = np.median(on_kept[on_kept > 0]) if on_kept.any() else 1.0
+        is_added = ~is_kept & (sizes > 0)
+        scaler.inverse_scale_[is_added] = sizes[is_added] / typical
+        scaler.mean_[is_added] = dense(row)[0, is_added]
+        divisor = np.where(scaler.inverse_scale_ > 0, scaler.inverse_scale_, 1.0)
+        return np.vstack([slopes / divisor[:, None], weights[-1] + scaler.mean_ @ slopes])
 
     def _scaled(self, X: Matrix) -> Matrix:
         if self.standardiser is None:

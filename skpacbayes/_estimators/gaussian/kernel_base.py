@@ -13,7 +13,7 @@ from .solution import GaussianRows
 
 class KernelEstimator(CertifiedEstimator):
     kernel: str
-    prior: str
+    prior: Any
     standardize: bool
     n_components: int
     _weights_: Array
@@ -26,11 +26,14 @@ class KernelEstimator(CertifiedEstimator):
     def _convert(self, X: Table) -> Table:
         return as_numbers(X, self, allow_nan=False)
 
+    def _has_prior(self, name: str) -> bool:
+        return isinstance(self.prior, str) and self.prior == name
+
     def _is_scale_invariant(self) -> bool:
         return bool(self.standardize)
 
     def _prior_need(self) -> PriorNeed:
-        if self.prior == "learned":
+        if self._has_prior("learned"):
             return PriorNeed.for_a_model("to learn the prior")
         if self.kernel != "linear":
             return PriorNeed(

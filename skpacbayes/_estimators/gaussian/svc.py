@@ -1,5 +1,6 @@
 """The support vector machine that Catoni's bound gives."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from skpacbayes._data.limits import WEIGHTS
 from skpacbayes._data.parameters import check_number, check_option, is_auto
 from skpacbayes._data.split import Split
-from skpacbayes._data.tables import Array, GivenTable, Table
+from skpacbayes._data.tables import Array, GivenTable, Table, as_table
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._theory.shares import SHARP
@@ -15,9 +16,13 @@ from skpacbayes._theory.theorems import VoteBound
 from .base import GaussianClassifier
 from .features import Features
 from .kernel_base import KernelEstimator
+from .linear_model import is_pair, linear_weights
 from .margins import MarginProblem, score_width
 from .solution import GaussianGoal
-from .svc_solver import SVCSolver, estimated_centre, learned_centre
+from .svc_solver import SVCSolver, estimated_centre, given_centre, learned_centre
+
+_PRIORS = ("learned", "zero", "expectation")
+_GIVEN_PRIOR = "The prior's weights were fitted and chosen without these rows."
 
 
 class CatoniSVC(KernelEstimator, GaussianClassifier):
@@ -31,8 +36,8 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
     ----------
     C : float or "auto", default="auto"
         A number gives that objective's minimiser, reached from its convex relative. "auto"
-        minimises the certificate, and stays at a learned prior's own model where moving costs
-        more than it gains.
+        minimises the certificate, and stays at the prior's own model where moving costs more
+        than it gains.
     kernel : {"linear", "rbf", "poly"}, default="linear"
         A kernel is computed against landmarks among the prior rows. Sparse input stays sparse
         with "linear", or with ``standardize=False``.
@@ -44,12 +49,19 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         The constant term of "poly".
     n_components : int, default=1000
         The most landmarks.
-    prior : {"learned", "zero", "expectation"}, default="learned"
+    prior : {"learned", "zero", "expectation"}, classifier or tuple, default="learned"
         w₀ is a multiple of logistic regression on the prior rows; or 0; or, for two classes, a
         multiple of the unknown mean of y·φ/‖φ‖.
+
+        It can also be a multiple of your own weights, such as last year's model: a fitted linear
+        classifier, alone or behind scalers, or ``(coef, intercept)`` shaped as in `LinearSVC`.
+        Nearly all rows then move the posterior and certify it. The certificate is false if those
+        weights were fitted on, or chosen by, any of these rows. That is detected only for a model
+        of skpacbayes. `clone` keeps the model fitted, and the kernel must be "linear".
     standardize : bool, default=True
         Whether to standardise each feature on the prior rows. A feature that is constant there
-        is ignored, and one that is rarely off its usual value, like a rare word, is damped.
+        is ignored unless your own prior uses it, and one that is rarely off its usual value, like
+        a rare word, is damped.
     objective : str or VoteBound, default="auto"
         The certificate that the fit minimises: "margin", "factor2", "tandem", "c_bound",
         "c_bound_joint", or "occam" for the prior's own model. "auto" is the better of "margin"
@@ -101,7 +113,7 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         degree: int = 3,
         coef0: float = 1.0,
         n_components: int = 1000,
-        prior: str = "learned",
+        prior: Any = "learned",
         standardize: bool = True,
         objective: str | VoteBound = "auto",
         bound: str | VoteBound = "auto",
@@ -131,40 +143,82 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
 
     def _if_many_classes(self) -> str | None:
         advice = "prior='expectation' is built on the mean of y·φ. Use prior='learned'."
-        return advice if self.prior == "expectation" else None
+        return advice if self._has_prior("expectation") else None
+
+    def __sklearn_clone__(self) -> "CatoniSVC":
+        cloned = super().__sklearn_clone__()
+        if hasattr(self.prior, "get_params"):  # a clone of it would not be fitted
+            cloned.prior = deepcopy(self.prior)
+        return cloned
+
+    def _is_scale_invariant(self) -> bool:
+        """The user's weights are in fixed units, so a scaler in front would move the prior."""
+        return isinstance(self.prior, str) and super()._is_scale_invariant()
+
+    def _fitted_elsewhere(self) -> list[Any]:
+        return [] if isinstance(self.prior, str) or is_pair(self.prior) else [self.prior]
 
     def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
-        check_option("prior", self.prior, ("learned", "zero", "expectation"))
+        self._check_prior()
         C = None if is_auto(self.C) else check_number("C", self.C)
-        goal = GaussianGoal.of(self, has_own_model=self.prior == "learned" and C is None)
+        goal = GaussianGoal.of(self, has_own_model=C is None and self._may_keep_prior())
+        as_given, is_given = as_table(X), not isinstance(self.prior, str)
         X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
+        given = linear_weights(self.prior, as_given, self.classes_) if is_given else None
         goal.check_classes(len(self.classes_))
         with progress(self.verbose, "Prior, posterior, certificate", 3) as advance:
-            centre, multiple = self._centre(X, labels, split, self._fit_features(X, split, rng))
+            rows = self._fit_features(X, split, rng)
+            centre, multiple = self._centre(X, labels, split, rows, given)
             advance(1)
             problem, features = self._problem(X, labels, split, centre, rng)
-            posterior, solution = SVCSolver(goal, self.prior, C).solve(problem)
+            solver = SVCSolver(goal, "given" if is_given else self.prior, C)
+            posterior, solution = solver.solve(problem)
             advance(1)
             centre *= posterior.scale
             self._weights_ = features.expanded(posterior.shift) + centre
-            is_centre = posterior.scale == SHARP
+            is_log_odds = posterior.scale == SHARP and not is_given
             self.log_odds_scale_ = (
-                1 / (SHARP * multiple) if is_centre else self._calibrate(X, labels, split)
+                1 / (SHARP * multiple) if is_log_odds else self._calibrate(X, labels, split)
             )
             self._set_coefficients(self.log_odds_scale_ * self._weights_)
             self.posterior_, self.n_iter_ = self._weights_.T, posterior.n_iter
             self.prior_ = None if self.prior == "expectation" else centre.T
             fit = self._as_fit(solution, self._score_bound_rows(X, labels, split))
             advance(1)
-        return fit
+        return fit._replace(assumptions=(_GIVEN_PRIOR,) * is_given)
 
-    def _centre(self, X: Table, labels: Array, split: Split, prior: Array) -> tuple[Array, float]:
+    def _check_prior(self) -> None:
+        if isinstance(self.prior, str):
+            check_option("prior", self.prior, _PRIORS)
+        elif not (is_pair(self.prior) or hasattr(self.prior, "predict")):
+            raise ValueError(
+                f"prior must be one of {', '.join(map(repr, _PRIORS))}, a fitted linear classifier "
+                f"or a (coef, intercept) pair; got a {type(self.prior).__name__}. For weights "
+                "without an intercept, pass (coef, 0)."
+            )
+        elif self.kernel != "linear":
+            raise ValueError(
+                "Your own prior has a weight for each feature, so it needs kernel='linear'. Use "
+                "that, or prior='learned'."
+            )
+
+    def _may_keep_prior(self) -> bool:
+        """Whether the prior is a model to end at. The user's knows nothing of `class_weight`."""
+        if isinstance(self.prior, str):
+            return self.prior == "learned"
+        return self.class_weight is None or self.objective == "occam"
+
+    def _centre(
+        self, X: Table, labels: Array, split: Split, prior: Array, given: Array | None
+    ) -> tuple[Array, float]:
         """The prior's mean at scale 1, (n_weights, n_scores), and what multiple of log-odds it is.
 
-        `prior` lists the rows to fit on.
+        `prior` lists the rows to fit on, and `given` holds the user's weights, if any.
         """
         width = score_width(len(self.classes_))
         WEIGHTS.check(self._features_.width * width, "Hash to fewer features, or use a kernel.")
+        if given is not None:
+            return given_centre(self._features_, X, split, given), 1.0
         if self.prior == "learned":
             weights = self._row_weights(labels[prior])
             return learned_centre(self._features_, X, labels, split, prior, width, weights)

@@ -45,6 +45,13 @@ def learned_centre(
     return typical_norm * weights, typical_norm
 
 
+def given_centre(feature_map: FeatureMap, X: Table, split: Split, weights: Array) -> Array:
+    """The user's weights on φ, at the length where margins are about 1, whatever theirs was."""
+    centre = feature_map.adopt(weights, X[split.prior[:1]])
+    centre = centre / np.abs(centre).max()
+    return centre * np.sqrt(len(centre)) / np.linalg.norm(centre)
+
+
 def estimated_centre(feature_map: FeatureMap, X: Table, labels: Array, split: Split) -> Array:
     """The mean of y·φ/‖φ‖ on the bound rows, which estimates an expectation prior's centre."""
     centre = np.zeros((feature_map.width + 1, 1))
@@ -59,6 +66,7 @@ def estimated_centre(feature_map: FeatureMap, X: Table, labels: Array, split: Sp
 class SVCSolver:
     goal: GaussianGoal
     prior: str
+    """The estimator's setting, or "given" for the user's own weights."""
     C: float | None
     """None minimises the certificate itself."""
 
@@ -79,7 +87,10 @@ class SVCSolver:
             return at_centre
         # A poor centre is best mended near its own scale, and a good one far above it.
         fit, calibrated = partial(self._fit, problem), min(calibrated_scale(problem), 2.0)
-        moved = min(fit(calibrated), fit(8 * calibrated or 2.0, None, 8.0), key=lambda c: c.value)
+        near, far = fit(calibrated), fit(8 * calibrated or 2.0, None, 8.0)
+        if self.prior == "given":  # it is often half right, and then does best between the two
+            near = walk_scales(fit, near)
+        moved = min(near, far, key=lambda c: c.value)
         if self.C is not None:
             return walk_scales(fit, moved)
         stay = self.goal.objective.certified(problem, at_centre)[0].value
@@ -111,7 +122,8 @@ class SVCSolver:
         self, problem: MarginProblem, scale: float, shift: Array | None = None, stretch: float = 1.0
     ) -> Candidate:
         """The best posterior around scale·centre, from `shift` or else from a convex start."""
-        has_sharp, objective = self.prior == "learned" and self.C is None, self.goal.objective
+        has_sharp = self.prior in ("learned", "given") and self.C is None
+        objective = self.goal.objective
         ledger = () if self.prior == "zero" else (scale_share(scale, has_sharp=has_sharp),)
         start = Candidate(problem.no_shift, scale, ledger)
         if self.C is not None:

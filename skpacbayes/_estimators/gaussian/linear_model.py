@@ -1,0 +1,124 @@
+"""Reading the weights of a linear classifier that the user fitted, or wrote down."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+
+from skpacbayes._data.tables import Array, Table, as_numbers, column_names, dense, take_rows
+from skpacbayes._guards.reproduction import sample_of
+
+_SCALERS = (MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler)
+_MOST_DIFFERENT = 0.05  # rounding can move a few rows across the boundary
+
+
+def is_pair(prior: Any) -> bool:
+    return isinstance(prior, tuple | list) and len(prior) == 2
+
+
+def linear_weights(prior: Any, X: Table, classes: Array) -> Array:
+    """The weights of a fitted model or a (coef, intercept) pair, on the columns of X as given.
+
+    The shape is (n_features + 1, 1) for two classes and (n_features + 1, n_classes) for more, with
+    the intercepts last. The largest is 1 in size.
+    """
+    if is_pair(prior):
+        coef = prior[0]
+        _check_names(coef.index if hasattr(coef, "to_frame") else column_names(coef), X)
+        return _checked(coef, prior[1], X.shape[1], len(classes))
+    steps, model = _parts(prior)
+    if not hasattr(model, "coef_") or not hasattr(model, "classes_"):
+        raise ValueError(
+            "prior must be a fitted linear classifier, with coef_ and classes_, or a (coef, "
+            f"intercept) pair; this {type(model).__name__} is not fitted or is no such model. A "
+            "search's grid forgets a fitted model, so there wrap it in FrozenEstimator."
+        )
+    if model.classes_.tolist() != classes.tolist():
+        raise ValueError(
+            f"The prior model knows the classes {model.classes_.tolist()[:10]}, but y holds "
+            f"{classes.tolist()[:10]}. Use the same labels, or pass (coef, intercept) for y's."
+        )
+    _check_names(getattr(prior, "feature_names_in_", None), X)
+    weights = _checked(model.coef_, getattr(model, "intercept_", 0.0), X.shape[1], len(classes))
+    for scaler in reversed(steps):
+        weights = _through(scaler, weights)
+    _check_same_predictions(prior, weights, take_rows(X, sample_of(X.shape[0])), classes)
+    return weights / np.abs(weights).max()
+
+
+def _parts(model: Any) -> tuple[list[Any], Any]:
+    """The transformers in front of the classifier, and the classifier itself."""
+    if isinstance(model, FrozenEstimator):
+        return _parts(model.estimator)
+    if hasattr(model, "best_estimator_"):
+        return _parts(model.best_estimator_)
+    if not hasattr(model, "steps"):
+        return [], model
+    steps = [model[i] for i in range(len(model) - 1)]
+    inner, last = _parts(model[-1])
+    return [step for step in steps if step not in (None, "passthrough")] + inner, last
+
+
+def _check_names(names: Any, X: Table) -> None:
+    own = column_names(X)
+    given = [] if names is None else [name for name in names if isinstance(name, str)]
+    if own and given and given != own:
+        raise ValueError(
+            f"The prior's weights are for the columns {given[:10]}, but X has {own[:10]}. Pass "
+            "the same columns in the same order."
+        )
+
+
+def _checked(coef: Any, intercept: Any, n_features: int, n_classes: int) -> Array:
+    try:
+        slopes = np.atleast_2d(np.asarray(dense(coef), float))
+        intercepts = np.broadcast_to(np.asarray(intercept, float).ravel(), len(slopes))
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            "The prior's coef and intercept must hold numbers, with one intercept in all or one "
+            "for each row of coef."
+        ) from error
+    if slopes.shape not in ((n_classes, n_features), (1 if n_classes == 2 else -1, n_features)):
+        raise ValueError(
+            f"The prior's coef has shape {slopes.shape}, but X has {n_features} features and y "
+            f"has {n_classes} classes. It needs a column for each feature and a row for each "
+            "class in sorted order, or with two classes one row that favours the second."
+        )
+    weights = np.vstack([slopes.T, intercepts])
+    if not np.isfinite(weights).all():
+        raise ValueError("The prior's coef and intercept must be finite. Replace NaN with 0.")
+    if len(slopes) > 1:  # only the differences between the classes' scores count
+        weights = np.diff(weights) if n_classes == 2 else weights - weights.mean(axis=1)[:, None]
+    if not weights.any():
+        raise ValueError("The prior's weights favour no class anywhere. Use prior='zero'.")
+    return weights / np.abs(weights).max()
+
+
+def _through(scaler: Any, weights: Array) -> Array:
+    """From weights on a scaler's output to weights on its input."""
+    if not isinstance(scaler, _SCALERS):
+        raise ValueError(
+            f"The prior's pipeline holds a {type(scaler).__name__}, and only scalers can be folded "
+            "into its weights. Transform X with its first steps, and pass its last step as prior."
+        )
+    if isinstance(scaler, MinMaxScaler):
+        factor, offset = scaler.scale_, scaler.min_
+    else:
+        factor = np.ones(len(weights) - 1) / (1 if scaler.scale_ is None else scaler.scale_)
+        centre = scaler.mean_ if getattr(scaler, "with_mean", False) else None
+        centre = getattr(scaler, "center_", centre)
+        offset = -factor * (0 if centre is None else centre)
+    return np.vstack([weights[:-1] * factor[:, None], weights[-1] + offset @ weights[:-1]])
+
+
+def _check_same_predictions(model: Any, weights: Array, X: Table, classes: Array) -> None:
+    """With three classes, the weights of a one-against-one SVC have the right shape by chance."""
+    scores = as_numbers(X, model, allow_nan=False) @ weights[:-1] + weights[-1]
+    codes = (scores[:, 0] > 0).astype(int) if scores.shape[1] == 1 else scores.argmax(axis=1)
+    if np.mean(classes[codes] != model.predict(X)) > _MOST_DIFFERENT:
+        raise ValueError(
+            "The prior model does not predict the class with the highest X @ coef_.T + intercept_, "
+            "so those are not its weights. Use a model that does, such as LogisticRegression or "
+            "LinearSVC, or pass (coef, intercept)."
+        )
