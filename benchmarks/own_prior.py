@@ -35,15 +35,15 @@ def simulated(width, seed):
 
 
 def one_run(data, shift, seed):
-    """The bound and the test error of the old model, and of a fit around each of three priors."""
+    """The bound, test error and KL of the old model, and of a fit around each of three priors."""
     X, X_test, y, y_test = data(seed)
     X_old, X, y_old, y = train_test_split(X, y, test_size=0.5, random_state=seed)
     old = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
     old.fit(shift(X_old, np.random.default_rng(seed)), y_old)
-    figures = [(certify(old, X, y).value, 1 - old.score(X_test, y_test))]
+    figures = [(certify(old, X, y).value, 1 - old.score(X_test, y_test), 0.0)]
     for prior in ("zero", old, "learned"):
         model = CatoniSVC(prior=prior, random_state=seed).fit(X, y)
-        figures.append((model.bound_, 1 - model.score(X_test, y_test)))
+        figures.append((model.bound_, 1 - model.score(X_test, y_test), model.kl_))
     return figures
 
 
@@ -57,9 +57,10 @@ def own_prior():
     for (title, sets), shift in product(problems.items(), (offset, mirrored)):
         runs = np.array([[one_run(data, shift, seed) for seed in SEEDS] for data in sets])
         unchanged, zero, own, _ = runs[..., 0].reshape(-1, 4).T
-        # Setting rows aside moves even an unchanged model's bound a little, either way.
-        wins = np.sum(own < 0.9 * np.minimum(unchanged, zero))
-        cells = [f"{bound:.3f} / {error:.3f}" for bound, error in runs.mean(axis=(0, 1))]
+        # A fit that keeps the old model has its bound, but for the luck of the rows set aside.
+        has_moved = runs[:, :, 2, 2].ravel() > 0
+        wins = np.sum(has_moved & (own < np.minimum(unchanged, zero)))
+        cells = [f"{bound:.3f} / {error:.3f}" for bound, error, _ in runs.mean(axis=(0, 1))]
         rows.append([f"{title}, {shift.__name__}", *cells, f"{wins} of {len(own)}"])
     header = ["data, shift", "old model", '`"zero"`', "`prior=old`", '`"learned"`', "wins"]
     yield "own-prior", header, rows
