@@ -1,14 +1,17 @@
-"""PACBayesRidge against RidgeCV on standardised features."""
+"""PACBayesRidge against RidgeCV on standardised features, and on label sets."""
+
+import warnings
 
 import numpy as np
-from sklearn.datasets import load_diabetes, make_friedman1, make_regression
+from sklearn.base import clone
+from sklearn.datasets import load_diabetes, load_digits, make_friedman1, make_regression
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import mean_absolute_error, root_mean_squared_error
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MultiLabelBinarizer, StandardScaler
 
-from skpacbayes import PACBayesRidge, bounds
+from skpacbayes import PACBayesRidge, VacuousBoundWarning, bounds
 from .datasets import SEEDS
 from .report import run_sections
 
@@ -55,5 +58,31 @@ def regression():
     yield "regression", header, rows
 
 
+def structured():
+    """Label sets: the segments that a seven-segment display lights for a handwritten digit."""
+    lit = ["abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "acdefg", "abc", "abcdefg", "abcdfg"]
+    codes = MultiLabelBinarizer().fit_transform(lit)
+    images, digits = load_digits(return_X_y=True)
+    models = {
+        "linear": PACBayesRidge(candidates=codes),
+        "linear, `alpha=1`": PACBayesRidge(1.0, candidates=codes),
+        "RBF kernel": PACBayesRidge(kernel="rbf", candidates=codes),
+    }
+    warnings.simplefilter("ignore", VacuousBoundWarning)
+    rows = []
+    for name, model in models.items():
+        runs = []
+        for seed in SEEDS:
+            X, X_test, Y, Y_test = train_test_split(
+                images, codes[digits], test_size=0.2, random_state=seed
+            )
+            model.set_params(random_state=seed).fit(X, Y)
+            rounded = clone(model).set_params(candidates=None).fit(X, Y).predict(X_test) > 0.5
+            errors = (np.mean(Y_test != each) for each in (model.predict(X_test), rounded))
+            runs.append([model.bound_, *errors])
+        rows.append([name, *np.mean(runs, axis=0)])
+    yield "structured", ["model", "certificate", "wrong labels", "by rounding each output"], rows
+
+
 if __name__ == "__main__":
-    run_sections({"regression": regression}, __doc__)
+    run_sections({"regression": regression, "structured": structured}, __doc__)

@@ -52,6 +52,11 @@ def examples():
     yield "catoni_localised", localised.fit(X, y).certificate_
     own = pb.CatoniSVC(prior=([1, 1, 0, 0], -2), objective="margin", random_state=0)
     yield "gaussian_margin_own_prior", own.fit(X, y).certificate_
+    structured, (many, labels) = (
+        pb.PACBayesRidge(1.0, candidates=np.eye(2), random_state=0),
+        blobs(3000),
+    )
+    yield "nearest_candidate", structured.fit(many, np.eye(2)[labels]).certificate_
     yield "user_defined", make("vote", bound=OwnTandem(1)).fit(X, y).certificate_
 
 

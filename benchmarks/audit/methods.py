@@ -51,6 +51,7 @@ PORTFOLIO = Portfolio(
 TESTED = MajorityVoteClassifier(
     HeldOut([("bayes", GaussianNB())]), objective="occam", bound="occam"
 )
+LABEL_SETS = [[0, 0, 0], [0, 1, 0], [1, 0, 0], [1, 1, 1]]
 SELECTION, SEEDS = SelectPercentile(percentile=20), 5
 
 
@@ -109,6 +110,19 @@ def ridge(trial, **settings):
     model = trial.fit(trial.prepare(PACBayesRidge(clip=2, **settings)))
     predicted, power = model.predict(trial.population.X), 1 + (model.loss == "squared")
     losses = (np.minimum(abs(predicted - y), 2) ** power for y in (0, 1))
+    return {"": [(model.certificate_, trial.population.mean(*losses))]}
+
+
+def structured(trial, candidates=None, **settings):
+    """Three outputs: the label, the sign of the second feature, and both at once."""
+
+    def outputs(X, y):
+        return np.column_stack([y + 0 * X[:, 1], X[:, 1] > 0, y * (X[:, 1] > 0)])
+
+    (X, y, groups), every = trial.sample, trial.population.X
+    model = trial.prepare(PACBayesRidge(loss="squared", clip=1, candidates=candidates, **settings))
+    predicted = model.fit(X, outputs(X, y), groups=groups).predict(every)
+    losses = (np.minimum((predicted - outputs(every, y)) ** 2, 1).mean(axis=1) for y in (0, 1))
     return {"": [(model.certificate_, trial.population.mean(*losses))]}
 
 
@@ -200,6 +214,9 @@ METHODS = {
     ),
     "ridge": ridge,
     "ridge, fixed and squared": partial(ridge, alpha=10.0, loss="squared"),
+    "ridge, three outputs": partial(structured, alpha=10.0),
+    "ridge, candidates": partial(structured, candidates=LABEL_SETS),
+    "ridge, candidates and fixed": partial(structured, candidates=LABEL_SETS, alpha=10.0),
     "scaler in a Pipeline": partial(
         plain_pipeline, step=StandardScaler(), last=CatoniSVC(objective="occam")
     ),

@@ -31,6 +31,8 @@ class Quantity(NamedTuple):
     clip: float | None = None
     """The largest residual that counts in full, for a regressor's error."""
     side: str = "upper"
+    outputs: int = 1
+    """How many outputs a regressor's error is the mean over, which leaves its range as it is."""
     contrast: str | None = None
     """A "difference" from another model, or the "gap" or "ratio" between subgroups."""
     by: str | None = None
@@ -78,9 +80,9 @@ ERROR_RATE = Quantity()
 MOST_STORED_CLASSES = 20
 
 
-def clipped_error(loss: str, clip: float) -> Quantity:
+def clipped_error(loss: str, clip: float, outputs: int = 1) -> Quantity:
     """The mean of min(|residual|, clip), or for the "squared" `loss` of its square."""
-    return Quantity(f"{loss}_error", f"mean {loss} error", clip=clip)
+    return Quantity(f"{loss}_error", f"mean {loss} error", clip=clip, outputs=outputs)
 
 
 class Sampling(NamedTuple):

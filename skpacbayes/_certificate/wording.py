@@ -83,6 +83,8 @@ def sentence_for(share: Share) -> str:
 
 def quantity_in_words(quantity: Quantity) -> str:
     text = f"{quantity.average}-averaged {quantity.noun}" if quantity.average else quantity.noun
+    if quantity.outputs != 1:
+        text += f" averaged over {quantity.outputs} outputs"
     if quantity.clip is not None:
         text += f" (residuals clipped at {quantity.clip:.6g})"
     if quantity.label is not None:

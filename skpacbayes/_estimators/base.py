@@ -21,7 +21,6 @@ from skpacbayes._certificate import (
 )
 from skpacbayes._certificate.statement import after_search
 from skpacbayes._data.columns import warn_if_misaligned
-from skpacbayes._data.labels import as_column
 from skpacbayes._data.parameters import DefaultParts, check_delta
 from skpacbayes._data.split import PriorNeed, Split, generator, split_rows
 from skpacbayes._data.tables import (
@@ -33,6 +32,7 @@ from skpacbayes._data.tables import (
     row_blocks,
     take_rows,
 )
+from skpacbayes._data.targets import as_targets
 from skpacbayes._data.units import Units
 from skpacbayes._data.warn import each_warning_once
 from skpacbayes._guards.digest import Digest
@@ -132,7 +132,7 @@ class CertifiedEstimator(Certified, DefaultParts):
             if prior_rows is not None:
                 fit = fit._replace(assumptions=(_BLIND_SPLIT, *fit.assumptions))
             self._publish(fit)
-            y, units = as_column(y, "y", n_rows, quiet=True), Units.from_groups(groups, n_rows)
+            y, units = as_targets(y, n_rows, quiet=True), Units.from_groups(groups, n_rows)
             self._record_ = self._record(fit, X, Digest.of(X, y, units))
         return self
 

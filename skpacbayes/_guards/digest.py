@@ -100,7 +100,8 @@ def _in_order(hashes: Array, y: Array, units: Units) -> str:
 
 
 def _with_labels(hashes: Array, y: Array) -> str:
-    return f"{scramble(hashes + _cell_bits(y)).sum():x}"
+    bits = _cell_bits(y) if y.ndim == 1 else _row_hashes(y)
+    return f"{scramble(hashes + bits).sum():x}"
 
 
 def fingerprint(*tables: GivenTable | None) -> int:

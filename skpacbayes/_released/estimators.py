@@ -11,6 +11,7 @@ from skpacbayes._data.tables import Array, Table
 from skpacbayes._estimators.covering.machine import Rules
 from skpacbayes._estimators.gaussian.base import GaussianClassifier
 from skpacbayes._estimators.gaussian.posterior import Candidate
+from skpacbayes._estimators.gaussian.ridge import PACBayesRidge
 from skpacbayes._estimators.voting.gibbs import GibbsClassifier
 from skpacbayes._guards.digest import Digest, fingerprint
 from skpacbayes._guards.record import Record, RowsSeen, Screen, Unlabelled
@@ -52,6 +53,8 @@ def upgraded(kind: type, state: dict[str, Any]) -> dict[str, Any]:
         state |= {"log_odds_scale_": 1.0, "_is_calibrated_": False}
     if issubclass(kind, GibbsClassifier):
         state.setdefault("_keeps_units_", False)
+    if issubclass(kind, PACBayesRidge):
+        state.setdefault("_candidates_", None)
     if "_mean_" in state:
         state["_mean_"] = _with_shares(state["_mean_"])
         state["_rounds_"] = list(map(_with_shares, state["_rounds_"]))

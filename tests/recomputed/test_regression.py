@@ -6,6 +6,7 @@ from math import pi, sqrt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
 from scipy.stats import norm
 
 from skpacbayes import PACBayesRidge
@@ -76,3 +77,52 @@ def test_ridge(loss, power, params, grouped, shares):
         clipped = rows.group_means(np.minimum(np.abs(residuals), 1) ** power)
         bounds["occam"] = lambda delta: betting(clipped, delta)
     assert check_model(model, bounds, shares) == ("occam" if stays_at_centre else "mean")
+
+
+CODES = np.array([[5, 0, 0], [5, 2, 0], [6, 0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("params", "grouped", "power"),
+    [
+        ({"alpha": 2.0}, False, 1),
+        ({"loss": "squared"}, True, 2),
+        ({"candidates": CODES}, False, 2),
+        ({"candidates": CODES, "prior": "zero"}, True, 2),
+        ({"candidates": CODES, "alpha": 2.0, "clip": 2.5}, False, 2),
+    ],
+)
+def test_several_outputs(params, grouped, power):
+    model, training = (
+        PACBayesRidge(delta=DELTA, random_state=0, **params),
+        blobs(4000, 3, gap=4, grouped=grouped),
+    )
+    training = training._replace(y=CODES[training.y])
+    rows, has_candidates = training.fit(model), "candidates" in params
+    prior = training.where(model.prior_rows_)
+    clip = params.get("clip", 2 if has_candidates else 3 * prior.y.std(axis=0).max())
+    assert model.certificate_.max_loss == pytest.approx(clip**power, rel=1e-12)
+    features = linear_features(model, training.X, rows.X)
+    predicted = outputs = features @ model.posterior_.T
+    if has_candidates:
+        predicted = CODES[cdist(np.clip(outputs, [5, 0, 0], [6, 2, 1]), CODES).argmin(axis=1)]
+    assert_allclose(model.predict(rows.X), predicted, atol=1e-9)
+    radius = 1.25 * np.linalg.norm(linear_features(model, training.X, prior.X), axis=1).max()
+    lengths = np.linalg.norm(features, axis=1) / radius
+
+    width = on_grid(model.certificates_["mean"].inputs["noise"], WIDTHS)
+    each = [noisy_loss(column / clip, width * lengths, power) for column in (rows.y - outputs).T]
+    risk = rows.mean(np.where(lengths > 1, 1, np.mean(each, axis=0)))
+    kl = gaussian_kl(model) * (radius / (width * clip)) ** 2
+
+    def gibbs(delta):
+        return catoni_mixture(risk, kl, rows.n, delta / len(WIDTHS))
+
+    factor = (4 if has_candidates else 1) / max(1 - power * width / sqrt(2 * pi), 0.5)
+    bounds, shares = {"gibbs": gibbs, "mean": lambda delta: factor * gibbs(delta)}, {"mean": 1}
+    if kl == 0:
+        losses = np.mean(np.minimum(np.abs(rows.y - predicted) / clip, 1) ** power, axis=1)
+        bounds["occam"] = lambda delta: betting(rows.group_means(losses), delta)
+        shares = {"occam": 0.9, "mean": 0.1}
+    assert (kl == 0) == params.keys().isdisjoint({"alpha", "prior"})
+    check_model(model, bounds, shares)

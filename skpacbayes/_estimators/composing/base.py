@@ -10,9 +10,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skpacbayes._data.columns import warn_if_misaligned
-from skpacbayes._data.labels import as_column
 from skpacbayes._data.parameters import Upgradable
 from skpacbayes._data.tables import Array, GivenTable, as_table
+from skpacbayes._data.targets import as_targets
 from skpacbayes._data.units import Units
 from skpacbayes._estimators.base import all_or_nothing
 from skpacbayes._guards.digest import Digest
@@ -66,7 +66,7 @@ class Wrapper(Certified, MetaEstimatorMixin, Upgradable):
             warn_if_misaligned(X=X, y=y, prior_rows=prior_rows, groups=groups)
             self._fit(X, y, prior_rows, groups, unlabelled)
             n_rows = (table := as_table(X)).shape[0]
-            y, units = as_column(y, "y", n_rows, quiet=True), Units.from_groups(groups, n_rows)
+            y, units = as_targets(y, n_rows, quiet=True), Units.from_groups(groups, n_rows)
             self._record_ = RowsSeen(training_set=Digest.of(table, y, units))
         return self
 
@@ -109,6 +109,7 @@ class Wrapper(Certified, MetaEstimatorMixin, Upgradable):
             setattr(tags, name, getattr(inner, name))
         tags.input_tags = replace(tags.input_tags, allow_nan=_allows_nan(self))
         tags.target_tags.required = True
+        tags.target_tags.multi_output = inner.target_tags.multi_output
         return tags
 
     def _fit(

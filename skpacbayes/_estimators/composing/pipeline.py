@@ -9,10 +9,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skpacbayes._data.labels import as_column
 from skpacbayes._data.parameters import is_named_list, named_params, replace_named, seeded_clone
 from skpacbayes._data.split import PriorNeed, draw_seed, generator, resolve_size, split_rows
 from skpacbayes._data.tables import Array, GivenTable, as_table, take_rows
+from skpacbayes._data.targets import as_targets
 from skpacbayes._guards.leakage import Learns, ignores_scales, learns
 from skpacbayes._guards.nesting import active_steps, fit_with, is_sampler, transform_through, unwrap
 from skpacbayes._guards.reproduction import check_reproduced, sample_of
@@ -106,7 +106,7 @@ class CertifiedPipeline(Wrapper):
         X = as_table(X)
         if len(X.shape) == 2:
             validate_data(self, X, skip_check_array=True)
-        y = as_column(y, "y", X.shape[0])
+        y = as_targets(y, X.shape[0])
         seed = unwrap(self).seed
         rng = generator(seed)
         split = split_rows(len(y), self._prior_need(), self.prior_size, prior_rows, groups, rng)

@@ -7,20 +7,23 @@ from sklearn.base import RegressorMixin
 
 from skpacbayes._certificate import Quantity
 from skpacbayes._certificate.facts import clipped_error
-from skpacbayes._data.labels import as_column
 from skpacbayes._data.parameters import check_number, check_option, is_auto
 from skpacbayes._data.split import PriorNeed, Split, rows_for_summaries
 from skpacbayes._data.tables import Array, GivenTable, Table, is_mostly_zero
+from skpacbayes._data.targets import as_targets
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._guards.reproduction import sample_of
+from .candidates import Candidates
 from .kernel_base import KernelEstimator
 from .ridge_path import ridge, validated_ridge
 from .ridge_solver import RidgeSolution, best_shift
+from .solution import GaussianRows
 
 _POWERS = {"absolute": 1, "squared": 2}
 _CLIP_IN_DEVIATIONS = 3
 _RADIUS_SLACK = 1.25
+_ALL_CANDIDATES = "The candidates were listed without these rows, and hold every possible output."
 
 
 class PACBayesRidge(RegressorMixin, KernelEstimator):
@@ -28,6 +31,9 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
 
     It certifies the mean of ``min(abs(y − prediction), clip)``, or of its square, in y's units.
     No bound on the unclipped error is possible without assumptions on its tails.
+
+    y may have a column for each of several outputs. The loss is then the mean over them, with one
+    clip for all, so put them on one scale.
 
     Parameters
     ----------
@@ -38,10 +44,12 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
     kernel, gamma, degree, coef0, n_components, standardize
         As in `CatoniSVC`.
     loss : {"absolute", "squared"}, default="absolute"
-        The error that is certified.
+        The error that is certified. With `candidates` it is always the squared one.
     clip : float or "auto", default="auto"
         The largest residual that counts in full, fixed without the bound rows. "auto" is three
-        standard deviations of y on the prior rows. A smaller clip gives a tighter certificate.
+        standard deviations of y's widest output on the prior rows. A smaller clip gives a tighter
+        certificate. With `candidates`, "auto" and the least allowed is their widest range in one
+        output, so that nothing is clipped.
     prior : {"learned", "zero"}, default="learned"
         The centre is ridge regression on the prior rows, or just their mean.
     delta : float, default=0.05
@@ -52,6 +60,10 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         Seeds the split and the landmarks.
     verbose : int, default=0
         Whether to show a progress bar, which needs tqdm.
+    candidates : array-like of shape (n_candidates, n_outputs), default=None
+        Every output that can occur, such as label sets or paths in a taxonomy, coded as vectors
+        and listed without looking at y. `predict` then returns the one that is nearest to the
+        regression's output. For codes of 0 and 1, `bound_` covers the share of wrong entries.
 
     Attributes
     ----------
@@ -65,9 +77,9 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
     clip_ : float
         The clip that was used.
     coef_, intercept_
-        For a linear model, the weights in the input's units.
+        For a linear model, the weights in the input's units, shaped as in ``Ridge``.
     posterior_, prior_ : ndarray
-        The Gaussians' means, with the intercept last.
+        The Gaussians' means, with the intercept last, and a row for each of several outputs.
     kl_ : float
         KL(posterior‖prior).
     prior_rows_ : ndarray of bool
@@ -81,6 +93,15 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
     >>> model = PACBayesRidge(random_state=0).fit(*load_diabetes(return_X_y=True))
     >>> model.bound_ < model.clip_ / 3
     True
+
+    Label sets, in which the second label never comes without the first:
+
+    >>> from sklearn.datasets import load_iris
+    >>> X, species = load_iris(return_X_y=True)
+    >>> sets = np.array([[0, 0], [1, 0], [1, 1]])
+    >>> model = PACBayesRidge(candidates=sets, random_state=0).fit(X, sets[species])
+    >>> model.predict(X[[0, -1]]).tolist(), model.bound_ < 0.15
+    ([[0, 0], [1, 1]], True)
     """
 
     def __init__(
@@ -100,6 +121,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         prior_size: float | str = "auto",
         random_state: Any = None,
         verbose: int = 0,
+        candidates: Any = None,
     ) -> None:
         self.alpha = alpha
         self.kernel = kernel
@@ -115,13 +137,26 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         self.prior_size = prior_size
         self.random_state = random_state
         self.verbose = verbose
+        self.candidates = candidates
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
 
     def predict(self, X: GivenTable) -> Array:
-        """The prediction of the posterior's mean, for each row of X."""
-        return self._scores_and_norms(self._check_X(X))[0][:, 0]
+        """The prediction of the posterior's mean or the candidate nearest to it, for each row."""
+        scores = self._scores_and_norms(self._check_X(X))[0]
+        return _flat(scores if self._candidates_ is None else self._candidates_.nearest(scores))
 
     def _certified_loss(self) -> tuple[Any, ...]:
-        return self.loss, self.clip
+        return self.loss if self.candidates is None else "squared", self.clip
+
+    def _weight_names(self) -> list[str]:
+        names, n_outputs = super()._weight_names(), self._weights_.shape[1]
+        if n_outputs == 1:
+            return names
+        return [f"{name} (output {j})" for j in range(n_outputs) for name in names]
 
     def _prior_need(self) -> PriorNeed:
         need = super()._prior_need()
@@ -131,53 +166,72 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
 
     def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
         check_option("prior", self.prior, ("learned", "zero"))
-        self._power_ = _POWERS[check_option("loss", self.loss, _POWERS)]
+        check_option("loss", self.loss, _POWERS)
+        self._power_ = _POWERS[self._certified_loss()[0]]
         for name in ("alpha", "clip"):
             if not is_auto(getattr(self, name)):
                 check_number(name, getattr(self, name))
         X = self._check_X(X, reset=True)
-        targets = as_column(y, "y", X.shape[0])
+        targets = as_targets(y, X.shape[0])
         if targets.dtype.kind not in "biuf":
             raise ValueError("y must hold numbers. For labels, use a classifier such as CatoniSVC.")
-        targets = targets.astype(float)
+        targets = targets.astype(float).reshape(len(targets), -1)
+        given = self.candidates
+        self._candidates_ = None if given is None else Candidates.of(given, y, targets)
         split, rng = self._split(X, prior_rows, groups)
         with progress(self.verbose, "Prior, posterior, certificate", 3) as advance:
             centre = self._fit_prior(X, targets, self._fit_features(X, split, rng))
             advance(1)
             may_keep = self.prior == "learned" and is_auto(self.alpha)
             start = RidgeSolution.at_centre(
-                self.clip_, self._power_, self._radius_, float(self.delta), may_keep_centre=may_keep
+                self.clip_,
+                self._power_,
+                self._radius_,
+                float(self.delta),
+                self._candidates_,
+                may_keep_centre=may_keep,
             )
             weights = self._solve(X, targets, split, centre, start, rng)
             advance(1)
             self._weights_ = weights
             self._set_coefficients(weights)
-            if self.kernel == "linear":
+            if self.kernel == "linear" and targets.shape[1] == 1:
                 self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
-            self.posterior_, self.prior_ = weights[:, 0], centre[:, 0]
+            self.posterior_, self.prior_ = _flat(weights).T, _flat(centre).T
             rows = self._score_bound_rows(X, targets, split)
             advance(1)
-        return Fit(
-            start.moved_by(weights - centre), rows, rows.scores[sample_of(len(rows.labels)), 0]
-        )
+        counted = _flat(start.predictions(rows.scores[sample_of(len(rows.labels))]))
+        assumptions = (_ALL_CANDIDATES,) * (self.candidates is not None)
+        return Fit(start.moved_by(weights - centre), rows, counted, assumptions)
 
     def _fit_prior(self, X: Table, targets: Array, prior: Array) -> Array:
-        """Fix the clip and the radius on these rows. Returns the prior's mean, (n_weights, 1)."""
+        """Fix the clip and the radius. Returns the prior's mean, (n_weights, n_outputs)."""
         features, own = self._features_.of_rows(X, prior), targets[prior]
         self._radius_ = _RADIUS_SLACK * features.norms.max()
         size = _size_of(own)
-        spread = _CLIP_IN_DEVIATIONS * (own / size).std() * size
-        self.clip_ = float((spread or 1.0) if is_auto(self.clip) else self.clip)
+        self.clip_ = self._clip(_CLIP_IN_DEVIATIONS * (own / size).std(axis=0).max() * size)
         if not 1e-300 ** (1 / self._power_) < self.clip_ < 1e300 ** (1 / self._power_):
+            loss = self._certified_loss()[0]
             raise ValueError(
-                f"A {self.loss} error of {self.clip_:.3g} is beyond floating point. Rescale y."
+                f"A {loss} error of {self.clip_:.3g} is beyond floating point. Rescale y."
             )
         if self.prior == "learned":
             is_thin = self.kernel == "linear" and is_mostly_zero(X[prior])
             return size * features.expanded(
-                validated_ridge(features.compact(), own / size, is_thin=is_thin)
+                validated_ridge(features.compact(), _flat(own) / size, is_thin=is_thin)
             )
-        return np.append(np.zeros(features.width - 1), own.mean())[:, None]
+        return np.vstack([np.zeros((features.width - 1, own.shape[1])), own.mean(axis=0)])
+
+    def _clip(self, spread: float) -> float:
+        if self._candidates_ is None:
+            return float((spread or 1.0) if is_auto(self.clip) else self.clip)
+        side = self._candidates_.longest_side
+        if not is_auto(self.clip) and float(self.clip) < side:
+            raise ValueError(
+                f"clip={self.clip} is less than {side:g}, the candidates' range in one output, and "
+                "the bound on the nearest candidate needs at least that. Use clip='auto'."
+            )
+        return side if is_auto(self.clip) else float(self.clip)
 
     def _solve(
         self,
@@ -193,14 +247,13 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
             features = self._features_.of_rows(X, np.arange(len(targets)))
             size, self.n_iter_ = _size_of(targets), 1
             return size * features.expanded(
-                ridge(features.compact(), targets / size, float(self.alpha))
+                ridge(features.compact(), _flat(targets) / size, float(self.alpha))
             )
         rows = np.sort(rng.permutation(split.bound)[: self._features_.row_limit])
         features, units = self._features_.of_rows(X, rows), split.units.subset(rows)
-        residuals = targets[rows] - features.times(centre)[:, 0]
-        shift, self.n_iter_ = best_shift(
-            start, features.compact(), residuals, units, split.bound_units.n
-        )
+        used = features.compact()
+        at_centre = GaussianRows(features.times(centre), used.norms, targets[rows], units)
+        shift, self.n_iter_ = best_shift(start, used, at_centre, split.bound_units.n)
         return centre + features.expanded(shift)
 
     def _publish(self, fit: Fit) -> None:
@@ -208,12 +261,18 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         self.kl_ = float(self.certificates_["mean"].inputs["kl"])
 
     def _quantity(self, claim_name: str) -> Quantity:
-        return clipped_error(self.loss, self.clip_)
+        return clipped_error(self._certified_loss()[0], self.clip_, self._weights_.shape[1])
 
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "gibbs":
             return "the Gibbs regressor, which draws new weights from the posterior for each row"
-        return super()._predictor(claim_name)
+        decoding = "" if self._candidates_ is None else ", which predicts the nearest candidate"
+        return super()._predictor(claim_name) + decoding
+
+
+def _flat(table: Array) -> Array:
+    """The table, or its column if it has only one."""
+    return table[:, 0] if table.shape[1] == 1 else table
 
 
 def _size_of(targets: Array) -> float:

@@ -1,4 +1,4 @@
-"""Ridge solutions on given features. Weights are one column, with the intercept last."""
+"""Ridge solutions on given features. Weights have a column an output, with the intercept last."""
 
 from collections.abc import Iterator
 
@@ -32,19 +32,24 @@ def validated_ridge(features: Features, targets: Array, *, is_thin: bool) -> Arr
 
 
 def _weights(model: Ridge, features: Features) -> Array:
-    intercept = model.intercept_ + (0 if features.shift is None else features.shift @ model.coef_)
-    return np.append(model.coef_, intercept)[:, None]
+    slopes = np.atleast_2d(model.coef_).T
+    intercepts = model.intercept_ + (0 if features.shift is None else features.shift @ slopes)
+    return np.vstack([slopes, intercepts])
 
 
 def shifts_on_path(features: Features, residuals: Array, row_weights: Array) -> Iterator[Array]:
-    """Catoni's objective is ridge regression around the prior's centre: its minimisers, by C."""
-    root = np.sqrt(row_weights)
+    """Catoni's objective is ridge regression around the prior's centre: its minimisers, by C.
+
+    `residuals` has shape (n_rows, n_outputs). All outputs are solved as one system.
+    """
+    root, n_outputs = np.sqrt(row_weights)[:, None], residuals.shape[1]
     operator = LinearOperator(
-        (len(residuals), features.width),
-        matvec=lambda w: root * features.times(w[:, None])[:, 0],
-        rmatvec=lambda r: features.transposed_times((root * r)[:, None])[:, 0],
+        (residuals.size, features.width * n_outputs),
+        matvec=lambda w: (root * features.times(w.reshape(-1, n_outputs))).ravel(),
+        rmatvec=lambda r: features.transposed_times(root * r.reshape(-1, n_outputs)).ravel(),
         dtype=float,
     )
     size = row_weights @ features.norms**2
     for penalty in size * np.logspace(1, -5, 13):
-        yield lsqr(operator, root * residuals, np.sqrt(penalty), atol=1e-9, btol=1e-9)[0][:, None]
+        found = lsqr(operator, (root * residuals).ravel(), np.sqrt(penalty), atol=1e-9, btol=1e-9)
+        yield found[0].reshape(-1, n_outputs)

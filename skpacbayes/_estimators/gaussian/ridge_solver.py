@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from skpacbayes._data.tables import Array
-from skpacbayes._data.units import Units
 from skpacbayes._theory.shares import RIDGE, one_of, with_occam
 from skpacbayes._theory.solution import Solution
 from skpacbayes._theory.theorems import (
@@ -18,12 +17,16 @@ from skpacbayes._theory.theorems import (
 )
 from skpacbayes._theory.theorems._inequality import USUAL_INEQUALITY, inequality_named
 from skpacbayes._theory.theorems.gaussian_regression import GaussianRegression
+from skpacbayes._theory.theorems.nearest_candidate import NearestCandidate
+from .candidates import Candidates
 from .clipped_loss import clipped_loss, noisy_clipped_loss
 from .features import Features
 from .ridge_path import shifts_on_path
 from .solution import GaussianRows
 
 _NOISES = 2.0 ** -np.arange(9)  # the posterior's deviation, as a part of the clip
+_REMEDY = "More rows, a larger alpha or a larger clip would help."
+_CANDIDATES_REMEDY = "More rows would help, or alpha='auto' with prior='learned'."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,32 +37,56 @@ class RidgeSolution(Solution):
     """Feature vectors are divided by this, so that nearly all have a length of at most 1."""
     distance: float = 0.0
     """From the prior's mean to the posterior's, in those units and as a part of the clip."""
+    candidates: Candidates | None = None
+    """If given, the nearest of them is what is predicted."""
 
     @classmethod
     def at_centre(
-        cls, clip: float, power: int, radius: float, delta: float, *, may_keep_centre: bool
+        cls,
+        clip: float,
+        power: int,
+        radius: float,
+        delta: float,
+        candidates: Candidates | None,
+        *,
+        may_keep_centre: bool,
     ) -> "RidgeSolution":
         choice = (
             Choice("auto", with_occam(RIDGE), delta)
             if may_keep_centre
             else Choice("mean", RIDGE, delta)
         )
-        remedy = "More rows, a larger alpha or a larger clip would help."
+        remedy = _REMEDY if candidates is None else _CANDIDATES_REMEDY
         occam = () if may_keep_centre else None
-        return cls(choice=choice, remedy=remedy, occam=occam, clip=clip, power=power, radius=radius)
+        return cls(
+            choice=choice,
+            remedy=remedy,
+            occam=occam,
+            candidates=candidates,
+            clip=clip,
+            power=power,
+            radius=radius,
+        )
 
     def moved_by(self, shift: Array) -> "RidgeSolution":
         distance = float(self.radius * np.linalg.norm(shift / self.clip))
         return replace(self, distance=distance, occam=None) if shift.any() else self
 
+    def predictions(self, scores: Array) -> Array:
+        return scores if self.candidates is None else self.candidates.nearest(scores)
+
     def claims(self, rows: GaussianRows, n: int | None = None) -> dict[str, Claim]:
-        """`n` is for a search, whose `rows` are only a sample of that many bound rows."""
-        residuals, units = (rows.labels - rows.scores[:, 0]) / self.clip, rows.units
+        """`n` is for a search, whose `rows` are only a sample of that many bound rows.
+
+        Labels and scores have a column for each output, and a row's loss is the mean over them.
+        """
+        residuals, units = (rows.labels - rows.scores) / self.clip, rows.units
         lengths, line = rows.norms / self.radius, one_of(len(_NOISES), "widths")
         is_search, n = n is not None, n or units.n
 
         def with_noise(noise: float) -> Claim:
-            losses = noisy_clipped_loss(residuals, noise * np.minimum(lengths, 1), self.power)
+            deviations = noise * np.minimum(lengths, 1)[:, None]
+            losses = noisy_clipped_loss(residuals, deviations, self.power).mean(axis=1)
             # The theorem needs ‖φ‖ ≤ 1. A row outside that ball is charged the whole loss.
             risk = units.mean(np.where(lengths <= 1, losses, 1.0))
             kl = (self.distance / noise) ** 2 / 2
@@ -67,7 +94,10 @@ class RidgeSolution(Solution):
             return GaussianRegression.claim(inequality=USUAL_INEQUALITY, **numbers).paying(line)
 
         mean = best_of(map(with_noise, _NOISES), self.choice.delta)
-        losses = clipped_loss(residuals, self.power)
+        if self.candidates is not None:
+            mean = NearestCandidate.claim(**mean.inputs).paying(line)
+        errors = (rows.labels - self.predictions(rows.scores)) / self.clip
+        losses = clipped_loss(errors, self.power).mean(axis=1)
         gibbs = inequality_named(USUAL_INEQUALITY).claim(
             risk=mean.inputs["risk"], kl=mean.inputs["kl"], n=n
         )
@@ -79,21 +109,26 @@ class RidgeSolution(Solution):
 
 
 def best_shift(
-    start: RidgeSolution, features: Features, residuals: Array, units: Units, n: int
+    start: RidgeSolution, features: Features, centre: GaussianRows, n: int
 ) -> tuple[Array, int]:
     """The change to the centre's weights with the smallest certificate, and how many were tried.
 
-    `residuals` are the centre's on the rows of `features`, which are a sample of n bound rows.
+    `centre` has the centre's scores on the rows of `features`, which are a sample of n bound rows.
     """
 
     def value(shift: Array) -> float:
-        rows = GaussianRows(features.times(shift), features.norms, residuals, units)
-        return start.choice.value(start.moved_by(shift).claims(rows, n))
+        rows = centre._replace(scores=centre.scores + features.times(shift))
+        claims = start.moved_by(shift).claims(rows, n)
+        found = start.choice.value(claims)
+        if found == 1 and start.candidates is not None:  # the factor 4 hides which comes closest
+            return found + claims["gibbs"].value(start.choice.delta)
+        return found
 
-    shifts = [np.zeros((features.width, 1))]
+    residuals = np.clip((centre.labels - centre.scores) / start.clip, -1, 1)
+    shifts = [np.zeros((features.width, residuals.shape[1]))]
     values = [value(shifts[0])]
     # One wild target must not steer the fit, since the loss does not feel it.
-    for shift in shifts_on_path(features, np.clip(residuals / start.clip, -1, 1), units.weights):
+    for shift in shifts_on_path(features, residuals, centre.units.weights):
         shifts.append(start.clip * shift)
         values.append(value(shifts[-1]))
         if len(values) > 4 and values[-1] > values[-2] > values[-3] > values[-4]:

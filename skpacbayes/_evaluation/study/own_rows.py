@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skpacbayes._certificate import Certificate, Statement, facts_of
-from skpacbayes._data.labels import as_column, rows_by_code
+from skpacbayes._data.labels import rows_by_code
 from skpacbayes._data.split import Split
 from skpacbayes._data.tables import (
     Array,
@@ -18,6 +18,7 @@ from skpacbayes._data.tables import (
     n_rows_of,
     take_rows,
 )
+from skpacbayes._data.targets import as_targets
 from skpacbayes._data.units import Units
 from skpacbayes._estimators.fitted import Fitted
 from skpacbayes._guards.nesting import Unwrapped, unwrap
@@ -195,7 +196,7 @@ def _training_set(
     for layer in inside.layers:
         digest = seen.training_set if (seen := rows_seen_by(layer.model)) else None
         if digest and digest.n_rows == n_rows == len(inside.last_step.prior_rows_):
-            found = as_column(y, "y", n_rows), Units.from_groups(groups, n_rows)
+            found = as_targets(y, n_rows), Units.from_groups(groups, n_rows)
             if digest.is_of(as_fitted(layer, X), *found):
                 return found
     return None
