@@ -102,6 +102,15 @@ def test_without_standardising_every_row_is_a_bound_row():
     assert "chosen without these rows" in model.certificate_.assumptions[-1]
 
 
+@pytest.mark.parametrize("standardize", [False, True])
+def test_a_model_that_stays_has_scores_that_ignore_the_bound_rows(standardize):
+    """Those rows may test any loss of such a model, even one that reads its scores."""
+    X, y = blobs()
+    model = svc(PAIR, objective="occam", standardize=standardize).fit(X, y)
+    other = clone(model).fit(X, np.where(model.prior_rows_ | (X[:, 2] < 1), y, 1 - y))
+    assert np.array_equal(model.decision_function(X), other.decision_function(X))
+
+
 def test_a_wrong_prior_is_left_behind():
     X, y = blobs(1000)
     assert svc(([1, -1, 0, 0], 0)).fit(X, y).score(*blobs(seed=1)) > 0.9

@@ -176,9 +176,10 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
             advance(1)
             centre *= posterior.scale
             self._weights_ = features.expanded(posterior.shift) + centre
-            is_log_odds = posterior.scale == SHARP and not is_given
+            # The bound rows test a model that stays at the centre, so they must not calibrate it.
+            keeps_scale = posterior.scale == SHARP and not (is_given and len(split.prior))
             self.log_odds_scale_ = (
-                1 / (SHARP * multiple) if is_log_odds else self._calibrate(X, labels, split)
+                1 / (SHARP * multiple) if keeps_scale else self._calibrate(X, labels, split)
             )
             self._set_coefficients(self.log_odds_scale_ * self._weights_)
             self.posterior_, self.n_iter_ = self._weights_.T, posterior.n_iter
