@@ -158,6 +158,7 @@ def test_candidates_that_were_read_off_y_are_warned_of():
     ("params", "change", "message"),
     [
         ({"candidates": PATHS[:2]}, np.asarray, r"\[0.0, 0.0, 0.0, 1.0\], which is not among"),
+        ({"candidates": PATHS + 1e6}, lambda Y: Y + 1e6 + 0.1, "not among the candidates"),
         ({"candidates": PATHS.T}, np.asarray, "y's columns"),
         ({"candidates": pd.DataFrame(PATHS, columns=[3, 2, 1, 0])}, pd.DataFrame, "in order"),
         ({"candidates": PATHS[[0, 0]]}, np.asarray, "only one output"),

@@ -54,9 +54,9 @@ class Candidates:
         """Each target must be a candidate, up to float32's rounding, and not because it is in y."""
         distinct, counts = np.unique(targets, axis=0, return_counts=True)
         nearest = self.nearest(distinct).astype(float)
-        is_stranger = (
-            np.abs(nearest - distinct) > 2e-7 * np.abs(distinct) + 1e-9 * self.longest_side
-        )
+        side = self.longest_side
+        rounding = np.clip(2e-7 * np.abs(distinct), 1e-9 * side, 1e-5 * side)
+        is_stranger = np.abs(nearest - distinct) > rounding
         if is_stranger.any():
             raise ValueError(
                 f"y holds {distinct[is_stranger.any(axis=1)][0].tolist()[:10]}, which is not among "
