@@ -43,9 +43,11 @@ class PBGreedyBoost(GaussianClassifier):
     prior : {"learned", "zero"}, default="learned"
         Whether the prior is centred on the booster, or the greedy rounds do all the work.
     estimator : HistGradientBoostingClassifier, default=None
-        The booster, searchable as ``estimator__...``. None means no early stopping, 30% of the
-        features at each split and leaves of at least 5 rows, and an "auto" L2 penalty: 1 if
-        ``learning_rate * n_classes`` is above 3, and otherwise 0. Its seed is replaced. Its class
+        The booster, searchable as ``estimator__...``. None means 100 rounds, 30% of the
+        features at each split, leaves of at least 5 rows, and ``l2_regularization="auto"``. That
+        makes a short trial within the prior rows. If the trial overfits, the penalty is 30, trees
+        have at most 8 leaves, and boosting may stop before ``max_iter``. Otherwise it is 0, or 1 if
+        ``learning_rate * n_classes`` is above 3. The booster's seed is replaced. Its class
         weights are keyed by label and rule out greedy rounds; its constraints bind those rounds.
     n_thresholds : int, default=16
         The most stumps in the pool for one feature.
@@ -204,7 +206,8 @@ class PBGreedyBoost(GaussianClassifier):
         goal.check_classes(len(self.classes_))
         with progress(self.verbose, "Boosting the prior, then greedy rounds", None) as advance:
             X_prior, names = take_rows(X, split.prior), self._feature_names()
-            prior = fit_prior(self, X_prior, labels[split.prior], names, draw_seed(rng))
+            known = X_prior, labels[split.prior], split.units.of_row[split.prior]
+            prior = fit_prior(self, *known, names, draw_seed(rng))
             self._categories_, self._booster_ = prior.categories, prior.booster
             warn_of_numbers_as_text(X, prior.categories.categories)
             advance(1)

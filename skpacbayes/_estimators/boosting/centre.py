@@ -8,6 +8,7 @@ import numpy as np
 
 from skpacbayes._data.tables import Array
 from skpacbayes._estimators.gaussian.margins import rival_margins, score_width
+from skpacbayes._estimators.learners.paced import PacedBooster
 from skpacbayes._guards.reproduction import sample_of
 
 _ABSENT = -30.0  # the log-odds of a class that the prior rows lack
@@ -21,7 +22,13 @@ class BoostedCentre:
     """Columns with so few values that binning, which samples the rows, could see none."""
 
     def __init__(
-        self, model: Any, X: Array, labels: Array, n_classes: int, weights: Array | None
+        self,
+        model: Any,
+        X: Array,
+        labels: Array,
+        n_classes: int,
+        weights: Array | None,
+        groups: Array,
     ) -> None:
         self.present, self.n_classes = np.unique(labels), n_classes
         # scikit-learn cannot bin a column that is NaN throughout.
@@ -30,7 +37,8 @@ class BoostedCentre:
             is_scarce = np.array([np.mean(~np.isnan(column)) * _BINNED_ROWS < 40 for column in X.T])
             is_scarce[model.categorical_features or []] = False
             self.scarce = np.flatnonzero(is_scarce)
-        self.model = self._fitted(model, X, labels, weights) if len(self.present) > 1 else None
+        rows = X, labels, weights, groups
+        self.model = self._fitted(model, *rows) if len(self.present) > 1 else None
         self.n_stages = 1 if self.model is None else self.model.n_iter_
 
     def has_diverged(self, X: Array, labels: Array) -> bool:
@@ -52,7 +60,11 @@ class BoostedCentre:
             return self._aligned(self.model.decision_function(self._filled(X)))
         return next(islice(self.stages(X), n_stages - 1, None))
 
-    def _fitted(self, model: Any, X: Array, labels: Array, weights: Array | None) -> Any:
+    def _fitted(
+        self, model: Any, X: Array, labels: Array, weights: Array | None, groups: Array
+    ) -> Any:
+        if isinstance(model, PacedBooster):
+            return model.fit(self._filled(X), labels, sample_weight=weights, groups=groups)
         if model.early_stopping is not False and model.validation_fraction is not None:
             # Its validation split is stratified: each class needs two rows, and a place in it.
             twice = np.flatnonzero(np.bincount(labels)[labels] == 1)

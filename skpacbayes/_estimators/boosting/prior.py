@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from skpacbayes._data.labels import row_weights
@@ -11,8 +10,8 @@ from skpacbayes._data.tables import Array, Table
 from skpacbayes._data.warn import warn
 from skpacbayes._estimators.learners.booster import (
     declared_categories,
-    l2_penalty,
     monotonic_directions,
+    resolved,
 )
 from skpacbayes._estimators.learners.categories import CategoryCodes
 from .centre import BoostedCentre
@@ -29,11 +28,11 @@ class BoostPrior(NamedTuple):
 
 
 def fit_prior(
-    estimator: Any, X: Table, labels: Array, names: Sequence[str] | None, seed: int
+    estimator: Any, X: Table, labels: Array, groups: Array, names: Sequence[str] | None, seed: int
 ) -> BoostPrior:
-    """From the prior rows X and their class codes. `estimator` gives the settings."""
-    model, width = clone(estimator._booster_to_fit()), X.shape[1]
+    """From the prior rows X, their class codes and groups. `estimator` gives the settings."""
     has_booster, classes = estimator._has_booster(), estimator.classes_
+    model, width = resolved(estimator._booster_to_fit(), len(classes)), X.shape[1]
     limit = min(model.max_bins, 255) if has_booster else estimator.n_thresholds
     codes = CategoryCodes(X, declared_categories(model, names, width), limit)
     X, directions, booster = codes(X, estimator), monotonic_directions(model, names, width), None
@@ -46,9 +45,8 @@ def fit_prior(
             categorical_features=[j for j, own in codes.categories.items() if own] or None,
             monotonic_cst=directions,
             class_weight=None,
-            l2_regularization=l2_penalty(model, len(classes)),
         )
-        booster = BoostedCentre(model, X, labels, len(classes), weights)
+        booster = BoostedCentre(model, X, labels, len(classes), weights, groups)
         if weights is None and booster.has_diverged(X, labels):
             warn(
                 "The booster has diverged: it fits its own training rows worse than a blind "

@@ -4,10 +4,12 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from skpacbayes._data.parameters import is_auto
 from skpacbayes._guards.examined import unexamined
+from .paced import PacedBooster
 
 
 def default_booster() -> HistGradientBoostingClassifier:
@@ -46,6 +48,14 @@ def l2_penalty(booster: Any, n_classes: int) -> Any:
     if not is_auto(booster.l2_regularization):
         return booster.l2_regularization
     return float(booster.learning_rate * n_classes > 3)
+
+
+def resolved(booster: Any, n_classes: int) -> HistGradientBoostingClassifier:
+    """An unfitted copy that scikit-learn accepts. An "auto" penalty also makes it pace itself."""
+    settings = clone(booster).get_params(deep=False)
+    is_paced = is_auto(booster.l2_regularization) and booster.early_stopping is False
+    kind = PacedBooster if is_paced else HistGradientBoostingClassifier
+    return kind(**settings | {"l2_regularization": l2_penalty(booster, n_classes)})
 
 
 def declared_categories(booster: Any, names: Sequence[str] | None, width: int) -> list[int] | None:

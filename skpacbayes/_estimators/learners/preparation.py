@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.pipeline import Pipeline
 
 from skpacbayes._data.split import generator
 from skpacbayes._data.tables import Array, Table
-from .booster import l2_penalty
+from .booster import resolved
 from .categories import CategoryCodes
 from .standardiser import Standardiser
 
@@ -85,8 +85,7 @@ def prepared(model: Any, form: str, X: Table, n_classes: int) -> Pipeline:
                 "The booster gets prepared columns, so categorical_features cannot name them. Give "
                 "those columns of X a categorical dtype."
             )
-        model = clone(model).set_params(
-            categorical_features=np.flatnonzero(is_category) if is_category.any() else None,
-            l2_regularization=l2_penalty(model, n_classes),
+        model = resolved(model, n_classes).set_params(
+            categorical_features=np.flatnonzero(is_category) if is_category.any() else None
         )
     return Pipeline([("preparation", Preparation(form)), ("model", model)])
