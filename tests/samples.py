@@ -52,7 +52,15 @@ CLASSIFIERS = {
     "svc-expectation": CatoniSVC(prior="expectation"),
     "boost": PBGreedyBoost(estimator=BOOSTER),
     "boost-stumps": PBGreedyBoost(prior="zero", max_depth=1, objective="factor2"),
-    "boost-trees": PBGreedyBoost("exponential", prior="zero", estimator=BOOSTER),
+    "boost-trees": PBGreedyBoost(
+        "exponential", prior="zero", estimator=BOOSTER, objective="factor2"
+    ),
+    "scorecard": PBGreedyBoost(prior="zero", max_depth=1),
+    "scorecard-trees": PBGreedyBoost("exponential", prior="zero", estimator=BOOSTER),
+    "scorecard-learned": PBGreedyBoost(estimator=BOOSTER, objective="points"),
+    "scorecard-rounded": PBGreedyBoost(
+        "exponential", prior="zero", max_depth=1, C=0.1, max_rounds=6, objective="points"
+    ),
 }
 OTHERS = {
     "threshold": CertifiedThresholdClassifier(),

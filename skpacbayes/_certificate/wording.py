@@ -45,6 +45,18 @@ _CHOICES = {
         "The fit chose to keep {} of the {} voters, so this vote",
     ),
     "subset": ("{} of {} pooled voters", "The fit picked {} of {} possible voters, so this model"),
+    "points": (
+        "choosing {} of {} weights, of total size {}",
+        "The fit used these rows to pick {} of {} weights, of total size {}, so this model",
+    ),
+    "no_points": (
+        "the chance to add points to the booster",
+        "The fit could also have added points to it, so the booster",
+    ),
+    "worth": (
+        "choosing the booster's worth in points",
+        "The booster's worth in points was chosen, so this model",
+    ),
     "moved": (
         "a fit that left the prior's model",
         "The fit could also have kept the prior's own model, so this one",

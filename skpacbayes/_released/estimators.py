@@ -8,6 +8,7 @@ import numpy as np
 
 from skpacbayes._certificate.ledger import LedgerLine
 from skpacbayes._data.tables import Array, Table
+from skpacbayes._estimators.boosting.boost import PBGreedyBoost
 from skpacbayes._estimators.covering.machine import Rules
 from skpacbayes._estimators.gaussian.base import GaussianClassifier
 from skpacbayes._estimators.gaussian.posterior import Candidate
@@ -55,6 +56,8 @@ def upgraded(kind: type, state: dict[str, Any]) -> dict[str, Any]:
         state.setdefault("_keeps_units_", False)
     if issubclass(kind, PACBayesRidge):
         state.setdefault("_candidates_", None)
+    if issubclass(kind, PBGreedyBoost):
+        state = {"points_": None, "scorecard_": None} | state
     if "_mean_" in state:
         state["_mean_"] = _with_shares(state["_mean_"])
         state["_rounds_"] = list(map(_with_shares, state["_rounds_"]))

@@ -80,6 +80,18 @@ def subset_share(chosen: int, total: int) -> Share:
     return Share("subset", ways + math.log(chosen * (chosen + 1)), (chosen, total))
 
 
+def points_share(chosen: int, points: int, total: int) -> Share:
+    """The cost of naming `total` whole numbers, of which `chosen` ≥ 1 are not zero.
+
+    `points` is the sum of their sizes. The code names which they are, their signs, how the points
+    divide among them, and how many points there are. The shares sum to total / (total + 1).
+    """
+    spare = points - chosen
+    nats = subset_share(chosen, total).nats + chosen * math.log(2)
+    nats += _log_ways(points - 1, chosen - 1) + math.log((spare + 1) * (spare + 2))
+    return Share("points", nats, (chosen, total, points))
+
+
 def _log_ways(total: int, chosen: int) -> float:
     """ln C(total, chosen), rounded up by more than its terms can lose."""
     whole = math.lgamma(total + 1) * (1 + 1e-14)
@@ -143,6 +155,18 @@ def prefix_share(rounds: int, total: int) -> Share:
     if rounds == total:
         return PREFIXES.share("whole", "whole_booster")
     return PREFIXES.share("prefixes", "prefix", rounds, among=total - 1)
+
+
+POINTS_ON_A_BOOSTER = Budget(booster=0.5, points=0.5)
+BOOSTER_POINTS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
+"""How many points one unit of the booster's log-odds can be worth."""
+
+
+def booster_points_share(*, adds_points: bool) -> Share:
+    """For a fit that may add points to the booster, at any rate of `BOOSTER_POINTS`."""
+    if not adds_points:
+        return POINTS_ON_A_BOOSTER.share("booster", "no_points")
+    return POINTS_ON_A_BOOSTER.share("points", "worth", among=len(BOOSTER_POINTS))
 
 
 THRESHOLD_KINDS = Budget(rows=0.45, zeros=0.45, mixed=0.1)

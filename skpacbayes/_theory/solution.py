@@ -30,7 +30,7 @@ class Solution:
     remedy: str = "More rows would help."
     """What to advise if the certificate is vacuous."""
     occam: tuple[Share, ...] | None = None
-    """If the prior rows fixed this very predictor: the cost of picking it from their family.
+    """If the prior rows fixed a family that holds this very predictor: the cost of picking it.
 
     Any test-set bound then holds for it on the bound rows, for any quantity, at that share of δ.
     """

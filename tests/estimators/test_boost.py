@@ -61,6 +61,10 @@ def test_stumps_are_readable_and_their_certificate_follows_from_them():
         make("boost", bound="margin"),
         make("boost", prior_size=30),
         make("boost-trees"),
+        make("scorecard"),
+        make("scorecard-trees", bound="factor2"),
+        make("scorecard-learned", prior_size=12),
+        make("scorecard-rounded"),
     ],
 )
 def test_the_path_has_a_bound_for_each_stage(model, n_classes):

@@ -52,11 +52,25 @@ def test_it_stops_when_the_pool_is_used_up():
     assert stumps("exponential", C=1.0).fit(X > 1, y).n_rounds_ == 5
 
 
-def test_with_no_prior_the_default_objective_gives_a_list():
-    X, y = blobs(3000)
-    model = stumps("probit").fit(X, y)
-    assert model.n_rounds_ > 1
-    assert model.voter_names_ == stumps("probit", objective="factor2").fit(X, y).voter_names_
+@pytest.mark.parametrize("loss", ["exponential", "probit"])
+def test_points_are_the_textbook_weights_rounded(loss):
+    X, y = blobs(3000, spread=1.5)
+    real, whole = (
+        stumps(loss, C=0.1, max_rounds=20, objective=name).fit(X, y) for name in ("auto", "points")
+    )
+    assert real.points_ is None and real.scorecard_ is None
+    points = {
+        (v.feature, v.value): z
+        for v, z in zip(whole.voters_, whole.points_[0], strict=True)
+        if str(v) != "always"
+    }
+    pairs = zip(real.voters_, real.posterior_[0], strict=True)
+    weights = {(v.feature, v.value): w for v, w in pairs if str(v) != "always"}
+    found, exact = np.array([(points.get(key, 0), w) for key, w in weights.items()]).T
+    factors = np.geomspace(0.1, 100, 5000)[:, None] / np.abs(exact).max()
+    assert len(points) > 2 and points.keys() <= weights.keys()
+    assert np.any(np.all(np.rint(factors * exact) == found, axis=1))
+    assert whole.bound_ < 0.6 * real.bound_
 
 
 @pytest.mark.parametrize(

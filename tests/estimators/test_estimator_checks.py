@@ -39,6 +39,7 @@ MEMBERS = [("tree", DecisionTreeClassifier()), ("linear", LogisticRegression())]
         CatoniSVC(1.0, kernel="rbf"),
         PBGreedyBoost(prior="zero", max_depth=1),
         PBGreedyBoost("exponential", prior="zero", max_depth=1, C=0.1, max_rounds=10),
+        PBGreedyBoost(objective="points", max_rounds=3).set_params(estimator__max_iter=5),
         SetCoveringMachine(),
         DomainAdaptedSVC(),
         DomainAdaptedSVC(kernel="rbf"),

@@ -8,9 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from skpacbayes._certificate import facts_of
 from skpacbayes._data.parameters import check_count, check_number, check_option, is_auto
-from skpacbayes._data.split import PriorNeed, draw_seed, rows_for_summaries
+from skpacbayes._data.split import PriorNeed, Split, draw_seed, rows_for_summaries
 from skpacbayes._data.tables import Array, GivenTable, Table, as_frame_or_numbers, take_rows
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.gaussian.base import GaussianClassifier
@@ -21,8 +20,11 @@ from skpacbayes._estimators.learners.categories import warn_of_numbers_as_text
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._theory.shares import SHARP
 from skpacbayes._theory.theorems import VoteBound
-from .pool import TreeSign, answers, scores_of, sign_norm
+from .card import Card, mean_scores
+from .points_solver import PointsSolver
+from .pool import TreeSign, answers, sign_norm
 from .prior import fit_prior
+from .scorecard import scorecard
 from .solver import Boosted, BoostSolver
 
 
@@ -34,10 +36,15 @@ class PBGreedyBoost(GaussianClassifier):
     around that centre, and are kept only if they lower the certificate. NaN is accepted, and so
     are a DataFrame's categorical and text columns.
 
+    ``PBGreedyBoost(prior="zero", max_depth=1)`` gives a scorecard instead: a few rules with whole
+    points, which a person can add up. Its certificate comes from the very rows that chose the
+    rules, and grows with the number of rules and points.
+
     Parameters
     ----------
     loss : {"probit", "exponential"}, default="probit"
         "probit" is the certificate's own loss. "exponential" is AdaBoost with a KL penalty.
+        The search for whole points starts from the logistic loss in place of "probit".
     max_depth : int, default=None
         The depth of the trees. With ``prior="zero"``, 1 means that the pool holds only stumps.
     prior : {"learned", "zero"}, default="learned"
@@ -55,10 +62,13 @@ class PBGreedyBoost(GaussianClassifier):
         The most greedy rounds.
     objective : str or VoteBound, default="auto"
         The certificate that the rounds minimise: "margin", "factor2", "tandem", "c_bound",
-        "c_bound_joint", or "occam" for no rounds. "auto" is the better of "margin" and "occam", and
-        "factor2" with ``prior="zero"``. With a fixed C it only sets the length of the weights.
+        "c_bound_joint", "occam" for no rounds, or "points" for whole-number weights. "auto" is the
+        better of "margin" and "occam"; with ``prior="zero"`` it is "points" unless "factor2"
+        certifies better. With a fixed C, "points" rounds the weights, and the others only set
+        their length.
     bound : str or VoteBound, default="auto"
-        The bound that is reported, from the same names. It never changes `predict`.
+        The bound that is reported, from the same names; that of "points" is called "occam". It
+        never changes `predict`.
     C : float or "auto", default="auto"
         A number asks for the textbook algorithm: `max_rounds` rounds that lower C·Σ loss + KL, or
         as many as the pool has voters, whatever that does to the certificate.
@@ -85,6 +95,12 @@ class PBGreedyBoost(GaussianClassifier):
         and −1 elsewhere.
     posterior_, prior_ : ndarray of shape (1 or n_classes, n_rounds)
         The voters' mean weights, which add to the centre's scores; and zeros.
+    points_ : ndarray of int, shaped as `posterior_`, or None
+        The whole-number weights, if the fit has them. `posterior_` is then a multiple of these,
+        and `kl_` and all certificates but "occam" describe a Gaussian around it.
+    scorecard_ : str or None
+        The rules and their points as a table to print. Adding it up gives exactly `predict`.
+        Thresholds are values from X with all their digits, so round X for shorter ones.
     log_odds_scale_ : float
         `decision_function` is the score of the posterior's mean times this.
     kl_ : float
@@ -146,7 +162,8 @@ class PBGreedyBoost(GaussianClassifier):
     def staged_predict(self, X: GivenTable) -> Iterator[Array]:
         """Yield predictions after each round of the prior's booster, then each greedy round.
 
-        The booster is one stage unless Occam's bound, which covers its prefixes, is reported.
+        The booster is one stage unless Occam's bound, which covers its prefixes, is reported. With
+        whole points, a round is one more line of `scorecard_`.
         """
         X = self._check_X(X)
         X = self._categories_(X, self)
@@ -155,13 +172,14 @@ class PBGreedyBoost(GaussianClassifier):
             yield from (self.classes_[winners(scores)] for scores in stages)
         centre, signs = self._centre_and_signs(X)
         yield from (
-            self.classes_[winners(scores_of(each, centre, signs))] for each in self._rounds_
+            self.classes_[winners(mean_scores(each, centre, signs))] for each in self._rounds_
         )
 
     def _whole_booster(self) -> list[int]:
-        is_stopped = any(share.kind == "prefix" for share in facts_of(self.certificate_).choices)
-        has_prefixes = self._first_stage_ == 0 and self._centre_stages_ > 1
-        return [self._centre_stages_ - 1] if has_prefixes and not is_stopped else []
+        length = self._centre_stages_
+        if self._booster_ is None or self._first_stage_ or length <= 1:
+            return []
+        return [length - 1] if length == self._booster_.n_stages else []
 
     def _default_parts(self) -> dict[str, BaseEstimator]:
         return {"estimator": default_booster()}
@@ -187,7 +205,7 @@ class PBGreedyBoost(GaussianClassifier):
 
     def _scores_and_norms(self, X: Table) -> tuple[Array, Array]:
         def scores(rows: Table) -> Array:
-            return scores_of(self._mean_, *self._centre_and_signs(self._categories_(rows, self)))
+            return mean_scores(self._mean_, *self._centre_and_signs(self._categories_(rows, self)))
 
         row_bytes = 8 * (X.shape[1] + 4 * len(self.classes_)) + len(self.voters_)
         norms = np.full(X.shape[0], sign_norm(len(self.voters_)))
@@ -214,12 +232,20 @@ class PBGreedyBoost(GaussianClassifier):
             X_bound = prior.categories(take_rows(X, split.bound), self)
             y_bound = labels[split.bound]
             rows = X_bound, y_bound, split.bound_units, self._row_weights(y_bound)
-            has_centre = self.prior == "learned"
-            solver = BoostSolver(prior, *rows, len(self.classes_), goal, has_centre=has_centre)
+            kind = PointsSolver if goal.tries_points else BoostSolver
+            solver = kind(prior, *rows, len(self.classes_), goal, has_centre=self.prior != "zero")
             fit = self._finish(self._boost(solver, advance))
-        is_booster = self._mean_.scale == SHARP  # whose scores are log-odds already
-        self.log_odds_scale_ = 1 / SHARP if is_booster else self._calibrate(X, labels, split)
+        self.log_odds_scale_ = self._log_odds_scale(X, labels, split)
         return fit
+
+    def _log_odds_scale(self, X: Table, labels: Array, split: Split) -> float:
+        mean = self._mean_
+        if not isinstance(mean, Card):  # the booster's own scores are log-odds already
+            return 1 / SHARP if mean.scale == SHARP else self._calibrate(X, labels, split)
+        # Occam's bound covers a card's probabilities too, so no bound row may shape them.
+        if mean.worth:
+            return 1 / (mean.multiple * mean.worth)
+        return self._calibrate_on(X, labels, split.prior)
 
     def _boost(self, solver: BoostSolver, advance: Callable[[int], object]) -> Boosted:
         keeps_centre = solver.goal.keeps_centre
@@ -229,19 +255,34 @@ class PBGreedyBoost(GaussianClassifier):
             keeps_centre and self.class_weight is not None
         ):
             return solver.keep_booster()  # stopping it by the plain error would undo the weights
+        # Certificates are on the plain error, so they cannot rank models that have class weights.
+        may_compare = is_auto(self.objective) and self.class_weight is None
+        if isinstance(solver, PointsSolver) and may_compare:
+            return solver.points_or_gaussian(self.loss, self.max_rounds, advance)
         return solver.minimise_bound(self.loss, 0 if keeps_centre else self.max_rounds, advance)
 
     def _finish(self, model: Boosted) -> Fit:
         """Keep what `predict` needs, and set the public attributes."""
-        self._mean_, self._rounds_ = model.final.mean, model.rounds
+        self._mean_, self._rounds_ = (model.rounds or [model.final.mean])[-1], model.rounds
         self._centre_stages_, self._first_stage_ = model.booster_rounds, model.first_shown
         if not model.booster_rounds and not any(isinstance(v, TreeSign) for v in model.voters):
             self._booster_ = None
         self.voters_, self.voter_names_ = model.voters, [str(voter) for voter in model.voters]
-        self.posterior_, self.prior_ = self._mean_.shift.T, np.zeros_like(self._mean_.shift.T)
+        self.posterior_ = model.final.mean.shift.T
+        self.prior_, self.points_, self.scorecard_ = np.zeros_like(self.posterior_), None, None
+        if isinstance(card := self._mean_, Card) or self._asks_for_points():
+            if not isinstance(card, Card):  # no points improved on the booster
+                card = Card(np.zeros(self.posterior_.T.shape, np.int64), worth=1.0)
+            self.points_ = card.points.T.copy()
+            self.scorecard_ = scorecard(
+                model.voters, card.points, card.worth, self.classes_.tolist()
+            )
         self.n_rounds_, self.n_iter_ = len(model.voters), model.n_tried
         self.bound_path_, self.risk_path_ = model.path
         return self._as_fit(model.final.solution, model.final.rows)
+
+    def _asks_for_points(self) -> bool:
+        return isinstance(self.objective, str) and self.objective == "points"
 
     def _check_options(self) -> GaussianGoal:
         check_option("loss", self.loss, ("probit", "exponential"))
@@ -263,4 +304,10 @@ class PBGreedyBoost(GaussianClassifier):
             )
         # With no centre, the margin bound is least at a single stump.
         usual = "auto" if is_learned else "factor2"
-        return GaussianGoal.of(self, has_own_model=is_learned and is_free, usual=usual)
+        takes_points = is_auto(self.objective) and is_free and not is_learned
+        return GaussianGoal.of(
+            self,
+            has_own_model=is_learned and is_free,
+            usual=usual,
+            tries_points=takes_points or self._asks_for_points(),
+        )

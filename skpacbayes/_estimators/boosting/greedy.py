@@ -1,7 +1,6 @@
 """Greedy rounds: add the pooled voter that helps most, refit, and let the certificate stop."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from skpacbayes._estimators.gaussian.posterior import (
     walk_scales,
 )
 from skpacbayes._theory.shares import SCALES, scale_share, subset_share
-from .pool import Pool, sign_features, sign_norm
+from .pool import Pool, sign_norm, with_voters
 
 # Two voters can be worse than one and three better, so a run outlasts a few bad rounds.
 _PATIENCE = 6
@@ -33,14 +32,20 @@ class GreedyRun:
     """Adds voters from `pool` one at a time to `base`, the problem with none.
 
     The run is kept only if its bound falls below `to_beat`, the bound of the prior's own model
-    (infinite if there is none).
+    or of whole-number weights (infinite if there is neither).
     """
 
     def __init__(
-        self, base: MarginProblem, pool: Pool, bound: GaussianBound, loss: str, to_beat: float
+        self,
+        base: MarginProblem,
+        pool: Pool,
+        bound: GaussianBound,
+        loss: str,
+        to_beat: float,
+        has_centre: bool,
     ) -> None:
         self.base, self.pool, self.bound, self.loss, self.to_beat = base, pool, bound, loss, to_beat
-        self.has_centre = to_beat < np.inf
+        self.has_centre = has_centre
         self.support: list[int] = []
         self.rounds: list[Candidate] = []
 
@@ -52,7 +57,7 @@ class GreedyRun:
             if self._is_stuck:
                 current = convex_start(self.problem(self.support), current, self._stretch)
             # Most runs from a centre come to nothing, so they stay cheap until they pay.
-            is_paying = not self.has_centre or min(self._values, default=np.inf) < self.to_beat
+            is_paying = self.to_beat == np.inf or min(self._values, default=np.inf) < self.to_beat
             shortlist = self._ranked(current, margin)[: _SHORTLIST if is_paying else 1]
             # A further voter adds noise to every score, so the weights grow to keep the margins.
             growth = sign_norm(len(self.support) + 1) / sign_norm(len(self.support))
@@ -67,9 +72,7 @@ class GreedyRun:
 
     def problem(self, support: list[int]) -> MarginProblem:
         """The problem whose features are the answers of the pool's voters at these positions."""
-        matrix, norm = self.pool.columns(support), sign_norm(len(support))
-        scaled = {"norms": norm * self.base.norms, "centre": norm * self.base.centre}
-        return replace(self.base, features=sign_features(matrix), **scaled)
+        return with_voters(self.base, self.pool.columns(support))
 
     @property
     def _values(self) -> list[float]:

@@ -1,7 +1,8 @@
 """The voters that greedy rounds choose from. All are fixed by the prior rows, and answer ±1."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from skpacbayes._data.tables import Array, row_blocks
 from skpacbayes._estimators.gaussian.features import Features
+from skpacbayes._estimators.gaussian.margins import MarginProblem
 from skpacbayes._estimators.gaussian.posterior import Candidate
 from skpacbayes._estimators.learners.thresholds import quantile_thresholds, threshold_text
 
@@ -23,10 +25,18 @@ class Rule:
     value: float
     is_category: bool
     text: str
+    name: str = ""
+    """The feature's."""
 
     def holds(self, X: Array) -> Array:
         column = X[:, self.feature].astype(float)
         return column == self.value if self.is_category else column > self.value
+
+    def in_full(self) -> "Rule":
+        """The same rule, whose text has all the digits that its threshold needs."""
+        if self.is_category or float(threshold_text(self.value)) == self.value:
+            return self
+        return replace(self, text=f"{self.name} > {self.value!r}")
 
     def __repr__(self) -> str:
         return self.text
@@ -61,12 +71,15 @@ def make_rules(
         if j in categories:
             common = enumerate(categories[j][:count])
             rules.append(
-                [Rule(j, code, True, f"{name} is {category!r}") for code, category in common]
+                [Rule(j, code, True, f"{name} is {category!r}", name) for code, category in common]
             )
         else:
             values = quantile_thresholds(sample[:, j], count).tolist()
             rules.append(
-                [Rule(j, value, False, f"{name} > {threshold_text(value)}") for value in values]
+                [
+                    Rule(j, value, False, f"{name} > {threshold_text(value)}", name)
+                    for value in values
+                ]
             )
     # A rule that never varies would be the intercept under a misleading name.
     rules = [[rule for rule in own if 0 < rule.holds(sample).mean() < 1] for own in rules]
@@ -118,6 +131,13 @@ def sign_norm(n_voters: int) -> float:
     return float(np.sqrt(max(n_voters, 1)))
 
 
+def with_voters(base: MarginProblem, signs: Array) -> MarginProblem:
+    """`base`, which has no voter, with these ±1 answers as its features."""
+    norm = sign_norm(signs.shape[1])
+    scaled = {"norms": norm * base.norms, "centre": norm * base.centre}
+    return replace(base, features=sign_features(signs), **scaled)
+
+
 def scores_of(mean: Candidate, centre: Array, signs: Array) -> Array:
     """A posterior mean's scores, (n_rows, n_scores), from the booster's and the voters' `answers`.
 
@@ -140,6 +160,13 @@ class Pool:
             TreeSign(stage, c) for stage, each in enumerate(signs) for c in range(each.shape[1])
         ]
         self.voters: list[Any] = [*trees, *(rule for own in rules for rule in own), Intercept()]
+
+    def on(self, rows: Array) -> "Pool":
+        """The same voters, on some of the rows."""
+        part = copy(self)
+        part.X, part.trees = self.X[rows], self.trees[rows]
+        part.bins = [bins[rows] for bins in self.bins]
+        return part
 
     def columns(self, support: Sequence[int]) -> Array:
         """The ±1 answers of the voters at these positions, shape (n_rows, len(support))."""

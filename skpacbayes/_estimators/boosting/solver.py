@@ -1,7 +1,7 @@
 """From the prior and the bound rows to the certified booster."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +12,9 @@ from skpacbayes._estimators.gaussian.margins import MarginProblem, score_width, 
 from skpacbayes._estimators.gaussian.posterior import Candidate
 from skpacbayes._estimators.gaussian.solution import GaussianGoal, GaussianRows, GaussianSolution
 from skpacbayes._theory.numerics.tails import invert_binomial
-from skpacbayes._theory.shares import SHARP, prefix_share, scale_share, total_nats
+from skpacbayes._theory.shares import SHARP, Share, prefix_share, scale_share, total_nats
 from skpacbayes._theory.theorems import fixed_predictor_claim
+from .card import Card
 from .greedy import GreedyRun
 from .pool import Pool, scores_of, sign_features, sign_norm
 from .prior import BoostPrior
@@ -33,8 +34,8 @@ class Boosted(NamedTuple):
 
     booster_rounds: int
     voters: list[Any]
-    rounds: list[Candidate]
-    """The posterior after each greedy round that was kept."""
+    rounds: Sequence[Candidate | Card]
+    """The model after each greedy round that was kept."""
     n_tried: int
     final: Stage
     first_shown: int
@@ -80,7 +81,7 @@ class BoostSolver:
         self, loss: str, max_rounds: int, advance: Callable[[int], object]
     ) -> Boosted:
         """Greedy rounds if they lower the certificate, and otherwise the booster's best prefix."""
-        run = GreedyRun(self.weighted, self.pool, self.goal.objective, loss, self._to_beat())
+        run = self._greedy_run(loss, self._to_beat())
         rounds, n_tried = run.run(max_rounds, advance), max(len(run.rounds), 1)
         if rounds:
             return self._with_rounds(run.support[: len(rounds)], rounds, n_tried)
@@ -93,10 +94,17 @@ class BoostSolver:
         self, loss: str, C: float, n_rounds: int, advance: Callable[[int], object]
     ) -> Boosted:
         """The textbook algorithm, whose rounds are all kept."""
-        run = TextbookRun(self.weighted, self.pool, self.goal.objective, loss, C, self.has_centre)
+        run = self._textbook_run(loss, C)
         if rounds := run.run(n_rounds, advance):
             return self._with_rounds(run.support, rounds, len(rounds))
         return self.keep_booster()
+
+    def _greedy_run(self, loss: str, to_beat: float) -> GreedyRun:
+        bound = self.goal.objective
+        return GreedyRun(self.weighted, self.pool, bound, loss, to_beat, self.has_centre)
+
+    def _textbook_run(self, loss: str, C: float) -> TextbookRun:
+        return TextbookRun(self.weighted, self.pool, self.goal.objective, loss, C, self.has_centre)
 
     def _to_beat(self) -> float:
         """The certificate that the prior's own model would get."""
@@ -128,11 +136,19 @@ class BoostSolver:
         centre, total = self.base.centre, len(self.prefix_errors)
         if self.booster and 0 < length < total:
             centre = self.booster.scores(self.pool.X, length)
-        occam = (prefix_share(length, total),) if self.goal.may_keep_centre else None
-        final = self._stage(self._at_centre(length), centre, np.empty((len(centre), 0)), occam)
+        final = self._booster_stage(length, centre)
         if self._shows_prefixes:
             return Boosted(length, [], [], n_tried, final, 0, self._path(length - 1, [final]))
         return Boosted(length, [], [], n_tried, final, length - 1, self._path(0, [final]))
+
+    def _booster_stage(self, length: int, centre: Array) -> Stage:
+        """The first `length` rounds of the booster, whose scores are `centre`."""
+        occam = self._booster_ledger(length)
+        return self._stage(self._at_centre(length), centre, np.empty((len(centre), 0)), occam)
+
+    def _booster_ledger(self, length: int) -> tuple[Share, ...] | None:
+        total = len(self.prefix_errors)
+        return (prefix_share(length, total),) if self.goal.may_keep_centre else None
 
     def _with_rounds(self, support: list[int], rounds: list[Candidate], n_tried: int) -> Boosted:
         length, signs = len(self.prefix_errors) * self.has_centre, self.pool.columns(support)

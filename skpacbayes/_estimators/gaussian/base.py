@@ -71,6 +71,9 @@ class GaussianClassifier(BaseClassifier):
         A learned prior is fitted to the prior rows, and the posterior stays near it.
         """
         rows = split.prior if len(split.prior) and self.prior != "learned" else split.bound
+        return self._calibrate_on(X, labels, rows)
+
+    def _calibrate_on(self, X: Table, labels: Array, rows: Array) -> float:
         rows = rows[sample_of(len(rows), _ROWS_TO_CALIBRATE)]
         scores = self._scores_and_norms(take_rows(X, rows))[0]
         return log_odds_factor(scores, labels[rows], self._row_weights(labels[rows]))

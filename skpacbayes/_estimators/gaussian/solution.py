@@ -18,6 +18,7 @@ from .posterior import Candidate, GaussianBound
 
 _REMEDY = "More rows, a learned prior, or features that predict better would help."
 _OCCAM_REMEDY = "The fit left the prior's model, which alone it covers; use objective='occam'."
+_POINTS_REMEDY = "It covers whole-number weights only; use objective='points'."
 
 
 class GaussianRows(NamedTuple):
@@ -70,37 +71,53 @@ class GaussianGoal(NamedTuple):
     users_bounds: tuple[VoteBound, ...]
     keeps_centre: bool
     """Whether the user asked for the prior's own model, unchanged."""
+    tries_points: bool = False
+    """Whether the fit may end at whole-number weights, which Occam's bound covers."""
 
     @classmethod
-    def of(cls, estimator: Any, *, has_own_model: bool, usual: str = "auto") -> "GaussianGoal":
+    def of(
+        cls,
+        estimator: Any,
+        *,
+        has_own_model: bool,
+        usual: str = "auto",
+        tries_points: bool | None = None,
+    ) -> "GaussianGoal":
         """`has_own_model` says whether the prior rows give a model that the fit is free to keep.
 
-        `usual` is the objective that "auto" stands for.
+        `usual` is the objective that "auto" stands for, and that sets the Gaussian around
+        whole-number weights. `tries_points` is None for an estimator that never has those.
         """
-        goal = Goal.of(estimator, ("margin", "occam"))
-        if goal.objective == "auto":
+        goal = Goal.of(estimator, ("margin", "occam", *["points"] * (tries_points is not None)))
+        if isinstance(estimator.bound, str) and goal.bound == "points":
+            raise ValueError("'points' is an objective. Its certificate is bound='occam'.")
+        if tries_points:
+            goal = goal._replace(objective=usual)
+        elif goal.objective == "auto":
             # That model has the class weights. Judged by the plain error, any other would win.
             is_weighted = has_own_model and estimator.class_weight is not None
             goal = goal._replace(objective="occam" if is_weighted else usual)
-        may_keep = has_own_model and goal.allows_occam
+        has_occam = tries_points or (has_own_model and goal.allows_occam)
         for setting in ("objective", "bound"):
-            if getattr(goal, setting) == "occam" and not may_keep:
+            if getattr(goal, setting) == "occam" and not has_occam:
+                other = "" if tries_points is None else " Or use objective='points'."
                 raise ValueError(
                     f"{setting}='occam' covers only the model learned on the prior rows. It needs "
-                    "prior='learned', objective='auto' or 'occam', and no fixed C."
+                    f"prior='learned', objective='auto' or 'occam', and no fixed C.{other}"
                 )
-        budget = with_occam(GAUSSIAN) if may_keep else GAUSSIAN
+        budget = with_occam(GAUSSIAN) if has_occam else GAUSSIAN
         # Moving must beat staying at the part of δ that it would really get.
         objective = GaussianBound(
-            goal.vote_objective, goal.delta * (budget["margin"] if may_keep else 1)
+            goal.vote_objective, goal.delta * (budget["margin"] if has_occam else 1)
         )
         choice = Choice(goal.bound, budget, goal.delta)
-        return cls(objective, choice, goal.users_bounds, goal.objective == "occam")
+        keeps_centre = goal.objective == "occam"
+        return cls(objective, choice, goal.users_bounds, keeps_centre, bool(tries_points))
 
     @property
     def may_keep_centre(self) -> bool:
-        """Whether the fit may end at the prior's own model, which Occam's bound covers."""
-        return "occam" in self.choice.budget
+        """Whether Occam's part of δ is all for the prior's own model."""
+        return "occam" in self.choice.budget and not self.tries_points
 
     @property
     def occam_delta(self) -> float:
@@ -119,9 +136,10 @@ class GaussianGoal(NamedTuple):
         self, posterior: Candidate, occam: tuple[Share, ...] | None = None
     ) -> GaussianSolution:
         """For a posterior whose prior is known. `occam` is as in `Solution`."""
+        uncovered = _POINTS_REMEDY if self.tries_points else _OCCAM_REMEDY
         return GaussianSolution(
             choice=self.choice,
-            remedy=_OCCAM_REMEDY if self.choice.bound == "occam" and occam is None else _REMEDY,
+            remedy=uncovered if self.choice.bound == "occam" and occam is None else _REMEDY,
             occam=occam,
             batch_obstacle=None,
             scale=posterior.scale,

@@ -1,0 +1,237 @@
+"""The search for whole-number weights with a small Occam bound.
+
+That bound grows with the errors, the number of weights and their sizes, and holds for all such
+weights at once. So the search may read the bound rows freely, and a mistake in it can only loosen
+the certificate.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from skpacbayes._data.tables import Array
+from skpacbayes._estimators.gaussian.margins import MarginProblem, winners
+from skpacbayes._estimators.gaussian.posterior import calibrated_scale
+from skpacbayes._guards.reproduction import sample_of
+from skpacbayes._theory.numerics.kl import kl_upper
+from skpacbayes._theory.shares import BOOSTER_POINTS, total_nats
+from .card import card_ledger, size_of
+from .newton import NewtonRun
+from .pool import Pool
+
+_SEARCHED_SCORES, _SEARCHED_ROWS = 100_000, 20_000  # a sample of the rows holds the more of these
+_LARGEST_POINTS = np.geomspace(0.6, 40, 25)
+# Rules can be of no use until several are there, as when a class needs three tests to hold.
+_PATIENCE = 15
+_POLISHED = 3
+_SWEEPS = 5
+_TRIFLE = 0.01  # of the weight of an average row
+_ROWS_TO_ORDER_BY = 2000
+# A bound allows for the worst luck. The error on new rows tends to use this part of its slack.
+_LIKELY_SLACK = 0.25
+
+
+class Found(NamedTuple):
+    """Points for the whole pool, and how well they do on the searched rows."""
+
+    value: float
+    """A forecast of its certificate."""
+    risk: float
+    """Its error rate."""
+    points: Array
+    """Shape (n_pooled, n_scores). All are zero for the booster alone."""
+    worth: float
+    """As in `Card`."""
+
+
+class PointsSearch:
+    """`base` is the problem with no voter, and `delta` is the part that Occam's bound gets."""
+
+    def __init__(self, base: MarginProblem, pool: Pool, delta: float, has_centre: bool) -> None:
+        n_rows, width = base.centre.shape
+        rows = sample_of(n_rows, max(_SEARCHED_SCORES // width, _SEARCHED_ROWS))
+        if len(rows) < n_rows:
+            units = base.units.subset(rows)
+            # Each row keeps its weight in the whole problem, that of its class included.
+            wanted = base.units.weights[rows] * n_rows / len(rows)
+            units = replace(units, emphasis=wanted / units.weights)
+            part = {name: getattr(base, name)[rows] for name in ("norms", "labels", "centre")}
+            base = replace(base, features=base.features.take(rows), units=units, **part)
+            pool = pool.on(rows)
+        self.base, self.pool, self.delta, self.has_centre = base, pool, delta, has_centre
+        self.n_rounds = 0
+
+    def grown(self, loss: str, max_voters: int, advance: Callable[[int], object]) -> Found:
+        """Add voters while their rounded weights certify better, then polish the best few."""
+        scale = calibrated_scale(self.base) if self.has_centre else 0.0
+        found: list[Found] = []
+        for weights in NewtonRun(self.base, self.pool, loss, scale).rounds(max_voters):
+            found.append(min(self._roundings(weights, scale, max_voters), key=_value))
+            advance(1)
+            if len(found) - 1 - np.argmin([each.value for each in found]) >= _PATIENCE:
+                break
+        self.n_rounds = len(found)
+        distinct = {each.points.tobytes(): each for each in found}.values()
+        best = sorted(distinct, key=_value)[: _POLISHED if self.base.centre.shape[1] == 1 else 1]
+        polished = (self._polished(each, max_voters) for each in best)
+        # One rule costs no more than a constant, so a row of next to no weight could decide.
+        constant = self._constant()
+        useful = [each for each in polished if (constant.risk - each.risk) * self.base.n > _TRIFLE]
+        return min([*self._booster_alone(), constant, *useful], key=_value)
+
+    def rounded(self, weights: Array, scale: float) -> Found:
+        """Round weights, (n_pooled, n_scores), that add to `scale` × the centre.
+
+        The smallest bound alone would often pick a step so coarse that the model is lost.
+        """
+        found = chain(self._booster_alone(), self._roundings(weights, scale, len(weights)))
+        return min(found, key=lambda each: each.risk + _LIKELY_SLACK * (each.value - each.risk))
+
+    def in_order(self, found: Found) -> list[int]:
+        """The voters that have points, each the one that helps most after those before it."""
+        left = np.flatnonzero(found.points.any(axis=1)).tolist()
+        rows = sample_of(len(self.base.labels), _ROWS_TO_ORDER_BY)
+        signs = dict(zip(left, self.pool.on(rows).columns(left).T[:, :, None], strict=True))
+        totals, order = found.worth * self.base.centre[rows], []
+        while left:
+            risks = [self._risk(totals + signs[i] * found.points[i], rows) for i in left]
+            order.append(left.pop(int(np.argmin(np.round(risks, 12)))))
+            totals = totals + signs[order[-1]] * found.points[order[-1]]
+        return order
+
+    def _roundings(self, weights: Array, scale: float, max_voters: int) -> Iterator[Found]:
+        """The constant card, and the weights rounded at each of several steps."""
+        yield self._constant()
+        support = np.flatnonzero(weights.any(axis=1))
+        signs, real = self.pool.columns(support.tolist()).astype(np.float32), weights[support]
+        if real.shape[1] > 1:  # adding one number to every class changes nothing but the cost
+            real = real - np.sort(real, axis=1)[:, [real.shape[1] // 2]]
+        if scale:
+            options = [(worth / scale, worth) for worth in BOOSTER_POINTS[1:]]
+        else:
+            largest = np.abs(real).max(initial=0) or 1.0
+            options = [(each / largest, 0.0) for each in _LARGEST_POINTS]
+        for factor, worth in options:
+            points = np.zeros(weights.shape, np.int64)
+            points[support] = whole = np.rint(factor * real)
+            if 0 < whole.any(axis=1).sum() <= max_voters:
+                totals = signs @ whole.astype(np.float32)
+                risk = self._risk(totals + worth * self.base.centre if worth else totals)
+                yield self._found(risk, points, worth)
+
+    def _constant(self) -> Found:
+        """The card that always names the commonest class."""
+        points, shares = self._no_points(), np.bincount(self.base.labels, self.base.units.weights)
+        if points.shape[1] == 1:
+            points[-1] = 2 * shares.argmax() - 1
+        else:
+            points[-1, shares.argmax()] = 1
+        return self._found(shares.sum() - shares.max(), points, 0.0)
+
+    def _booster_alone(self) -> Iterator[Found]:
+        if self.has_centre:
+            yield self._found(self._risk(self.base.centre), self._no_points(), 1.0)
+
+    def _no_points(self) -> Array:
+        return np.zeros((len(self.pool.voters), self.base.centre.shape[1]), np.int64)
+
+    def _found(self, risk: float, points: Array, worth: float) -> Found:
+        return Found(float(self._bound(risk, self._nats(*size_of(points)))), risk, points, worth)
+
+    def _polished(self, found: Found, max_voters: int) -> Found:
+        """Change, move, drop or add one weight at a time, for as long as the bound falls."""
+        points, value = found.points.copy(), found.value
+        support = np.flatnonzero(points.any(axis=1)).tolist()
+        totals = self.pool.columns(support) @ points[support].astype(float)
+        totals += found.worth * self.base.centre
+        for _ in range(_SWEEPS):
+            before = value
+            for column in range(points.shape[1]):
+                value = self._sweep(points, totals, column, value, max_voters)
+            if value == before:
+                break
+        return self._found(self._risk(totals), points, found.worth)
+
+    def _sweep(
+        self, points: Array, totals: Array, column: int, value: float, max_voters: int
+    ) -> float:
+        """Try to replace each weight of one score, and to add one. It updates both arrays."""
+        needed, change, risk_if_lost = self._contest(totals, column)
+        for old in [*np.flatnonzero(points[:, column]).tolist(), None]:
+            without, own = points.copy(), totals[:, column].copy()
+            if old is not None:
+                own -= points[old, column] * self.pool.columns([old])[:, 0]
+                without[old, column] = 0
+            size = 0 if old is None else abs(int(points[old, column]))
+            moves = self._moves(without, column, size, needed - own, change, max_voters)
+            voters, amounts, risks, nats = map(np.array, zip(*moves, strict=True))
+            values = self._bound(risk_if_lost + risks, nats)
+            if values[best := np.argmin(values.round(12))] < value - 1e-9:
+                value, voter, amount = float(values[best]), voters[best], amounts[best]
+                points[:] = without
+                points[voter, column] += amount
+                totals[:, column] = own + amount * self.pool.columns([voter])[:, 0]
+        return value
+
+    def _moves(
+        self, points: Array, column: int, size: int, gaps: Array, change: Array, max_voters: int
+    ) -> Iterator[tuple[int, int, float, float]]:
+        """The best voters to give about `size` points: (voter, points, added risk, nats).
+
+        A row adds `change` to the risk if its score rises by more than its gap.
+        """
+        (chosen, total), current = size_of(points), points[:, column]
+        if chosen:
+            yield 0, 0, change @ (gaps < 0), self._nats(chosen, total)
+        sizes = np.array([each for each in sorted({1, size - 1, size, size + 1}) if each > 0])
+        near = np.flatnonzero(np.abs(gaps) <= sizes[-1])
+        flips = (gaps[near, None] < sizes) & (gaps[near, None] >= -sizes)
+        sums = np.zeros((len(points), len(sizes)))
+        if len(near):
+            sums = self.pool.on(near).sums(change[near, None] * flips)
+        is_listed = points.any(axis=1)
+        is_new = (current == 0) & (is_listed | (is_listed.sum() < max_voters))
+        for amount, held in zip(sizes.tolist(), sums.T, strict=True):
+            floor = change @ (gaps < -amount)
+            # The intercept holds on every row, so its sum less a voter's is where that fails.
+            for signed, risks in ((amount, floor + held), (-amount, floor + held[-1] - held)):
+                new = np.flatnonzero(is_new)[::-1]  # among equals, the intercept or a stump
+                for voter in new[np.argsort(risks[new].round(12), kind="stable")[:1]]:
+                    yield voter, signed, risks[voter], self._nats(chosen + 1, total + amount)
+                old = np.flatnonzero(current * signed > 0)
+                for voter in old[np.argsort(risks[old].round(12), kind="stable")[:1]]:
+                    yield voter, signed, risks[voter], self._nats(chosen, total + amount)
+
+    def _contest(self, totals: Array, column: int) -> tuple[Array, Array, float]:
+        """One class against its best rival on each row.
+
+        Returns the total above which it wins the row, what its winning adds to the risk, and the
+        risk if it won no row.
+        """
+        labels, weights = self.base.labels, self.base.units.weights
+        if totals.shape[1] == 1:
+            return np.zeros(len(labels)), weights * (1 - 2.0 * labels), float(weights @ labels)
+        others = np.where(np.arange(totals.shape[1]) == column, -np.inf, totals)
+        rivals = others.argmax(axis=1)
+        needed = others.max(axis=1) - 1e-9 * (column < rivals)  # the earlier class wins a tie
+        change = weights * (1 * (labels == rivals) - (labels == column))
+        return needed, change, float(weights @ (labels != rivals))
+
+    def _risk(self, totals: Array, rows: Array | slice = slice(None)) -> float:
+        return float(self.base.units.weights[rows] @ (winners(totals) != self.base.labels[rows]))
+
+    def _nats(self, chosen: int, points: int) -> float:
+        total = len(self.pool.voters) * self.base.centre.shape[1]
+        ledger = card_ledger(chosen, points, total, has_centre=self.has_centre)
+        return total_nats(self.delta, ledger)
+
+    def _bound(self, risk: Array | float, nats: Array | float) -> Array:
+        """Chernoff's bound, which ranks cards as the exact tail does, and takes weighted rows."""
+        return np.asarray(kl_upper(np.clip(risk, 0, 1), nats / self.base.n))
+
+
+def _value(found: Found) -> float:
+    return found.value
