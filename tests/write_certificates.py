@@ -31,6 +31,7 @@ def examples():
         make("gibbs-folds").fit(X, y, groups=np.arange(300) // 2).certificate_,
     )
     yield "sample_compression", make("machine").fit(X, y).certificate_
+    yield "binomial_tail_points", make("scorecard").fit(X, y).certificate_
     yield "combined", pb.certify_predictions(y, X[:, 1] > 1, metric="f1", prevalence={1: 0.1})
     yield (
         "betting_ratio",

@@ -210,7 +210,13 @@ METHODS = {
     ),
     "boost": estimator(PBGreedyBoost(estimator=BOOSTER, n_thresholds=4)),
     "boost, zero prior": estimator(
+        PBGreedyBoost(prior="zero", max_depth=1, n_thresholds=4, max_rounds=3, objective="factor2")
+    ),
+    "boost, scorecard": estimator(
         PBGreedyBoost(prior="zero", max_depth=1, n_thresholds=4, max_rounds=3)
+    ),
+    "boost, points on a booster": estimator(
+        PBGreedyBoost(estimator=BOOSTER, n_thresholds=4, max_rounds=3, objective="points")
     ),
     "ridge": ridge,
     "ridge, fixed and squared": partial(ridge, alpha=10.0, loss="squared"),
