@@ -100,9 +100,13 @@ def on_the_suite(names, *works):
 
 
 def stumps(threads):
-    ours = PBGreedyBoost("exponential", prior="zero", max_depth=1, C=0.1, random_state=0)
-    times = on_the_suite(TWO_CLASS, ours.fit, AdaBoostClassifier(n_estimators=100).fit)
-    yield "100 boosted stumps: two-class sets", "`AdaBoostClassifier`", times
+    textbook = PBGreedyBoost("exponential", prior="zero", max_depth=1, C=0.1, random_state=0)
+    card = PBGreedyBoost(prior="zero", max_depth=1, random_state=0)
+    times = on_the_suite(
+        TWO_CLASS, textbook.fit, card.fit, AdaBoostClassifier(n_estimators=100).fit
+    )
+    yield "100 boosted stumps: two-class sets", "`AdaBoostClassifier`", times[[0, 2]]
+    yield "scorecard: two-class sets", "`AdaBoostClassifier`", times[[1, 2]]
 
 
 def portfolio(threads):

@@ -65,13 +65,14 @@ MODELS = {
     "cross-fitted": MajorityVoteClassifier(CrossFitted()),
     "AdaBoost": AdaBoostClassifier(n_estimators=100),
     "textbook": PBGreedyBoost("exponential", prior="zero", max_depth=1, C=0.1),
+    "rounded": PBGreedyBoost("exponential", prior="zero", max_depth=1, C=0.1, objective="points"),
     "machine": SetCoveringMachine(),
     "aligned": AlignedVoteClassifier(),
     "boost": PBGreedyBoost(),
     "linear": CatoniSVC(),
     "linear margin": CatoniSVC(bound="margin"),
     "rbf": CatoniSVC(kernel="rbf"),
-    "stump list": PBGreedyBoost(prior="zero", max_depth=1),
+    "scorecard": PBGreedyBoost(prior="zero", max_depth=1),
     "MinCq": AlignedVoteClassifier(Stumps(10), mean_margin=0.01),
     "Gibbs learned": GibbsClassifier(prior="learned"),
     **{
@@ -82,11 +83,12 @@ MODELS = {
 }
 TWO_CLASS_MODELS = (
     "aligned",
-    "stump list",
+    "scorecard",
     "MinCq",
     "linear expectation",
     "AdaBoost",
     "textbook",
+    "rounded",
     "machine",
 )
 
@@ -163,6 +165,10 @@ def summary(wanted):
         row("`AlignedVoteClassifier`, two-class sets", "aligned", "peer_vote_bound", "forest"),
         row("`GibbsClassifier`", "Gibbs", "peer_gibbs_bound", "forest"),
         row("`PBGreedyBoost`, 100 stumps, two-class sets", "textbook", "holdout_bound", "AdaBoost"),
+        row(
+            "`PBGreedyBoost`, those rounded, two-class sets", "rounded", "holdout_bound", "AdaBoost"
+        ),
+        row("`PBGreedyBoost`, scorecard, two-class sets", "scorecard", "holdout_bound", "AdaBoost"),
         row("`SetCoveringMachine`, two-class sets", "machine", "holdout_bound", "AdaBoost"),
     ]
     header = ["model", "certificate", "ratio", "test error", "baseline's error"]
@@ -178,15 +184,15 @@ def data_sets():
 
 
 def stumps():
-    listed = results("stump list")
+    listed = results("scorecard")
     columns = {
         "default: rounds": results("boost")["rounds"].map("{:.1f}".format),
-        "stump list: rounds": listed["rounds"].map("{:.1f}".format),
-        "Gibbs certificate": listed["gibbs"],
+        "scorecard: rules": listed["rounds"].map("{:.1f}".format),
+        "certificate": listed["bound"],
         "test error": listed["error"],
     }
     rows = pd.DataFrame(columns).reindex(NAMES).reset_index().to_numpy().tolist()
-    means = ["**mean**", "", "", listed["gibbs"].mean(), listed["error"].mean()]
+    means = ["**mean**", "", "", listed["bound"].mean(), listed["error"].mean()]
     yield "rounds", ["data set", *columns], [*rows, means]
     errors = {"`AlignedVoteClassifier`": results("MinCq", (0,))["error"], "MinCq": pd.Series(MINCQ)}
     yield "mincq", *by_data_set(errors, list(MINCQ))
