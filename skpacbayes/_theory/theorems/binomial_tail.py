@@ -10,6 +10,8 @@ from skpacbayes._theory.numerics.tails import invert_binomial
 from ._inputs import ERRORS, N
 from ._theorem import Mean, Theorem
 
+CHOICE_IS_PAID = "If these rows helped to pick the model, its part of delta pays for that."
+
 
 class CountsErrors(Theorem):
     """A theorem whose inputs include the `errors` of the certified predictor among `n` rows."""
@@ -24,7 +26,7 @@ class CountsErrors(Theorem):
 
 class BinomialTail(CountsErrors):
     name = "binomial_tail"
-    wording = "A test-set bound: the exact binomial tail, for a model fixed without these rows."
+    wording = f"A test-set bound: the exact binomial tail. {CHOICE_IS_PAID}"
     inputs = (ERRORS, N)
 
     def bound(self, nats: Numbers, errors: Numbers, n: Numbers) -> Numbers:

@@ -6,11 +6,12 @@ from skpacbayes._data.domains import Numbers
 from skpacbayes._theory.numerics.tails import chernoff
 from ._inputs import RISK, N
 from ._theorem import Mean, Theorem
+from .binomial_tail import CHOICE_IS_PAID
 
 
 class Chernoff(Theorem):
     name = "chernoff"
-    wording = "Chernoff's test-set bound for a predictor fixed without these rows."
+    wording = f"Chernoff's test-set bound. {CHOICE_IS_PAID}"
     inputs = (RISK, N)
 
     def bound(self, nats: Numbers, risk: Numbers, n: Numbers) -> Numbers:
