@@ -142,11 +142,11 @@ class ClippedError(LossMetric):
 
     needs_classes = False
 
-    def __init__(self, loss: str, clip: float) -> None:
-        self.name, self.loss, self.clip = f"{loss}_error", loss, clip
+    def __init__(self, loss: str, clip: float, outputs: int = 1) -> None:
+        self.name, self.loss, self.clip, self.outputs = f"{loss}_error", loss, clip, outputs
 
     def quantity(self, labelling: Labelling) -> Quantity:
-        return clipped_error(self.loss, self.clip)
+        return clipped_error(self.loss, self.clip, self.outputs)
 
     def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
         predicted = score_table(answers.predictions, "The predictions")

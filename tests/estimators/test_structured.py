@@ -1,6 +1,7 @@
 """PACBayesRidge with several outputs, and with candidates."""
 
 import pickle
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,7 +15,16 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.metrics import hamming_loss
 
-from skpacbayes import BoundSearchCV, CatoniSVC, Certificate, LeakageWarning, PACBayesRidge, certify
+from skpacbayes import (
+    BoundSearchCV,
+    CatoniSVC,
+    Certificate,
+    LeakageWarning,
+    PACBayesRidge,
+    certification_report,
+    certify,
+)
+from skpacbayes._certificate import facts_of
 from skpacbayes._estimators.gaussian.candidates import Candidates
 from skpacbayes.inspection import CertificateDisplay, PosteriorDisplay
 from skpacbayes.pipeline import make_certified_pipeline
@@ -74,6 +84,32 @@ def test_it_predicts_candidates_and_bounds_the_share_of_wrong_entries(settings):
     assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(X[:9]), predicted[:9])
     for each in model.certificates_.values():
         assert Certificate.from_json(each.to_json()).verify()
+
+
+@pytest.mark.parametrize("alpha", ["auto", 1.0])
+@pytest.mark.parametrize(("candidates", "power"), [(None, 1), (3 * PATHS, 2)])
+def test_certify_and_reports_default_to_the_loss_of_the_bound(alpha, candidates, power):
+    (X, Y), (new, new_Y) = ((rows, 3 * codes) for rows, codes in (paths(), paths(seed=1)))
+    model = ridge(alpha, candidates=candidates).fit(X, Y)
+    found = [certify(model, new, new_Y), *certification_report(model, new, new_Y).values()]
+    loss = np.mean(np.minimum(np.abs(new_Y - model.predict(new)), model.clip_) ** power)
+    assert [each.estimate for each in found] == pytest.approx([loss, loss])
+    assert certify(model, X, Y).value == model.bound_
+    for each in (*found, certify(model, X, Y)):
+        stored = Certificate.from_json(each.to_json())
+        assert facts_of(stored).quantity == facts_of(model.certificate_).quantity
+        assert stored.max_loss == model.clip_**power and stored.verify()
+        assert not replace(stored, max_loss=4 * stored.max_loss).verify()
+
+
+def test_certify_refuses_other_outputs_and_shuffled_training_rows():
+    (X, Y), (new, new_Y) = paths(), paths(seed=1)
+    model = ridge(candidates=PATHS).fit(X, Y)
+    with pytest.raises(ValueError, match="y has shape"):
+        certify(model, new, new_Y[:, 0])
+    for rows, targets in ((X[::-1], Y[::-1]), (X, Y[:, ::-1])):
+        with pytest.raises(ValueError, match="own training rows"):
+            certify(model, rows, targets)
 
 
 def test_a_vacuous_bound_still_leaves_a_model_that_has_learned():

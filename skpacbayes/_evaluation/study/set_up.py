@@ -81,7 +81,7 @@ def _with_defaults_of(model: Any, request: Request, *, is_own: bool) -> Request:
     certified = facts_of(inside.estimator.certificate_).quantity
     if certified.clip is not None and request.metrics in (None, ["error"]):
         loss = certified.kind.removesuffix("_error")
-        request = replace(request, metrics=[ClippedError(loss, certified.clip)])
+        request = replace(request, metrics=[ClippedError(loss, certified.clip, certified.outputs)])
     return request
 
 
