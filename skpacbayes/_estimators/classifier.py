@@ -33,6 +33,7 @@ class BaseClassifier(ClassifierMixin, CertifiedEstimator):
     """The defaults suit a model with no posterior, which needs only `_fit` and `_predict`."""
 
     per_class = False
+    _remedy_if_seen = "Pass other rows, or an unfitted model."
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -63,15 +64,13 @@ class BaseClassifier(ClassifierMixin, CertifiedEstimator):
     ) -> tuple[Table, Array, Split, np.random.Generator]:
         """The checked X, each row's position in `classes_`, the split, and the fit's generator."""
         check_flag("per_class", self.per_class)
-        X = self._check_X(X, reset=True)
+        given, X = X, self._check_X(X, reset=True)
         labels = check_labels(y, X.shape[0])
         warn_of_unlabelled_rows(labels)
         self.classes_ = self._find_classes(X, labels)
         for model in self._fitted_elsewhere():
             refusal = f"The {type(model).__name__} was fitted on these very rows."
-            check_unseen(
-                model, X, labels, refusal=refusal, remedy="Pass other rows, or an unfitted model."
-            )
+            check_unseen(model, given, labels, refusal=refusal, remedy=self._remedy_if_seen)
             warn_if_groups_are_missing(model, groups)
         if len(self.classes_) < 2:
             raise ValueError(

@@ -156,12 +156,44 @@ def test_a_scaler_in_front_is_a_leak_since_it_moves_the_prior():
         bound_scorer(make_pipeline(StandardScaler(), svc(PAIR)).fit(X, y))
 
 
-def test_our_own_model_is_refused_on_the_rows_that_it_saw():
-    X, y = blobs()
-    old = svc("zero").fit(X, y)
-    for prior in (old, FrozenEstimator(old)):
-        with pytest.raises(ValueError, match="fitted on these very rows"):
-            clone(svc(prior)).fit(X[::-1], y[::-1])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model, *rows: model.fit(*rows),
+        lambda model, *rows: FrozenEstimator(model.fit(*rows)),
+        lambda model, *rows: make_pipeline(StandardScaler(), model).fit(*rows),
+        lambda model, *rows: make_certified_pipeline(StandardScaler(), model).fit(*rows),
+        lambda model, *rows: GridSearchCV(model, {"C": [1.0]}, cv=2).fit(*rows),
+    ],
+    ids=["alone", "frozen", "pipeline", "certified pipeline", "search"],
+)
+def test_our_own_model_is_refused_on_the_rows_that_it_saw(wrap):
+    (X, y), (new, new_y) = blobs(), blobs(seed=1)
+    model = clone(svc(wrap(svc("zero"), X, y)))
+    grown = np.vstack([new, X]), np.append(new_y, y)
+    for rows in ((X, y), (X[::-1], y[::-1]), (X.astype(np.float32), y), grown):
+        with pytest.raises(ValueError, match=r"fitted on these very rows.*prior='learned'"):
+            model.fit(*rows)
+    with pytest.warns(LeakageWarning, match="fitted on about"):
+        model.fit(X[:150], y[:150])
+
+
+def test_the_rows_of_an_earlier_prior_stay_known():
+    old = svc("zero").fit(*OLD)
+    model = svc(old).fit(*blobs())
+    with pytest.raises(ValueError, match="training rows"):
+        certify(model, *OLD)
+    with pytest.raises(ValueError, match="fitted on these very rows"):
+        svc(model).fit(*OLD)
+
+
+@pytest.mark.filterwarnings("error")
+def test_new_rows_in_a_frame_draw_no_warning():
+    old, new = ((pd.DataFrame(X, columns=list("abcd")), y) for X, y in (OLD, blobs()))
+    prior = make_certified_pipeline(StandardScaler(), svc("zero")).fit(*old)
+    assert svc(prior).fit(*new).bound_ < 0.2
+    with pytest.raises(ValueError, match="fitted on these very rows"):
+        svc(prior).fit(*old)
 
 
 @pytest.mark.parametrize("objective", ["occam", "auto"])

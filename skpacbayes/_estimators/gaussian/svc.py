@@ -104,6 +104,8 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
     True
     """
 
+    _remedy_if_seen = "Pass other rows, or use prior='learned'."
+
     def __init__(
         self,
         C: float | str = "auto",
