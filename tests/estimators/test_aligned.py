@@ -9,6 +9,8 @@ import pytest
 
 from skpacbayes import AlignedVoteClassifier, VacuousBoundWarning
 from skpacbayes._estimators.voting.losses import LossTable
+from skpacbayes._estimators.voting.mincq import descend, min_cq
+from skpacbayes._estimators.voting.voters.ladders import LadderVotes
 from skpacbayes.voters import Bagged, Precomputed, Stumps
 from ..guarantee.test_leaks import (
     ALLOWED,
@@ -48,6 +50,29 @@ def test_the_result_is_mincq_at_the_margin_that_it_reports(voters):
     model = aligned(voters).fit(X, y)
     fixed = aligned(voters, mean_margin=model.mean_margin_).fit(X, y)
     assert model.decision_function(X) == pytest.approx(fixed.decision_function(X), abs=2e-3)
+
+
+@pytest.mark.parametrize("part", [1, 0.9, 0.3, 0.01])
+@pytest.mark.parametrize("n_voters", [8, 120])
+def test_the_rough_solver_stays_in_the_box_and_nears_the_minimum(n_voters, part):
+    votes, y = vote_table(60, [0.7] * n_voters)
+    right, box = 2.0 * (votes == y[:, None]) - 1, np.arange(n_voters) / n_voters**2
+    pairs, means = right.T @ right / 60, right.mean(axis=0)
+    target, start = part * np.abs(means) @ box, np.where(means < 0, -box, box)
+    found, exact = (
+        descend(pairs.dot, means, box, target, start, 1e-4)[0],
+        min_cq(pairs.dot, means, box, target)[0],
+    )
+    assert np.all(np.abs(found) <= box) and means @ found == pytest.approx(target)
+    assert found @ pairs @ found == pytest.approx(exact @ pairs @ exact, rel=2e-3)
+
+
+def test_wide_data_takes_few_passes_over_the_rows(monkeypatch):
+    passes, per_voter = [], LadderVotes.per_voter
+    monkeypatch.setattr(LadderVotes, "per_voter", lambda *a: passes.append(1) or per_voter(*a))
+    with pytest.warns(VacuousBoundWarning, match="Cross-validation chose"):
+        aligned(Stumps(), mean_margin="auto").fit(*noise(300, 100, 0))
+    assert 0 < len(passes) < 800
 
 
 def test_the_choice_costs_nothing():

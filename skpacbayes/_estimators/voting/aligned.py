@@ -32,7 +32,7 @@ class AlignedVoteClassifier(VotingEstimator):
         A small value, such as 0.01, lets weak voters like stumps vote well but makes the
         certificate vacuous. "cv" takes the value that votes best in five-fold cross-validation on
         the bound rows. "auto" takes the value with the smallest certificate, or if all of them are
-        vacuous does as "cv". Neither choice costs any δ, but cross-validation takes far longer.
+        vacuous does as "cv". Neither choice costs any δ, but cross-validation is slower.
     prior : "uniform" or array-like, default="uniform"
         One weight for each voter of the set, shared with its complement.
     bound : {"auto", "factor2", "c_bound"}, default="auto"

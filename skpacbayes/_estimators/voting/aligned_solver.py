@@ -13,7 +13,7 @@ from skpacbayes._theory.theorems.aligned import Aligned
 from skpacbayes._theory.theorems.c_bound import CBound
 from skpacbayes._theory.theorems.factor2 import doubled
 from .losses import HeldOutLosses, LossTable
-from .mincq import min_cq, min_cq_path
+from .mincq import descend, min_cq, min_cq_path
 from .pairs import PairTables, RowTables, Tables
 from .sampled_votes import Votes
 from .vote_solver import batch_obstacle_of, remedy_for, with_error_rate
@@ -24,6 +24,7 @@ _FOLDS = 5
 _UNITS_TO_VALIDATE = 5000
 _LEAST_GAIN = 1e-3
 _PATIENCE = 2
+_ROUGH, _FINE = 3e-3, 1e-3  # tolerances in a fold, and on all the rows
 _FIXED_MARGIN_REMEDY = "A small mean_margin leaves the Gibbs risk near 1/2; use mean_margin='auto'."
 _VALIDATED_REMEDY = (
     "Cross-validation chose mean_margin for accuracy, and a small one leaves the Gibbs risk near "
@@ -90,7 +91,7 @@ def solve_aligned(
             n_iter = sum(steps for _, steps in candidates)
         if value == 1 and table.tables.n_pairs > 1:  # no certificate is left to guide the choice
             target = largest * _validated_part(table, firsts, box, rng)
-            weights, steps = min_cq(problem.products, problem.means, box, target, 1e-7)
+            weights, steps = _solved_at(target, problem, table, box)
             n_iter += steps
             remedy = _VALIDATED_REMEDY if mean_margin == "cv" else f"{remedy} {_VALIDATED_REMEDY}"
     return AlignedSolution(
@@ -110,6 +111,16 @@ def _candidates(problem: "_Margins", table: LossTable, box: Array) -> Iterator[t
         return min_cq_path(problem.products, problem.means, box)
     targets = problem.largest(box) * np.array(_MARGINS_TRIED)
     return (min_cq(problem.products, problem.means, box, target, 1e-6) for target in targets)
+
+
+def _solved_at(
+    target: float, problem: "_Margins", table: LossTable, box: Array
+) -> tuple[Array, int]:
+    """With very many voters, `min_cq` spends far more on its own steps than on the products."""
+    if isinstance(table.tables, RowTables):
+        start = np.where(problem.means < 0, -box, box)
+        return descend(problem.products, problem.means, box, target, start, _FINE)
+    return min_cq(problem.products, problem.means, box, target, 1e-7)
 
 
 def _validated_part(table: LossTable, firsts: Array, box: Array, rng: np.random.Generator) -> float:
@@ -147,13 +158,13 @@ def _moments_on_path(
 ) -> Iterator[tuple[float, float]]:
     """Fit on `train` at each of `_MARGINS_VALIDATED`, and give the margin's moments on `test`."""
     fitted, tested = (_Margins.of(each.tables, firsts) for each in (train, test))
-    largest, weights = fitted.largest(box), None
+    largest, weights = fitted.largest(box), np.where(fitted.means < 0, -box, box)
     for part in _MARGINS_VALIDATED:
         if largest == 0:
             yield 0.0, 0.0
             continue
-        weights = min_cq(fitted.products, fitted.means, box, part * largest, 1e-5, weights)[0]
-        yield tested.means @ weights, tested.second_moment(weights)
+        weights = descend(fitted.products, fitted.means, box, part * largest, weights, _ROUGH)[0]
+        yield tested.means @ weights, weights @ tested.products(weights)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,9 @@ _MAX_ROUNDS = 30
 _STIFFNESS = 10
 _PULLS = (16, 8, 4, 2, 1, 0.5)
 _STEPS = 12
+_MOST_DESCENTS = 300
+_MEMORY = 10
+_PATIENCE = 3
 
 
 def min_cq(
@@ -19,17 +22,15 @@ def min_cq(
     box: Array,
     mean_margin: float,
     tolerance: float = 1e-12,
-    start: Array | None = None,
 ) -> tuple[Array, int]:
     """Minimise wᵀ·products·w subject to margins·w = mean_margin and |w| ≤ box.
 
     An augmented Lagrangian leaves only the box, which L-BFGS-B handles. Also returns its steps.
-    `start` is the solution at a larger mean margin, if one is known.
     """
     largest = np.abs(margins) @ box
     # In units of the mean margin, the problem has the same scale whatever that is.
     limits = Bounds(-box / mean_margin, box / mean_margin)
-    scaled = np.sign(margins) * box / largest if start is None else start / (margins @ start)
+    scaled = np.sign(margins) * box / largest
     penalty, target, n_iter = _STIFFNESS / largest**2, 1.0, 0
 
     def lagrangian(w: Array) -> tuple[float, Array]:
@@ -47,6 +48,53 @@ def min_cq(
             break
         target += shortfall
     return np.clip(scaled * mean_margin, -box, box), n_iter
+
+
+def descend(
+    products: Callable[[Array], Array],
+    margins: Array,
+    box: Array,
+    mean_margin: float,
+    start: Array,
+    tolerance: float,
+) -> tuple[Array, int]:
+    """Roughly what `min_cq` gives, from `start`, whose mean margin is at least as large.
+
+    These are projected gradient steps with Barzilai and Borwein's lengths. Each costs one product
+    and little else. They stop once a few of them gain less than `tolerance` of the value.
+    """
+    best = weights = start * (mean_margin / (margins @ start))
+    product = products(weights)
+    values, length = [weights @ product], np.linalg.norm(weights) / (np.linalg.norm(product) or 1)
+    for _ in range(_MOST_DESCENTS):
+        move = _nearest(weights - length * product, margins, box, mean_margin) - weights
+        if not (slope := move @ product) < -1e-12 * abs(values[-1]):
+            break
+        change = products(move)
+        curve = max(move @ change, 1e-6 * (move @ move))  # out of bag, it can be negative
+        # Long steps may raise the value for a while, and are cut short only if they go too far.
+        step = 1.0 if values[-1] + 2 * slope + curve < max(values[-_MEMORY:]) else -slope / curve
+        weights, product = weights + step * move, product + step * change
+        values.append(weights @ product)
+        best, length = weights if values[-1] == min(values) else best, move @ move / curve
+        if min(values[:-_PATIENCE], default=np.inf) - min(values) < tolerance * abs(min(values)):
+            break
+    return np.clip(best, -box, box), len(values)
+
+
+def _nearest(point: Array, margins: Array, box: Array, mean_margin: float) -> Array:
+    """The nearest weights in the box with this mean margin, by Newton's method and bisection."""
+    low, high, shift = -np.inf, np.inf, (mean_margin - margins @ point) / (margins @ margins)
+    for _ in range(100):
+        moved = point + shift * margins
+        weights = np.minimum(np.maximum(moved, -box), box)
+        if abs(gap := mean_margin - margins @ weights) < 1e-8 * mean_margin:
+            break
+        low, high = (shift, high) if gap > 0 else (low, shift)
+        slope = margins @ (margins * (moved == weights))
+        shift += gap / max(slope, 1e-4 * (margins @ margins))
+        shift = shift if low < shift < high else (low + high) / 2
+    return weights
 
 
 def min_cq_path(
