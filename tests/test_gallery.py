@@ -93,8 +93,9 @@ def test_the_bound_on_a_policy_holds_where_the_best_estimate_does_not():
 def test_every_certificate_of_the_theory_in_order_is_above_its_test_error():
     shown = example("theory_in_order")
     *certified, _ = shown.results.values()
-    assert len(certified) == 7 and all(error < bound < 1 for error, bound in certified)
+    assert len(certified) == 8 and all(error < bound < 1 for error, bound in certified)
     assert certified[2][0] < certified[1][0] / 2  # the C-bound's vote, against factor 2's
+    assert shown.card.points_ is not None and shown.card.bound_ < shown.boost.bound_ / 2
 
 
 def test_the_bound_on_a_taxonomys_paths_holds_and_is_close():

@@ -73,9 +73,19 @@ show("4. Catoni's SVM", svm, svm.certificate_)
 # 5. Boosting
 # -----------
 # Build the vote greedily, one stump a round, and pay for naming each stump that is used. The bound
-# then says when to stop.
-boost = pb.PBGreedyBoost(prior="zero", max_depth=1, random_state=0).fit(X, y)
-show("5. boosted stumps", boost, boost.certificate_)
+# then says when to stop. With real weights, the posterior is a Gaussian around them, and the vote
+# still pays the factor 2.
+stumps = {"prior": "zero", "max_depth": 1, "random_state": 0}
+boost = pb.PBGreedyBoost(objective="factor2", **stumps).fit(X, y)
+show("5. boosting, real weights", boost, boost.certificates_["factor2"])
+
+# %%
+# Votes with whole-number weights can be counted, and each gets its own part of δ. So Occam's bound
+# covers the very vote that predicts, with no factor 2, though these rows chose it. The default
+# takes such a scorecard unless real weights certify better. Here are its first rules.
+card = pb.PBGreedyBoost(**stumps).fit(X, y)
+show("5. boosting, whole points", card, card.certificate_)
+print(*card.scorecard_.splitlines()[:4], f"... of {card.n_rounds_} rules", sep="\n")
 
 # %%
 # 6. The aligned vote
