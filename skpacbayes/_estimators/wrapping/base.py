@@ -1,37 +1,21 @@
-"""What the estimators share that put a threshold on another classifier's scores."""
+"""What the estimators share that fit another model on the prior rows."""
 
 from typing import Any
 
-import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
 from skpacbayes._data.parameters import is_auto, seeded_clone
-from skpacbayes._data.split import PriorNeed, Split, draw_seed
-from skpacbayes._data.tables import (
-    Array,
-    Table,
-    as_frame_or_numbers,
-    as_table,
-    bytes_per_row,
-    row_blocks,
-    take_rows,
-)
+from skpacbayes._data.split import PriorNeed, Split
+from skpacbayes._data.tables import Array, Table, as_frame_or_numbers, as_table, take_rows
 from skpacbayes._estimators.classifier import BaseClassifier
 from skpacbayes._estimators.learners.booster import default_booster
 from skpacbayes._estimators.learners.fitting import fit_voter
 from skpacbayes._estimators.learners.preparation import prepared
 from skpacbayes._estimators.learners.trees import is_made_of_trees
 from skpacbayes._estimators.voting.voters.prefit import classes_with_fitted, own_copy
-from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._guards.row_wise import refuse_batch_statistics
-from skpacbayes._metrics.answers import Scores, answers_of
-from .sweep import ScoredSample
-
-_FOLDS = 5
-_ENOUGH_OF_EACH_KIND = 2000
-_LARGEST_SCORE = 1e300
 
 
 class WrappingClassifier(BaseClassifier):
@@ -58,7 +42,7 @@ class WrappingClassifier(BaseClassifier):
 
     def _prior_need(self) -> PriorNeed:
         if self._is_frozen():
-            return PriorNeed("to fix the thresholds to try", lambda n: -(-n // 4))
+            return PriorNeed()
         return PriorNeed.for_a_model("to fit the estimator")
 
     def _is_scale_invariant(self) -> bool:
@@ -78,11 +62,6 @@ class WrappingClassifier(BaseClassifier):
 
     def _fit_estimator(self, X: Table, labels: Array, split: Split, seed: int) -> None:
         model = self._part("estimator")
-        if not (hasattr(model, "predict_proba") or hasattr(model, "decision_function")):
-            raise ValueError(
-                f"estimator must be a classifier with predict_proba or decision_function; got "
-                f"{model!r}."
-            )
         self.estimator_ = (
             own_copy(model) if self._is_frozen() else self._fitted_on(X, labels, split.prior, seed)
         )
@@ -93,58 +72,6 @@ class WrappingClassifier(BaseClassifier):
         if self._is_our_booster():
             model = prepared(model, "codes", X, len(self.classes_))
         return fit_voter(seeded_clone(model, seed, override=False), X, labels[rows], self.classes_)
-
-    def _score(self, model: Any, X: Table) -> Array:
-        """The score that gets a threshold."""
-        raise NotImplementedError
-
-    def _should_pass(self, model: Any, X: Table, labels: Array) -> Array:
-        """Whether each row is one that should reach the threshold."""
-        raise NotImplementedError
-
-    def _sample(self, model: Any, X: Table, labels: Array) -> tuple[Array, Array]:
-        return self._score(model, X), self._should_pass(model, X, labels)
-
-    def _wobble(self, X: Table, scores: Array, rows: Array) -> float:
-        """How far the `scores` of these rows of X move with the batch, as float32 products do."""
-        batches = [rows[:1], *(np.resize(rows, size) for size in (7, 67))]
-        found = (
-            self._score(self.estimator_, take_rows(X, each)) - scores[each] for each in batches
-        )
-        return float(max(np.abs(each).max() for each in found))
-
-    def _bound_sample(self, X: Table, labels: Array, split: Split) -> ScoredSample:
-        rows = take_rows(X, split.bound), labels[split.bound]
-        return ScoredSample(*self._sample(self.estimator_, *rows), split.bound_units)
-
-    def _prior_sample(
-        self, X: Table, labels: Array, split: Split, rng: np.random.Generator
-    ) -> ScoredSample:
-        """The prior rows, each scored by a model that did not see it."""
-        prior, seen, found = split.prior, [], []
-        folds = split.folds_within_prior(_FOLDS, rng)
-        few = take_rows(X, prior[sample_of(len(prior))])
-        wobble = self._wobble(few, self._score(self.estimator_, few), sample_of(few.shape[0], 67))
-        if self._is_frozen() or len(folds) < 2:
-            scored = self._sample(self.estimator_, take_rows(X, prior), labels[prior])
-            return ScoredSample(*scored, split.units.subset(prior), wobble)
-        for fold in folds:
-            model = self._fitted_on(X, labels, prior[fold.prior], draw_seed(rng))
-            seen.append(prior[fold.bound])
-            found.append(self._sample(model, take_rows(X, seen[-1]), labels[seen[-1]]))
-            scores, is_positive = map(np.concatenate, zip(*found, strict=True))
-            if np.bincount(is_positive, minlength=2).min() >= _ENOUGH_OF_EACH_KIND:
-                break
-        return ScoredSample(scores, is_positive, split.units.subset(np.concatenate(seen)), wobble)
-
-    def _scores_of(self, model: Any, X: Table) -> tuple[Scores, bool]:
-        """Its probabilities if it has them, and whether it has."""
-        are_probabilities = hasattr(model, "predict_proba")
-        blocks = (take_rows(X, rows) for rows in row_blocks(X.shape[0], 2 * bytes_per_row(X)))
-        answers = (answers_of(model, rows) for rows in blocks)
-        scores = [each.probabilities if are_probabilities else each.scores for each in answers]
-        table = np.vstack([each.table for each in scores]).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
-        return scores[0]._replace(table=table), are_probabilities
 
     def _assumptions(self) -> tuple[str, ...]:
         return (

@@ -24,13 +24,13 @@ from skpacbayes._theory.shares import SELECTIVE, total_nats
 from skpacbayes._theory.theorems import TRIVIAL, Claim, fixed_predictor_claim
 from skpacbayes.exceptions import VacuousBoundWarning
 from . import rules
-from .base import WrappingClassifier
+from .scoring import ScoringClassifier
 from .sweep import ScoredSample
 
 _COVERAGE = Quantity("acceptance", "share of rows that are accepted", side="lower")
 
 
-class SelectiveClassifier(WrappingClassifier):
+class SelectiveClassifier(ScoringClassifier):
     """Accepts as many rows as it can while the error rate among them is certified.
 
     `predict` labels every row, as the estimator does. `accepts` marks those on which it is sure

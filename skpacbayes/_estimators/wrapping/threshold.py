@@ -26,13 +26,13 @@ from skpacbayes._metrics.evidence import Evidence
 from skpacbayes._theory.shares import total_nats
 from skpacbayes._theory.solution import ScoredRows
 from . import rules
-from .base import WrappingClassifier
+from .scoring import ScoringClassifier
 from .sweep import ScoredSample
 
 _REQUIRABLE = {metric.name: metric for metric in rules.DIRECTIONS}
 
 
-class CertifiedThresholdClassifier(WrappingClassifier):
+class CertifiedThresholdClassifier(ScoringClassifier):
     """Flags the rows whose score reaches one threshold, which is chosen to meet a requirement.
 
     The chance that `fit` returns a threshold that misses the requirement is at most δ. Among those
