@@ -19,10 +19,13 @@ from ._guards.nesting import unwrap
 from ._guards.standing import warn_if_unsound
 from ._metrics.counted import Cost
 from ._metrics.graded import BoundedLoss
+from ._metrics.regression import AbsoluteError, SquaredError
 
 __all__ = [
+    "AbsoluteError",
     "BoundedLoss",
     "Cost",
+    "SquaredError",
     "bound_scorer",
     "c_bound_scorer",
     "empirical_c_bound",
@@ -43,8 +46,8 @@ class _CertificateScorer:
     ) -> float:
         if not unwrap(estimator).is_certified:
             raise TypeError(
-                f"{type(unwrap(estimator).last_step).__name__} has no certificate to score. Use an "
-                "estimator of skpacbayes, a pipeline that ends in one, or BoundSearchCV."
+                f"{type(unwrap(estimator).last_step).__name__} has no certificate to score. Wrap "
+                "it in CertifiedClassifier or CertifiedRegressor, and search with BoundSearchCV."
             )
         model = unwrap(estimator).last_step
         check_is_fitted(model)

@@ -63,7 +63,9 @@ def _evidence(claim: Claim, facts: Facts) -> str:
         rows = f"{len(counts):,} sets of {unit}"
     if claim.estimate is None:
         return f"The bound rests on {rows}."
-    return f"{claim.estimate:.4g} was observed, on {rows}."
+    clipped = facts.sampling.clipped
+    more = "" if clipped is None else f" The residual was clipped on {clipped:,} of the rows."
+    return f"{claim.estimate:.4g} was observed, on {rows}.{more}"
 
 
 def _number_text(value: object) -> str:

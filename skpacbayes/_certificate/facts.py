@@ -96,6 +96,8 @@ class Sampling(NamedTuple):
     """The largest weight that a row could have had, if rows have weights."""
     max_ratio: float | None = None
     """For a target domain: the most by which its density exceeds that of the rows."""
+    clipped: int | None = None
+    """For a clipped error: on how many scored rows the residual reached the clip."""
 
 
 class Predictor(NamedTuple):

@@ -30,6 +30,8 @@ class Statement(NamedTuple):
     """The assumptions beyond those that the sampling and the quantity bring."""
     assumptions: tuple[str, ...] | None = None
     """All the assumptions, where they are not the usual ones."""
+    clipped: int | None = None
+    """As in `Sampling`. It is kept only if the quantity has a clip."""
 
     @classmethod
     def behind(cls, certificate: Certificate, delta: float) -> "Statement":
@@ -40,6 +42,7 @@ class Statement(NamedTuple):
 
     def issue(self, claim: Claim) -> Certificate:
         quantity = self.quantity
+        sampling = self.sampling._replace(clipped=self.clipped if quantity.clip else None)
         return Certificate(
             value=quantity.in_own_units(claim.value(self.delta)),
             delta=self.delta,
@@ -53,7 +56,7 @@ class Statement(NamedTuple):
             max_loss=quantity.max_loss,
             side=quantity.side,
             estimate=None if claim.estimate is None else quantity.in_own_units(claim.estimate),
-            _facts=Facts(quantity, self.sampling, self.predictor, claim.ledger),
+            _facts=Facts(quantity, sampling, self.predictor, claim.ledger),
         )
 
     def report(self, claim: Claim, remedy: str) -> Certificate:

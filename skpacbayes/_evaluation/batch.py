@@ -71,7 +71,7 @@ def certify_batch(model: Any, X_new: GivenTable, delta: float = 0.05) -> Certifi
         raise ValueError(
             f"{type(inside.last_step).__name__} is not a classifier of skpacbayes. "
             "Search with BoundSearchCV, and wrap another classifier as "
-            "MajorityVoteClassifier(Prefit([classifier]))."
+            "CertifiedClassifier(classifier). No theorem covers a regressor's batch: use bound_."
         )
     refuse_if_unsound(model, X_new)
     fitted = Fitted.of(inside.estimator)

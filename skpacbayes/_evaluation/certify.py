@@ -1,5 +1,6 @@
 """Test-set bounds on any metric, of a model or of its stored predictions."""
 
+from dataclasses import replace
 from typing import Any
 
 from sklearn.base import is_classifier
@@ -48,10 +49,11 @@ def certify(
         The source of each row, such as a patient. No group may have been seen in training.
     per_class : bool, default=False
         Whether to bound the metric for each class, set against the rest.
-    metric : str, Cost or BoundedLoss, default="error"
+    metric : str or metric, default="error"
         "error", "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv", "f1",
-        "roc_auc", "brier", "calibration", "selection_rate" or "hamming"; or an object from
-        `skpacbayes.metrics`.
+        "roc_auc", "brier", "calibration", "selection_rate", "hamming" or "coverage"; or an object
+        from `skpacbayes.metrics`. A regressor of skpacbayes also takes "absolute_error" and
+        "squared_error" at its own clip, and "error" means the one that it was fitted for.
     pos_label : label, default=None
         The positive class. None means that of a `CertifiedThresholdClassifier`, or else 1, where
         the labels are 0 and 1 or −1 and 1.
@@ -107,13 +109,24 @@ def certify_request(
     model: Any, X: GivenTable, y: Any, request: Request, delta: float
 ) -> Certificate | dict[Any, Certificate]:
     own = OwnRows.find(model, X, y, request.groups, request.versus)
-    if own and request.is_plain_error and request.labels is None:
+    if (
+        own
+        and (request.is_plain_error or _is_its_own_loss(own, request))
+        and request.labels is None
+    ):
         if request.per_class:
             return own.class_certificates(delta)
         reported = own.estimator.certificate_  # the tightest bound that the fit can claim
         if facts_of(reported).quantity == ERROR_RATE or not is_classifier(own.estimator):
             return reported.at(delta)
     return study_of_model(model, X, y, request, own).certify(delta)
+
+
+def _is_its_own_loss(own: OwnRows, request: Request) -> bool:
+    """Whether it names the clipped error that a regressor was fitted for, and asks nothing more."""
+    quantity = facts_of(own.estimator.certificate_).quantity
+    is_named = quantity.clip is not None and request.metrics == [quantity.kind]
+    return is_named and replace(request, metrics=["error"]).is_plain_error
 
 
 def certify_predictions(
@@ -147,7 +160,8 @@ def certify_predictions(
         The predicted labels, or a regressor's values.
     y_score : array-like, default=None
         For metrics of scores: the score or probability of `pos_label`, or a column for each
-        label: by its name in a DataFrame, or else in the order of `labels`, or sorted.
+        label: by its name in a DataFrame, or else in the order of `labels`, or sorted. For
+        "coverage": the two ends of each row's interval.
     delta, groups, per_class, metric, pos_label, average, side
         As in `certify`.
     prevalence, sample_weight, max_weight, labels, per_group

@@ -117,7 +117,8 @@ def _reference_certificate(reference: Any, given: Any, X: GivenTable) -> Certifi
         if not (unwrap(reference).is_certified and is_classifier(reference)):
             raise ValueError(
                 f"{type(reference).__name__} has no certificate of its error rate. Pass "
-                "certificate=certify(reference, X_test, y_test)."
+                "certificate=certify(reference, X_test, y_test). A regressor's bound cannot be "
+                "carried over: certify the new one on labelled rows."
             )
         fitted = Fitted.of(unwrap(reference).estimator)
         refuse_if_unsound(reference, X)

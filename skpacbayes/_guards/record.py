@@ -26,6 +26,13 @@ class Screen(NamedTuple):
     """Among the bound rows, any whose own score became the threshold, and so can test nothing."""
 
 
+class Intervals(NamedTuple):
+    """How the width of a regressor's intervals was chosen."""
+
+    row: int | None
+    """The position among the bound rows of the one whose residual set it, unless it is infinite."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class RowsSeen:
     """Enough to recognise the rows of a fit. It is all that a pipeline or a search records."""
@@ -48,6 +55,7 @@ class Record(RowsSeen):
     profile: Array | None = None
     """A classifier's scores on typical rows, from `score_profile`."""
     screen: Screen | None = None
+    intervals: Intervals | None = None
 
 
 class Certified:

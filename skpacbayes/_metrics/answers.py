@@ -72,7 +72,7 @@ class Answers:
                 raise ValueError(
                     "This metric needs a classifier that predicts one label a row. If predict "
                     "gives scores, use certify_predictions(y, scores >= threshold, y_score=scores)"
-                    ". Use 'hamming' for several labels, and BoundedLoss for a regressor."
+                    ". Use 'hamming' for several labels, and AbsoluteError for a regressor."
                 )
             if len(found) != len(y):
                 raise ValueError(
@@ -102,6 +102,25 @@ class Answers:
         """Whether it is known to. Stored scores could be anything."""
         return False
 
+    @property
+    def has_intervals(self) -> bool:
+        return self.has_scores
+
+    @cached_property
+    def intervals(self) -> Array:
+        """The lower and upper end for each row, shape (n_rows, 2). Stored ones come as scores."""
+        ends = score_table(self._given_intervals(), "The intervals")
+        if ends.shape[1] != 2:
+            raise ValueError(f"The intervals must have shape (n_rows, 2); got {ends.shape}.")
+        return ends
+
+    def _given_intervals(self) -> Any:
+        if self.y_score is None:
+            raise ValueError(
+                f"coverage needs each row's two ends. Pass them as {self.prefix}_score."
+            )
+        return self.y_score
+
 
 class ModelAnswers(Answers):
     """A model is asked only for what a metric needs, and only once."""
@@ -122,6 +141,19 @@ class ModelAnswers(Answers):
     @property
     def has_probabilities(self) -> bool:
         return self.known is not None and hasattr(self.model, "predict_proba")
+
+    @property
+    def has_intervals(self) -> bool:
+        return hasattr(unwrap(self.model).estimator, "predict_interval")
+
+    def _given_intervals(self) -> Any:
+        if not self.has_intervals:
+            raise ValueError(
+                f"coverage needs predict_interval, which {type(self.model).__name__} lacks. Use "
+                "CertifiedRegressor, or pass the ends to certify_predictions as y_score."
+            )
+        inside = unwrap(self.model)
+        return lend(inside.estimator.predict_interval, inside.rows(self.X))
 
     @cached_property
     def predictions(self) -> Any:

@@ -18,7 +18,8 @@ from .evidence import Evidence, Source
 class Column(NamedTuple):
     """One thing that a metric reads of each row."""
 
-    kind: Literal["truth", "labels", "losses", "scores"]
+    kind: Literal["truth", "labels", "losses", "scores", "sizes"]
+    """Sizes are only observed, never bounded, and so can be any numbers."""
     name: Hashable = None
     """Which losses, or which class's scores."""
     whose: Literal["own", "versus", "pair"] = "own"
@@ -128,6 +129,7 @@ class Metric:
     needs_classes = True
     reads_labels = False
     """Whether it needs predicted labels, as opposed to scores or a regressor's values."""
+    reads_intervals = False
     works_per_class = False
     """Whether it follows `Labelling.only`, and so has a form for one class against the rest."""
     works_per_group = True

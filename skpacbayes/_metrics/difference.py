@@ -15,7 +15,14 @@ from .by_class import Shifted, only_class
 from .evidence import Evidence, Loss, Source, is_among, is_wrong
 
 _MOST_SHIFTED_CLASSES = 100  # their table of losses has a cell for each triple of classes
-_INHERITED = ("is_gain", "needs_classes", "reads_labels", "takes_weights", "works_per_class")
+_INHERITED = (
+    "is_gain",
+    "needs_classes",
+    "reads_labels",
+    "reads_intervals",
+    "takes_weights",
+    "works_per_class",
+)
 
 
 class Difference(Metric):
@@ -43,7 +50,7 @@ class Difference(Metric):
             **{
                 key._replace(whose="pair"): partial(pair, key)
                 for key in own
-                if key.kind != "scores"
+                if key.kind in ("labels", "losses")
             },
         }
 

@@ -90,6 +90,11 @@ class Evidence:
         given = self.weighing.repeats if self.is_by_row else self.weighing.weight
         return np.ones(len(self.true)) if given is None else given
 
+    @property
+    def total(self) -> float:
+        """The sum of `values`, in which every row counts the same."""
+        return float(self.values.sum() if self.values.ndim == 1 else self.values[:, 0].sum())
+
     def where(self, rows: Array) -> "Evidence":
         """Given which rows these are, they are independent draws from their part of the data."""
         return Evidence(self.true[rows], self.values[rows], self.weighing.where(rows))

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from skpacbayes._certificate import Quantity
-from skpacbayes._certificate.facts import clipped_error
 from skpacbayes._data.parameters import check_number
 from skpacbayes._data.tables import Array, dense
 from skpacbayes._theory.theorems import Claim
@@ -135,26 +134,6 @@ class Hamming(LossMetric):
                 f"got {y.shape} and {predicted.shape}. MultiLabelBinarizer makes such tables."
             )
         return np.mean(predicted != y, axis=1)
-
-
-class ClippedError(LossMetric):
-    """The mean of min(|residual|, clip), or for the "squared" `loss` of its square."""
-
-    needs_classes = False
-
-    def __init__(self, loss: str, clip: float, outputs: int = 1) -> None:
-        self.name, self.loss, self.clip, self.outputs = f"{loss}_error", loss, clip, outputs
-
-    def quantity(self, labelling: Labelling) -> Quantity:
-        return clipped_error(self.loss, self.clip, self.outputs)
-
-    def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
-        predicted = score_table(answers.predictions, "The predictions")
-        if (true := score_table(y, "y")).shape != predicted.shape:
-            raise ValueError(f"y has shape {true.shape}, and the predictions {predicted.shape}.")
-        with np.errstate(over="ignore", invalid="ignore"):  # fmin takes ∞ − ∞ for the worst
-            parts = np.fmin(np.abs(true - predicted) / self.clip, 1.0)
-        return np.mean(parts ** (2 if self.loss == "squared" else 1), axis=1)
 
 
 class BoundedLoss(LossMetric):

@@ -15,10 +15,15 @@ for _module in iter_modules([str(Path(__file__).parent)]):
 def metric_named(given: Any, *, is_multi_label: bool = False) -> Metric:
     if isinstance(given, Metric):
         return given
+    if isinstance(given, str) and given in ("absolute_error", "squared_error"):
+        raise ValueError(
+            f"{given} needs a clip, which only a regressor of skpacbayes brings. Pass "
+            f"skpacbayes.metrics.{given.title().replace('_', '')}(clip) as the metric."
+        )
     if not (isinstance(given, str) and given in METRICS):
         raise ValueError(
             f"metric must be one of {', '.join(map(repr, METRICS))}, or a metric from "
-            f"skpacbayes.metrics, such as Cost or BoundedLoss; got {given!r}."
+            f"skpacbayes.metrics, such as Cost, AbsoluteError or BoundedLoss; got {given!r}."
         )
     if given == "hamming" and not is_multi_label:
         return Error("hamming", "Hamming loss")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
@@ -23,9 +23,10 @@ from .evidence import (
 
 
 class NotCoveredError(ValueError):
-    def __init__(self, *ignored: Any) -> None:
+    def __init__(self, message: str | None = None) -> None:
         super().__init__(
-            "The bound rows have shaped this model, so they can bound only its error rate and, "
+            message
+            or "The bound rows have shaped this model, so they can bound only its error rate and, "
             "without groups, what follows from each class's error rate: recall, specificity, "
             "precision, npv, f1, balanced accuracy and cost, on their unfavourable side and with "
             "no subgroups or weights. Pass rows that it has not seen, or fit a model that the "

@@ -29,7 +29,7 @@ class Summary(NamedTuple):
         """The rows have no groups or weights."""
         values, cells_of = rows.values, _CELLS.get(key.kind, np.asarray)
         keys = (rows.true.astype(np.int64) << _CELL_BITS) + cells_of(values)
-        sums = values if key.kind == "losses" else np.zeros(len(values))
+        sums = values if key.kind in ("losses", "sizes") else np.zeros(len(values))
         return cls(keys, rows.sizes, sums, values, values)._merged()
 
     @classmethod
@@ -37,7 +37,7 @@ class Summary(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))._merged()
 
     def evidence(self, key: Column) -> Evidence:
-        columns = {"losses": self[2:], "scores": self[3:]}.get(key.kind)
+        columns = {"losses": self[2:], "sizes": self[2:], "scores": self[3:]}.get(key.kind)
         values = self.lowest if columns is None else np.column_stack(columns)
         return Evidence(self.keys >> _CELL_BITS, values, Weighing(self.counts))
 
@@ -61,4 +61,8 @@ def _score_cells(scores: Array) -> Array:
     return 2 * leading.astype(np.int64) + is_high
 
 
-_CELLS: dict[str, Callable[[Array], Array]] = {"losses": loss_cells, "scores": _score_cells}
+_CELLS: dict[str, Callable[[Array], Array]] = {
+    "losses": loss_cells,
+    "scores": _score_cells,
+    "sizes": lambda sizes: np.zeros(len(sizes), np.intp),
+}

@@ -9,12 +9,12 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import is_classifier, is_regressor
 from sklearn.exceptions import FitFailedWarning
 
 from skpacbayes._certificate.wording import quantity_in_words
 from skpacbayes._data.columns import warn_if_misaligned
-from skpacbayes._data.labels import check_labels
+from skpacbayes._data.labels import as_column, check_labels
 from skpacbayes._data.limits import FITS
 from skpacbayes._data.parameters import (
     check_count,
@@ -27,6 +27,7 @@ from skpacbayes._data.split import PriorNeed, Split, draw_seed, generator, split
 from skpacbayes._data.tables import Array, GivenTable, Table, as_table, take_rows
 from skpacbayes._data.units import Units, check_groups
 from skpacbayes._data.warn import each_warning_once, warn
+from skpacbayes._estimators.clipping import numeric_targets, resolved_clip
 from skpacbayes._estimators.composing.search import candidates_of
 from skpacbayes._estimators.parallel import Workers
 from skpacbayes._evaluation.certify import certify_request
@@ -35,9 +36,12 @@ from skpacbayes._evaluation.study.scored import labelling_of
 from skpacbayes._guards.nesting import fit_with, unwrap
 from skpacbayes._guards.standing import refuse_if_unsound
 from skpacbayes._metrics.names import metric_named
+from skpacbayes._metrics.regression import ClippedError
 from skpacbayes._metrics.shaped import NotCoveredError
 from skpacbayes.exceptions import VacuousBoundWarning
 from .result import Comparison, Run
+
+_LOSSES = {"error": "absolute", "absolute_error": "absolute", "squared_error": "squared"}
 
 
 def compare(
@@ -57,12 +61,13 @@ def compare(
     average: str = "binary",
     reference: str | None = None,
 ) -> Comparison:
-    """Fit clones of certified and standard classifiers on the same random splits.
+    """Fit clones of certified and standard models on the same random splits.
 
     Parameters
     ----------
     models : dict
-        Classifiers by name. A pipeline whose certificate would not stand is refused.
+        Classifiers, or else regressors, by name. A pipeline whose certificate would not stand is
+        refused.
     X, y : array-like
         All the labelled rows.
     test_size : float or int, default=0.25
@@ -81,7 +86,9 @@ def compare(
         Whether to show a progress bar, which needs tqdm.
     metric, pos_label, average
         What to compare, as in `certify`. On imbalanced data, try "balanced_accuracy" or "recall".
-        A model has no certificate for a metric that its own training rows cannot bound.
+        A model has no certificate for a metric that its own training rows cannot bound. For
+        regressors the default is "absolute_error". It and "squared_error" are clipped at three
+        standard deviations of a split's training targets, and in a certificate at its `clip_`.
     reference : str, default=None
         The name of one of the models. Each other one's difference from it is bounded on both sides,
         on each split's test rows, and the table counts the splits that show it better or worse.
@@ -101,12 +108,16 @@ def compare(
     >>> result.summary["svc"]["certificate"] < 0.1
     True
     """
-    _check_models(models)
+    are_regressors = _check_models(models)
     if reference is not None:
         check_option("reference", reference, list(models))
     warn_if_misaligned(y=y, X=X, groups=groups)
     delta, X, rng = check_delta(delta), as_table(X), generator(random_state)
-    y = check_labels(y, X.shape[0])
+    y = (
+        numeric_targets(as_column(y, "y", X.shape[0]))
+        if are_regressors
+        else check_labels(y, X.shape[0])
+    )
     groups = None if groups is None else check_groups(groups, len(y))
     n_units = Units.from_groups(groups, len(y)).n
     size = check_number("test_size", test_size)
@@ -114,10 +125,23 @@ def compare(
     if n_test >= n_units:
         raise ValueError(f"test_size={test_size} leaves nothing to train on. Lower it.")
     # A split can lack a rare class, and an average must be over the same classes in each.
-    labels = None if metric == "error" else np.unique(y)
-    request = Request(metrics=[metric], pos_label=pos_label, average=average, labels=labels)
-    asked = metric_named(metric)
+    labels = None if are_regressors or metric == "error" else np.unique(y)
+    loss = _LOSSES.get(metric) if are_regressors and isinstance(metric, str) else None
+    asked = ClippedError(loss, 1.0) if loss else metric_named(metric)
+    if are_regressors and asked.needs_classes:
+        raise ValueError(
+            f"{asked.name} is for classifiers. Compare regressors by 'absolute_error', "
+            "'squared_error', 'coverage' or a BoundedLoss."
+        )
+    request = Request(
+        metrics=[asked if loss else metric], pos_label=pos_label, average=average, labels=labels
+    )
     quantity = asked.quantity(labelling_of([np.unique(y)], request))  # refuses before any fit
+    words = (
+        f"{quantity.noun}, clipped at 3 standard deviations"
+        if loss
+        else quantity_in_words(quantity)
+    )
     jobs = []
     FITS.check(check_count("n_repeats", n_repeats) * len(models), "Lower n_repeats.")
     for repeat in range(n_repeats):
@@ -126,13 +150,13 @@ def compare(
         seed = draw_seed(rng)
         clones = {name: seeded_clone(m, seed, override=False) for name, m in models.items()}
         jobs += [_Job(name, repeat, model, split) for name, model in clones.items()]
-    run = partial(_run, X, y, replace(request, groups=groups), delta)
+    run = partial(_run, X, y, replace(request, groups=groups), loss, delta)
     with each_warning_once():
         runs = _run_all(run, jobs, reference, Workers(n_jobs, verbose))
     for name, error in {run.model: run.error for run in runs if run.error}.items():
         warn(f"{name!r} failed: {error}", FitFailedWarning)
     unit = "rows" if groups is None else "groups"
-    side, words = "upper" if request.is_upper(asked) else "lower", quantity_in_words(quantity)
+    side = "upper" if request.is_upper(asked) else "lower"
     return Comparison(
         tuple(runs), n_units - n_test, n_test, unit, delta, words, side, asked.name, reference
     )
@@ -164,31 +188,44 @@ def _run_all(
     return [runs[job.name, job.repeat] for job in jobs]
 
 
-def _check_models(models: Any) -> None:
+def _check_models(models: Any) -> bool:
+    """Returns whether they are regressors."""
     if not isinstance(models, Mapping) or not models:
-        raise ValueError(
-            f"models must be a non-empty dict of names and classifiers; got {models!r}."
-        )
+        raise ValueError(f"models must be a non-empty dict of names and models; got {models!r}.")
+    first = next(iter(models.values()))
+    are_regressors = hasattr(first, "get_params") and is_regressor(first)
     for name, model in models.items():
-        if not hasattr(model, "get_params") or not is_classifier(model):
+        if not (
+            hasattr(model, "get_params")
+            and (is_regressor if are_regressors else is_classifier)(model)
+        ):
             raise ValueError(
-                f"compare takes scikit-learn classifiers only, and {name!r} is not one."
+                f"compare takes scikit-learn classifiers only, or regressors only, and {name!r} is "
+                f"not a {'regressor' if are_regressors else 'classifier'}."
             )
         if unwrap(model).is_certified:
             refuse_if_unsound(model)
         for i, candidate in enumerate(candidates_of(unwrap(model).last_step)):
             _check_models({f"{name} {i}": candidate})
+    return are_regressors
 
 
-def _run(X: Table, y: Array, request: Request, delta: float, job: _Job) -> tuple[Run, Any]:
-    """Returns the fitted model too, if it is the reference."""
+def _run(
+    X: Table, y: Array, request: Request, loss: str | None, delta: float, job: _Job
+) -> tuple[Run, Any]:
+    """Returns the fitted model too, if it is the reference. A `loss` gets this split's own clip."""
     name, repeat, model, split, versus, is_reference = job
+    if loss:
+        clip = resolved_clip("auto", y[split.prior], loss)
+        request = replace(request, metrics=[ClippedError(loss, clip)])
 
     def side_of(rows: Array) -> tuple[Table, Array, Request]:
         groups = None if request.groups is None else request.groups[rows]
         return take_rows(X, rows), y[rows], replace(request, groups=groups)
 
     X_train, y_train, own = side_of(split.prior)
+    if loss:  # that clip has read the bound rows, so a certificate keeps its model's own
+        own = replace(own, metrics=[f"{loss}_error"])
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", VacuousBoundWarning)  # the table shows it

@@ -85,7 +85,7 @@ class Stream(NamedTuple):
 
 def memory(level: float) -> float:
     """About how many steps the recent mean is over: enough to hold ten losses at the level."""
-    return min(max(10 / level, 50.0), 2000.0)
+    return min(max(10 / level, 150.0), 2000.0)
 
 
 def _stride(steps: int) -> int:

@@ -13,8 +13,8 @@ from skpacbayes._evaluation.study.scored import labelling_of, true_values
 from skpacbayes._metrics.answers import Answers
 from skpacbayes._metrics.base import METRICS, Labelling, Metric
 from skpacbayes._metrics.counted import Cost, Error
-from skpacbayes._metrics.graded import ClippedError
 from skpacbayes._metrics.names import classes_named_by, metric_named
+from skpacbayes._metrics.regression import ClippedError
 from skpacbayes._metrics.row_losses import is_single_mean, row_losses
 
 _WATCHABLE = "A monitor watches an error rate, or any other one mean or rate of one model"
@@ -95,7 +95,9 @@ class Watched(NamedTuple):
         if self.given is not None:
             return self.given
         if quantity.clip is not None:
-            return ClippedError(quantity.kind.removesuffix("_error"), quantity.clip)
+            return ClippedError(
+                quantity.kind.removesuffix("_error"), quantity.clip, quantity.outputs
+            )
         if quantity.costs is not None:
             return Cost(quantity.costs, labels=quantity.classes)
         if quantity.kind not in METRICS:

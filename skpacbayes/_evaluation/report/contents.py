@@ -60,6 +60,15 @@ class CalibrationRow(NamedTuple):
     true_rate: float
 
 
+class WidthRow(NamedTuple):
+    """The same for a regressor's intervals."""
+
+    subgroup: str | None
+    rows: int
+    mean_width: float | None
+    """None if any interval is infinite."""
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Contents:
     """The fields of `Report`, whose docstring describes them."""
@@ -81,6 +90,7 @@ class Contents:
     model: Described | None = None
     versus: Described | None = None
     calibration: tuple[CalibrationRow, ...] = ()
+    widths: tuple[WidthRow, ...] = ()
 
     @property
     def assumptions(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Making a report from a model, or from stored predictions."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -19,11 +20,12 @@ from skpacbayes._evaluation.study.set_up import study_of_model, study_of_predict
 from skpacbayes._evaluation.study.study import Study
 from skpacbayes._evaluation.study.subgroups import Subgroup
 from skpacbayes._metrics.base import TRUTH, Metric
+from skpacbayes._metrics.regression import WIDTHS
 from skpacbayes._theory.shares import REPORT, Share, together
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems._parts import row_counts
 from skpacbayes._version import __version__
-from .contents import CalibrationRow, Line
+from .contents import CalibrationRow, Line, WidthRow
 from .described import describe, guarantees_of
 from .report import Report
 from .verdict import checked_levels, meets
@@ -60,6 +62,7 @@ def certification_report(
     metrics : list, default=None
         Any that `certify` takes. None means the error rate and balanced accuracy; with two classes
         the area under the ROC curve; and with a positive label precision, recall and specificity.
+        For a regressor of skpacbayes it means its two errors, and the coverage of any intervals.
         Choose them before you see a report: each one more loosens the others.
     by : array-like, DataFrame or dict, default=None
         A column whose values are the subgroups, such as ``X["region"]``, or several such columns.
@@ -194,6 +197,7 @@ def _report(study: Study, delta: float, require: Any) -> Report:
         verdicts=verdicts,
         passed=all(verdicts.values()) if levels else None,
         calibration=tuple(_calibration(study)),
+        widths=tuple(_widths(study)),
         delta=delta,
         predictor=study.template.predictor_words,
         n_rows=study.rows.evidence(TRUTH, None).n_rows,
@@ -268,4 +272,14 @@ def _calibration(study: Study) -> Iterator[CalibrationRow]:
             label, rate = repr(study.labelling.classes.tolist()[code]), float(true or 0)
             yield CalibrationRow(
                 label, subgroup and str(subgroup), truth.n_rows, rate + excess, rate
+            )
+
+
+def _widths(study: Study) -> Iterator[WidthRow]:
+    has_intervals = any(metric.reads_intervals for metric in study.metrics)
+    for subgroup in (None, *study.subgroups) if has_intervals else ():
+        if (rows := study.rows.evidence(WIDTHS, subgroup)).n_rows:
+            mean = rows.total / rows.n_rows
+            yield WidthRow(
+                subgroup and str(subgroup), rows.n_rows, mean if math.isfinite(mean) else None
             )

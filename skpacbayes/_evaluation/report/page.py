@@ -29,6 +29,7 @@ def blocks_of(report: Contents) -> list[Block]:
         "would have even one false guarantee.",
         _lines(report),
         *_calibration(report),
+        *_widths(report),
         *_costs(report),
         *(Notes(title, _about(model)) for title, model in models.items() if model),
         *_from_the_fit(report),
@@ -90,6 +91,15 @@ def _calibration(report: Contents) -> Iterator[Block]:
         yield Grid(title, ("", "mean probability", "true rate", "rows", ""), {"": rows})
 
 
+def _widths(report: Contents) -> Iterator[Block]:
+    rows: list[Sequence[str]] = [
+        (subgroup or "All rows", "infinite" if width is None else _figure(width), f"{count:,}", "")
+        for subgroup, count, width in report.widths
+    ]
+    if rows:
+        yield Grid("The intervals, as observed", ("", "mean width", "rows", ""), {"": rows})
+
+
 def _costs(report: Contents) -> Iterator[Block]:
     quantities = (facts_of(line.certificate).quantity for line in report.lines)
     for classes, costs in dict.fromkeys((q.classes, q.costs) for q in quantities if q.costs):
@@ -139,7 +149,7 @@ def _reading(report: Contents) -> list[str]:
         reading.append("A difference is this model's figure less the other model's.")
     if report.requirements:
         reading.append(
-            "A requirement's bound is tighter than its line's guarantee, since only the verdict must "
+            "A requirement's bound is tighter than its line's, since only the verdict must "
             "be right. Those bounds do not hold together. The rows that would show one count all "
             "scored rows, and assume that the observed figure stays."
         )

@@ -11,7 +11,7 @@ from skpacbayes._certificate import Certificate
 from skpacbayes._certificate.storage import as_json, damaged, read_document, typed_fields
 from skpacbayes._data.upgrades import UPGRADES
 from . import layout
-from .contents import CalibrationRow, Contents, Line, is_consistent
+from .contents import CalibrationRow, Contents, Line, WidthRow, is_consistent
 from .described import Described
 from .page import blocks_of
 
@@ -40,6 +40,7 @@ _LINE_FIELDS = {
 _PARTS: dict[str, Any] = {
     "lines": list,
     "calibration": list,
+    "widths": list,
     "guarantees": dict,
     "requirements": dict,
 }
@@ -55,6 +56,11 @@ _MODEL_FIELDS = {
 }
 _ROW_FIELDS: dict[str, Any] = {"label": str, "subgroup": str | None, "rows": int}
 _ROW_FIELDS |= dict.fromkeys(("mean_probability", "true_rate"), int | float)
+_WIDTH_FIELDS: dict[str, Any] = {
+    "subgroup": str | None,
+    "rows": int,
+    "mean_width": _OPTIONAL_NUMBER,
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -84,6 +90,8 @@ class Report(Contents, Mapping[str, Certificate]):
     calibration : tuple
         With two classes and probabilities: the ``mean_probability`` and the ``true_rate`` of one
         ``label``, as observed on all ``rows`` and in each ``subgroup``.
+    widths : tuple
+        With "coverage": the intervals' ``mean_width`` as observed, in the same way.
     delta : float
         The probability with which any of them may fail.
     predictor : str
@@ -156,7 +164,16 @@ class Report(Contents, Mapping[str, Certificate]):
 
     def to_json(self) -> str:
         """The report as versioned JSON text, which every later release can read."""
-        names = (*_FIELDS, "model", "versus", "guarantees", "requirements", "calibration", "lines")
+        names = (
+            *_FIELDS,
+            "model",
+            "versus",
+            "guarantees",
+            "requirements",
+            "calibration",
+            "widths",
+            "lines",
+        )
         fields = {name: _as_plain(getattr(self, name)) for name in names}
         return as_json({"format": FORMAT, "version": VERSION, **fields})
 
@@ -178,6 +195,7 @@ class Report(Contents, Mapping[str, Certificate]):
             calibration=tuple(
                 _read(CalibrationRow, row, _ROW_FIELDS) for row in parts["calibration"]
             ),
+            widths=tuple(_read(WidthRow, row, _WIDTH_FIELDS) for row in parts["widths"]),
             **fields,
         )
 

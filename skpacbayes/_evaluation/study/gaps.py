@@ -34,4 +34,5 @@ def between_subgroups(
     return statement._replace(
         quantity=statement.quantity._replace(contrast=contrast, by=column, side=side),
         assumptions=(*(statement.assumptions or ()), subgroups_in_words(list(sides))),
-    ), claim.paying(*study.ledger)
+        clipped=None,
+    ), claim.paying(*study.ledger_for(metric))

@@ -28,13 +28,15 @@ from skpacbayes._guards.training_rows import as_fitted, check_unseen, warn_if_gr
 from skpacbayes._metrics.answers import answers_of
 from skpacbayes._metrics.names import metric_named
 from skpacbayes._metrics.shaped import NotCoveredError, Shaped
-from skpacbayes._theory.shares import NO_CHOICE, Share, outcome_share
+from skpacbayes._theory.shares import NO_CHOICE, Share, one_of, outcome_share
 from skpacbayes._theory.solution import ScoredRows
 from skpacbayes._theory.theorems import Claim, Weighing
 from skpacbayes._theory.theorems._parts import from_part
+from skpacbayes._theory.theorems.binomial_tail import BinomialTail
+from skpacbayes._theory.theorems.requirement import OrderStatisticTail
 from .request import Request
 from .scored import InMemory
-from .screen_rows import OrderStatisticTest, ScreenTest
+from .screen_rows import IntervalTest, OrderStatisticTest, ScreenTest
 from .study import Study
 
 
@@ -98,11 +100,22 @@ class OwnRows(NamedTuple):
         """The bound rows, but for any whose own score became the model's threshold."""
         is_classifier, screen = hasattr(self.estimator, "classes_"), self.fitted.record.screen
         is_plain = request.by is None and request.sample_weight is None
-        if not (self.is_fixed or (is_plain and is_classifier)):
+        if not (self.is_fixed or is_classifier):
+            raise NotCoveredError(
+                "The bound rows have shaped this regressor, so they bound only its own loss, which "
+                "is its certificate_. Pass rows that it has not seen, or use CertifiedRegressor."
+            )
+        if not (self.is_fixed or is_plain):
             raise NotCoveredError
-        needs_classes = (metric_named(each).needs_classes for each in request.metrics or ())
+        needs_classes = (
+            metric_named(each, is_multi_label=self.y.ndim > 1).needs_classes
+            for each in request.metrics or ()
+        )
         if not is_classifier and (request.prevalence is not None or any(needs_classes)):
-            raise ValueError(f"{type(self.estimator).__name__} has no classes. Use a BoundedLoss.")
+            raise ValueError(
+                f"{type(self.estimator).__name__} has no classes. Ask for 'absolute_error', "
+                "'squared_error' or a BoundedLoss, with no prevalence."
+            )
         kept = np.delete(self.split.bound, screen.threshold_rows if screen else ())
         return self._reader(request, given, kept)
 
@@ -118,6 +131,8 @@ class OwnRows(NamedTuple):
                 study, metrics=metrics, calibration=None, moved=self._shaped(study.prevalence)
             )
         study = replace(study, guarantees=getattr(self.estimator, "guarantees_", {}))
+        if record.intervals and record.intervals.row is not None:
+            return replace(study, intervals=self._interval_test(study, record.intervals.row))
         if record.screen is None:
             return study
         rows, test = study.rows, None
@@ -131,6 +146,20 @@ class OwnRows(NamedTuple):
             test = OrderStatisticTest(code, from_part(met.inputs["parts"][0])._replace(ledger=()))
         screen = ScreenTest(rows, record.solution.searches, record.solution.occam, test)
         return replace(study, screen=screen)
+
+    def _interval_test(self, study: Study, row: int) -> IntervalTest:
+        """The width is that of one bound row, so any row outside its group can test it."""
+        units, request = self.split.bound_units.of_row, study.request
+        others = self._reader(request, (), self.split.bound[units != units[row]])
+        others.survey(has_classes=False, reads_labels=False)
+        rows = others.count([*study.metrics, *study.gaps], study.labelling)
+        test = from_part(self.estimator.guarantees_["coverage"].inputs["parts"][0])
+        # A group, and then one of its rows: the other groups' sizes must play no part.
+        candidates = self.split.bound_units.n * int(np.sum(units == units[row]))
+        price = one_of(candidates, "rows that could have set the width")
+        is_exact = test.theorem == BinomialTail.name and request.sample_weight is None
+        exact = test._replace(theorem=OrderStatisticTail.name, ledger=()) if is_exact else None
+        return IntervalTest(rows, price, exact)
 
     def class_certificates(self, delta: float) -> dict[Any, Certificate]:
         return self.fitted.class_certificates(self._scored(), delta)

@@ -43,6 +43,8 @@ class Request:
     versus_pred: Any = None
     versus_score: Any = None
     gaps: Any = None
+    are_metrics_usual: bool = False
+    """Whether `metrics` were filled in from a model's fit."""
     is_report: bool = False
     """Whether it asks for the model's own metrics as well as any differences."""
 

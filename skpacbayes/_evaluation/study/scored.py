@@ -74,7 +74,12 @@ def true_values(y: Any, *, are_labels: bool) -> Array:
     if y is None or not np.ndim(y) or not np.shape(y)[0]:
         raise ValueError("The true values y are missing or empty. Pass one for each row.")
     if are_labels:
-        return check_labels(y, np.shape(y)[0])
+        if (column := as_column(y, "y", np.shape(y)[0])).dtype.kind == "f" and np.any(column % 1):
+            raise ValueError(
+                "This metric is for classes, and y is continuous (Unknown label type). For a "
+                "regressor, pass skpacbayes.metrics.AbsoluteError(clip) or SquaredError(clip)."
+            )
+        return check_labels(column, len(column))
     values = np.asarray(y) if isinstance(y, list | tuple) else read_column(dense(y))[0]
     return values[:, 0] if values.shape[1:] == (1,) else values
 

@@ -1,4 +1,4 @@
-"""The bound rows of a threshold classifier: which bounds must pay for the threshold's choice."""
+"""Bound rows that chose a threshold or an interval's width: which bounds must pay for that."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,6 +17,16 @@ class OrderStatisticTest(NamedTuple):
     """That class."""
     claim: Claim
     """The binomial tail of the rows beyond the k-th. It is exact at any δ, as k was fixed."""
+
+
+class IntervalTest(NamedTuple):
+    """How the width of intervals was chosen on the bound rows."""
+
+    rows: Rows
+    """Those that can test any width, at the `price` of choosing one."""
+    price: Share
+    exact: Claim | None
+    """The claim on how often all intervals miss, which needs no price: its rank was fixed."""
 
 
 class ScreenTest(NamedTuple):

@@ -10,14 +10,16 @@ from skpacbayes._certificate import Predictor, Sampling, Statement, facts_of
 from skpacbayes._data.labels import axis_labels
 from skpacbayes._data.tables import Array, GivenTable, is_sharded
 from skpacbayes._data.warn import warn
+from skpacbayes._estimators.clipping import POWERS
 from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.row_wise import refuse_batch_statistics
 from skpacbayes._metrics.answers import Answers
 from skpacbayes._metrics.base import Labelling, Metric, is_averaged, per_group_obstacle
 from skpacbayes._metrics.by_class import check_prevalence, prevalence_fact
 from skpacbayes._metrics.difference import Difference
-from skpacbayes._metrics.graded import Calibration, ClippedError
+from skpacbayes._metrics.graded import Calibration
 from skpacbayes._metrics.names import metric_named
+from skpacbayes._metrics.regression import ClippedError
 from .own_rows import OwnRows
 from .request import Request
 from .scored import InMemory, Reader, Survey, answers_for, labelling_of
@@ -79,10 +81,21 @@ def _with_defaults_of(model: Any, request: Request, *, is_own: bool) -> Request:
     if screen and is_own and request.prevalence is None:  # these rows are not as in use
         request = replace(request, prevalence=screen.prevalence)
     certified = facts_of(inside.estimator.certificate_).quantity
-    if certified.clip is not None and request.metrics in (None, ["error"]):
-        loss = certified.kind.removesuffix("_error")
-        request = replace(request, metrics=[ClippedError(loss, certified.clip, certified.outputs)])
-    return request
+    if certified.clip is None:
+        return request
+    own = {
+        f"{loss}_error": partial(ClippedError, loss, certified.clip, certified.outputs)
+        for loss in POWERS
+    }
+    own["error"] = own[certified.kind]
+
+    def with_clip(metrics: list[Any]) -> list[Any]:
+        return [own[each]() if isinstance(each, str) and each in own else each for each in metrics]
+
+    usual = ["absolute_error", "squared_error", *["coverage"] * bool(inside.record.intervals)]
+    metrics = with_clip(usual if request.metrics is None else request.metrics)
+    gaps = None if request.gaps is None else with_clip(request.gaps)
+    return replace(request, metrics=metrics, gaps=gaps, are_metrics_usual=request.metrics is None)
 
 
 def _set_up(reader: Reader, request: Request, statement: Statement) -> Study:
@@ -115,12 +128,9 @@ def _set_up(reader: Reader, request: Request, statement: Statement) -> Study:
     subgroups = listed_subgroups(survey.values, request.by_values, grouped=sampling.has_groups)
     calibration = _calibration(metrics, answers, labelling, is_usual=asked is None)
     if other := answers.versus:
-        can = (
-            m
-            for m in metrics
-            if asked or (other.has_predictions if m.reads_labels else other.has_scores)
-        )
-        metrics = metrics * request.is_report + list(map(Difference, can))
+        is_usual = asked is None or request.are_metrics_usual
+        compared = [metric for metric in metrics if not is_usual or _can_answer(other, metric)]
+        metrics = metrics * request.is_report + list(map(Difference, compared))
         statement = statement._replace(more=(_BOTH_FIXED,))
     return Study(
         request=request,
@@ -154,6 +164,13 @@ def _checked(names: Any, request: Request, y_shape: tuple[int, ...], argument: s
 
 def _is_multi_label(y_shape: tuple[int, ...]) -> bool:
     return len(y_shape) == 2 and y_shape[1] > 1
+
+
+def _can_answer(answers: Answers, metric: Metric) -> bool:
+    if metric.reads_intervals:
+        return answers.has_intervals
+    is_of_scores = metric.needs_classes and not metric.reads_labels
+    return answers.has_scores if is_of_scores else answers.has_predictions
 
 
 def _calibration(

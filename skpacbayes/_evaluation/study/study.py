@@ -24,12 +24,13 @@ from skpacbayes._metrics.base import (
 from skpacbayes._metrics.by_class import Shifted
 from skpacbayes._metrics.evidence import Evidence, Source
 from skpacbayes._metrics.graded import Calibration
+from skpacbayes._metrics.regression import clipped_key
 from skpacbayes._metrics.shaped import Shaped
 from skpacbayes._theory.shares import Share, together
 from skpacbayes._theory.theorems import Claim
 from .request import Request
 from .scored import Rows
-from .screen_rows import ScreenRows, ScreenTest
+from .screen_rows import IntervalTest, ScreenRows, ScreenTest
 from .subgroups import Subgroup
 
 
@@ -54,6 +55,7 @@ class Study:
     moved: Shaped | None = None
     """For a model that these rows have shaped, which no test-set bound covers."""
     screen: ScreenTest | None = None
+    intervals: IntervalTest | None = None
     guarantees: Mapping[str, Certificate] = field(default_factory=dict)
     """What the fit was required to meet on these rows."""
 
@@ -86,7 +88,7 @@ class Study:
     ) -> None:
         """With groups, warn if the figure that weighs all rows alike breaks the certificate."""
         if self.moved is None and (pooled := self.rows.pooled):
-            claim = replace(self, rows=pooled, screen=None).claim(metric, subgroup)
+            claim = replace(self, rows=pooled, screen=None, intervals=None).claim(metric, subgroup)
             warn_if_pooled_breaks(certificate, claim.estimate)
 
     def _errors_by_class(self, statement: Statement) -> dict[Any, Certificate]:
@@ -119,28 +121,45 @@ class Study:
         if is_averaged(metric, self.labelling):
             labels = self.labelling.classes[self.labelling.averaged].tolist()
             assumptions += (average_in_words(labels),)
-        return self.template._replace(delta=delta, quantity=quantity, assumptions=assumptions)
+        statement = self.template._replace(delta=delta, quantity=quantity, assumptions=assumptions)
+        if quantity.clip is None or quantity.contrast:
+            return statement
+        return statement._replace(
+            clipped=round(self.rows.evidence(clipped_key(metric.name), subgroup).total)
+        )
 
     def claim(self, metric: Metric, subgroup: Subgroup | None = None) -> Claim:
-        sheet, ledger = self.sheet(metric, subgroup), self.ledger
+        sheet, ledger = self.sheet(metric, subgroup), self.ledger_for(metric)
+        is_upper, exact = self.request.is_upper(metric), self.intervals and self.intervals.exact
+        if exact and metric.reads_intervals and subgroup is None and not is_upper:
+            observed = metric.claim(
+                partial(self._source, self.rows, None), self.labelling, is_upper=False
+            )
+            return exact.with_estimate(observed.estimate).paying(*self.ledger)
         if self.screen and metric.ignores_prevalence(self.labelling):  # one class at a time
             sheet, ledger = partial(self._screen_rows, self.screen, subgroup), self.screen.searches
-        claim = metric.claim(sheet, self.labelling, is_upper=self.request.is_upper(metric))
+        claim = metric.claim(sheet, self.labelling, is_upper=is_upper)
         return claim.paying(*ledger)
+
+    def ledger_for(self, metric: Metric) -> tuple[Share, ...]:
+        """What a claim from `sheet` must pay."""
+        price = [self.intervals.price] if self.intervals and metric.reads_intervals else []
+        return (*self.ledger, *price)
 
     def is_shifted(self, metric: Metric) -> bool:
         """Whether the metric in use is not the one on these rows."""
         return self.prevalence is not None and not metric.ignores_prevalence(self.labelling)
 
     def sheet(self, metric: Metric, subgroup: Subgroup | None) -> Sheet:
-        """What the metric asks its questions of. A claim from it must still pay `ledger`."""
+        """What the metric asks its questions of."""
         if subgroup and self.is_shifted(metric):
             raise ValueError(
                 f"{metric.name} within a subgroup depends on that subgroup's own class balance, "
                 "which prevalence does not give. Keep to recall, specificity, balanced_accuracy "
                 "and roc_auc, or make a report for each subgroup with its own prevalence."
             )
-        return partial(self._source, subgroup)
+        rows = self.intervals.rows if self.intervals and metric.reads_intervals else self.rows
+        return partial(self._source, rows, subgroup)
 
     def _screen_rows(self, screen: ScreenTest, subgroup: Subgroup | None, key: Column) -> Source:
         every, paying = (each.evidence(key, subgroup) for each in (screen.rows, self.rows))
@@ -165,8 +184,8 @@ class Study:
         found = metric.baseline(lambda _: self._shifted(constant), self.labelling)
         return None if found is None else found * metric.quantity(self.labelling).max_loss
 
-    def _source(self, subgroup: Subgroup | None, key: Column) -> Source:
-        return self.moved or self._shifted(self.rows.evidence(key, subgroup))
+    def _source(self, rows: Rows, subgroup: Subgroup | None, key: Column) -> Source:
+        return self.moved or self._shifted(rows.evidence(key, subgroup))
 
     def _shifted(self, evidence: Evidence) -> Source:
         return evidence if self.prevalence is None else Shifted(evidence, self.prevalence)

@@ -63,3 +63,11 @@ class FixedSequence(Requirement):
         "Learn then test, of Angelopoulos et al.: thresholds were tested in an order fixed "
         "beforehand, and this one passed before any failed."
     )
+
+
+class ToleranceInterval(Requirement):
+    name = "tolerance_interval"
+    wording = (
+        "The rule of Wilks: the intervals are just wide enough for a test-set bound on their "
+        "misses to meet the level. Wider ones only miss less, so finding that width is free."
+    )
