@@ -10,6 +10,8 @@ from ._estimators.gaussian.svc import CatoniSVC
 from ._estimators.voting.aligned import AlignedVoteClassifier
 from ._estimators.voting.gibbs import GibbsClassifier
 from ._estimators.voting.vote import MajorityVoteClassifier
+from ._estimators.wrapping.classifier import CertifiedClassifier
+from ._estimators.wrapping.regressor import CertifiedRegressor
 from ._estimators.wrapping.selective import SelectiveClassifier
 from ._estimators.wrapping.threshold import CertifiedThresholdClassifier
 from ._evaluation.batch import certify_batch
@@ -33,6 +35,8 @@ __all__ = [
     "BoundSearchCV",
     "CatoniSVC",
     "Certificate",
+    "CertifiedClassifier",
+    "CertifiedRegressor",
     "CertifiedThresholdClassifier",
     "Comparison",
     "DomainAdaptedSVC",

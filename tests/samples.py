@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from skpacbayes import (
     AlignedVoteClassifier,
     CatoniSVC,
+    CertifiedClassifier,
     CertifiedThresholdClassifier,
     DomainAdaptedSVC,
     GibbsClassifier,
@@ -65,6 +66,7 @@ CLASSIFIERS = {
 OTHERS = {
     "threshold": CertifiedThresholdClassifier(),
     "selective": SelectiveClassifier(max_error=0.3),
+    "wrapped": CertifiedClassifier(DecisionTreeClassifier(max_depth=3)),
     "adapted": DomainAdaptedSVC(standardize=True),
 }
 """Classifiers whose guarantees have tests of their own."""

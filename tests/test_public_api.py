@@ -45,6 +45,8 @@ def fitted_attributes():
         *models,
         skpacbayes.CertifiedThresholdClassifier(),
         skpacbayes.DomainAdaptedSVC(),
+        make("wrapped", per_class=True),
+        skpacbayes.CertifiedRegressor(),
     ]:
         names = [name for name in vars(model.fit(*blobs())) if re.fullmatch("[a-z].*_", name)]
         yield from (f"skpacbayes.{type(model).__name__}.{name}" for name in sorted(names))

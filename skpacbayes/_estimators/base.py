@@ -1,6 +1,6 @@
 """What every certified estimator does around its own mathematics."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -36,8 +36,9 @@ from skpacbayes._data.targets import as_targets
 from skpacbayes._data.units import Units
 from skpacbayes._data.warn import each_warning_once
 from skpacbayes._guards.digest import Digest
-from skpacbayes._guards.record import Certified, Record, Screen, Unlabelled
+from skpacbayes._guards.record import Certified, Intervals, Record, Screen, Unlabelled
 from skpacbayes._guards.reproduction import Counted, check_reproduced, settings_hash
+from skpacbayes._guards.training_rows import check_unseen, warn_if_groups_are_missing
 from skpacbayes._theory.shares import Share
 from skpacbayes._theory.solution import ScoredRows, Solution
 from skpacbayes._theory.theorems import Claim
@@ -81,6 +82,9 @@ class Fit(NamedTuple):
     """How the rows differ from those met in use. Whether they have groups is filled in."""
     screen: Screen | None = None
     unlabelled: Unlabelled | None = None
+    intervals: Intervals | None = None
+    clipped: int | None = None
+    """For a regressor: on how many bound rows the residual reached the clip."""
 
 
 class CertifiedEstimator(Certified, DefaultParts):
@@ -95,6 +99,7 @@ class CertifiedEstimator(Certified, DefaultParts):
     prior_size: Any
     random_state: Any
     _record_: Record
+    _remedy_if_seen = "Pass other rows, or an unfitted model."
 
     def fit(self, X: GivenTable, y: Any, *, prior_rows: Any = None, groups: Any = None) -> Any:
         """Fit the posterior and certify it.
@@ -166,6 +171,7 @@ class CertifiedEstimator(Certified, DefaultParts):
             counted=Counted(fit.counted, settings_hash(self)),
             assumptions=self._statement(fit, fit.solution.choice.bound).more,
             screen=fit.screen,
+            intervals=fit.intervals,
         )
 
     def _statement(self, fit: Fit, claim_name: str) -> Statement:
@@ -177,6 +183,7 @@ class CertifiedEstimator(Certified, DefaultParts):
             fit.sampling._replace(has_groups=fit.rows.units.has_groups),
             self._quantity(claim_name),
             fit.assumptions,
+            clipped=fit.clipped if kind == "predict" else None,
         )
 
     def _is_about_predict(self, claim_name: str) -> bool:
@@ -191,6 +198,16 @@ class CertifiedEstimator(Certified, DefaultParts):
 
     def _prior_need(self) -> PriorNeed:
         return PriorNeed.for_a_model("to fit the model")
+
+    def _fitted_elsewhere(self) -> Sequence[Any]:
+        """The models among its parameters that it uses as they are."""
+        return ()
+
+    def _refuse_seen_rows(self, X: GivenTable, y: Array, groups: Any) -> None:
+        for model in self._fitted_elsewhere():
+            refusal = f"The {type(model).__name__} was fitted on these very rows."
+            check_unseen(model, X, y, refusal=refusal, remedy=self._remedy_if_seen)
+            warn_if_groups_are_missing(model, groups)
 
     def _certified_loss(self) -> tuple[Any, ...]:
         """The settings that must agree for two bounds to be comparable."""

@@ -1,6 +1,5 @@
 """What every certified classifier adds: its classes, and a certificate for each of them."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +17,7 @@ from skpacbayes._guards.digest import Digest
 from skpacbayes._guards.record import Record, Unlabelled
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._guards.score_profile import score_profile
-from skpacbayes._guards.training_rows import check_apart, check_unseen, warn_if_groups_are_missing
+from skpacbayes._guards.training_rows import check_apart
 from skpacbayes._metrics.base import Labelling
 from skpacbayes._theory.shares import Share
 from skpacbayes._theory.solution import ScoredRows, Solution
@@ -33,7 +32,6 @@ class BaseClassifier(ClassifierMixin, CertifiedEstimator):
     """The defaults suit a model with no posterior, which needs only `_fit` and `_predict`."""
 
     per_class = False
-    _remedy_if_seen = "Pass other rows, or an unfitted model."
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -68,10 +66,7 @@ class BaseClassifier(ClassifierMixin, CertifiedEstimator):
         labels = check_labels(y, X.shape[0])
         warn_of_unlabelled_rows(labels)
         self.classes_ = self._find_classes(X, labels)
-        for model in self._fitted_elsewhere():
-            refusal = f"The {type(model).__name__} was fitted on these very rows."
-            check_unseen(model, given, labels, refusal=refusal, remedy=self._remedy_if_seen)
-            warn_if_groups_are_missing(model, groups)
+        self._refuse_seen_rows(given, labels, groups)
         if len(self.classes_) < 2:
             raise ValueError(
                 f"y holds only one class ({self.classes_.tolist()[0]!r}, n_samples={len(labels)}). "
@@ -86,10 +81,6 @@ class BaseClassifier(ClassifierMixin, CertifiedEstimator):
             CLASSES.check(len(self.classes_), _FEWER_CLASSES)
             SCORES.check(len(labels) * len(self.classes_), _FEWER_CLASSES)
         return X, encode(labels, self.classes_, "y"), *self._split(X, prior_rows, groups)
-
-    def _fitted_elsewhere(self) -> Sequence[Any]:
-        """The models among its parameters that it uses as they are."""
-        return ()
 
     def _scores_every_class(self) -> bool:
         """Whether a fit holds a number for each class and each row, or each node of a tree."""

@@ -18,7 +18,7 @@ def certificate(document: Document) -> Document:
 
 
 def report(document: Document) -> Document:
-    return {"calibration": []} | report_state(document)
+    return {"calibration": [], "widths": []} | report_state(document)
 
 
 def report_state(state: Document) -> Document:

@@ -94,6 +94,11 @@ class Wrapper(Certified, MetaEstimatorMixin, Upgradable):
         """Fresh draws of the fitted Gibbs classifier inside."""
         return self._call("sample_predictions", X, random_state)
 
+    @available_if(_inner_has("predict_interval"))
+    def predict_interval(self, X: GivenTable) -> Array:
+        """The intervals of the fitted regressor inside."""
+        return self._call("predict_interval", X)
+
     @available_if(_inner_has("accepts"))
     def accepts(self, X: GivenTable) -> Array:
         """The rows that the fitted selective classifier inside accepts."""

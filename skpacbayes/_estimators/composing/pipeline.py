@@ -138,7 +138,7 @@ class CertifiedPipeline(Wrapper):
         if not unwrap(last).is_certified:
             raise ValueError(
                 f"The last step must be an estimator of skpacbayes; got {last!r}. For another "
-                "classifier, use MajorityVoteClassifier(HeldOut([(name, classifier)]))."
+                "model, use CertifiedClassifier(model) or CertifiedRegressor(model)."
             )
         for each, step in active_steps(transformers):
             if not (hasattr(step, "transform") or is_sampler(step)):

@@ -111,7 +111,8 @@ class BoundSearchCV(Wrapper):
             if not unwrap(candidates[-1]).is_certified:
                 raise ValueError(
                     "BoundSearchCV needs an estimator of skpacbayes, or a pipeline that ends in "
-                    f"one; got {candidates[-1]!r}."
+                    f"one; got {candidates[-1]!r}. Wrap it in CertifiedClassifier or "
+                    "CertifiedRegressor."
                 )
         if not candidates:
             raise ValueError("param_grid holds no candidate. Give it at least one setting.")
@@ -151,8 +152,8 @@ class BoundSearchCV(Wrapper):
         self._copy_input_shape(self.best_estimator_)
         if any(each.is_vacuous for each in getattr(self, "guarantees_", {}).values()):
             warn(
-                "The winner has the least overall error, but certifies no threshold at its part of "
-                "δ. More rows, fewer candidates or a larger max_error would help.",
+                "The winner has the least overall error, but its guarantees_ are vacuous at its "
+                "part of δ. More rows, fewer candidates or asking for less would help.",
                 VacuousBoundWarning,
             )
         if self.certificate_.is_vacuous:
@@ -213,9 +214,9 @@ def _column(grid: list[dict[str, Any]], name: str) -> np.ma.MaskedArray:
 def _check_same_loss(losses: list[Any]) -> None:
     if len(set(losses)) > 1:
         raise ValueError(
-            "The candidates certify different losses. Keep loss, clip, cost, prevalence, require "
-            "and max_error out of the grid, and if the prior rows differ between candidates, give "
-            "clip a number."
+            "The candidates certify different losses. Keep loss, clip, cost, prevalence, require, "
+            "max_error and coverage out of the grid, and if the prior rows differ between "
+            "candidates, give clip a number."
         )
 
 

@@ -12,16 +12,22 @@ from skpacbayes._data.split import PriorNeed, Split, rows_for_summaries
 from skpacbayes._data.tables import Array, GivenTable, Table, is_mostly_zero
 from skpacbayes._data.targets import as_targets
 from skpacbayes._estimators.base import Fit
+from skpacbayes._estimators.clipping import (
+    POWERS,
+    check_loss,
+    numeric_targets,
+    resolved_clip,
+    size_of,
+)
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._guards.reproduction import sample_of
+from skpacbayes._metrics.regression import rows_clipped
 from .candidates import Candidates
 from .kernel_base import KernelEstimator
 from .ridge_path import ridge, validated_ridge
 from .ridge_solver import RidgeSolution, best_shift
 from .solution import GaussianRows
 
-_POWERS = {"absolute": 1, "squared": 2}
-_CLIP_IN_DEVIATIONS = 3
 _RADIUS_SLACK = 1.25
 _ALL_CANDIDATES = "The candidates were listed without these rows, and hold every possible output."
 
@@ -166,16 +172,12 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
 
     def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
         check_option("prior", self.prior, ("learned", "zero"))
-        check_option("loss", self.loss, _POWERS)
-        self._power_ = _POWERS[self._certified_loss()[0]]
-        for name in ("alpha", "clip"):
-            if not is_auto(getattr(self, name)):
-                check_number(name, getattr(self, name))
+        check_loss(self.loss, self.clip)
+        self._power_ = POWERS[self._certified_loss()[0]]
+        if not is_auto(self.alpha):
+            check_number("alpha", self.alpha)
         X = self._check_X(X, reset=True)
-        targets = as_targets(y, X.shape[0])
-        if targets.dtype.kind not in "biuf":
-            raise ValueError("y must hold numbers. For labels, use a classifier such as CatoniSVC.")
-        targets = targets.astype(float).reshape(len(targets), -1)
+        targets = numeric_targets(as_targets(y, X.shape[0])).reshape(X.shape[0], -1)
         given = self.candidates
         self._candidates_ = None if given is None else Candidates.of(given, y, targets)
         split, rng = self._split(X, prior_rows, groups)
@@ -202,19 +204,17 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
             advance(1)
         counted = _flat(start.predictions(rows.scores[sample_of(len(rows.labels))]))
         assumptions = (_ALL_CANDIDATES,) * (self.candidates is not None)
-        return Fit(start.moved_by(weights - centre), rows, counted, assumptions)
+        clipped = rows_clipped(rows.labels, start.predictions(rows.scores), self.clip_).sum()
+        return Fit(
+            start.moved_by(weights - centre), rows, counted, assumptions, clipped=int(clipped)
+        )
 
     def _fit_prior(self, X: Table, targets: Array, prior: Array) -> Array:
         """Fix the clip and the radius. Returns the prior's mean, (n_weights, n_outputs)."""
         features, own = self._features_.of_rows(X, prior), targets[prior]
         self._radius_ = _RADIUS_SLACK * features.norms.max()
-        size = _size_of(own)
-        self.clip_ = self._clip(_CLIP_IN_DEVIATIONS * (own / size).std(axis=0).max() * size)
-        if not 1e-300 ** (1 / self._power_) < self.clip_ < 1e300 ** (1 / self._power_):
-            loss = self._certified_loss()[0]
-            raise ValueError(
-                f"A {loss} error of {self.clip_:.3g} is beyond floating point. Rescale y."
-            )
+        size = size_of(own)
+        self.clip_ = resolved_clip(self._clip(), own, self._certified_loss()[0])
         if self.prior == "learned":
             is_thin = self.kernel == "linear" and is_mostly_zero(X[prior])
             return size * features.expanded(
@@ -222,9 +222,9 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
             )
         return np.vstack([np.zeros((features.width - 1, own.shape[1])), own.mean(axis=0)])
 
-    def _clip(self, spread: float) -> float:
+    def _clip(self) -> Any:
         if self._candidates_ is None:
-            return float((spread or 1.0) if is_auto(self.clip) else self.clip)
+            return self.clip
         side = self._candidates_.longest_side
         if not is_auto(self.clip) and float(self.clip) < side:
             raise ValueError(
@@ -245,7 +245,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         """The posterior's mean, shaped like `centre`."""
         if not is_auto(self.alpha):
             features = self._features_.of_rows(X, np.arange(len(targets)))
-            size, self.n_iter_ = _size_of(targets), 1
+            size, self.n_iter_ = size_of(targets), 1
             return size * features.expanded(
                 ridge(features.compact(), _flat(targets) / size, float(self.alpha))
             )
@@ -273,8 +273,3 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
 def _flat(table: Array) -> Array:
     """The table, or its column if it has only one."""
     return table[:, 0] if table.shape[1] == 1 else table
-
-
-def _size_of(targets: Array) -> float:
-    """A power of two near the largest target. Dividing by it is exact and keeps squares finite."""
-    return float(np.ldexp(0.5, np.frexp(np.abs(targets).max())[1]))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from skpacbayes._data.parameters import is_auto
 from skpacbayes._guards.examined import unexamined
@@ -18,9 +18,14 @@ def default_booster() -> HistGradientBoostingClassifier:
     return HistGradientBoostingClassifier(l2_regularization="auto", **settings)
 
 
+def default_regressor() -> HistGradientBoostingRegressor:
+    settings = {"early_stopping": False, "max_features": 0.5, "min_samples_leaf": 5}
+    return HistGradientBoostingRegressor(l2_regularization="auto", **settings)
+
+
 def check_booster(booster: Any, *, is_the_model: bool) -> None:
     """`is_the_model` is False where the booster only supplies voters to the greedy rounds."""
-    elsewhere = "use MajorityVoteClassifier(HeldOut([(name, estimator)]))."
+    elsewhere = "use CertifiedClassifier(estimator)."
     if type(booster) is not HistGradientBoostingClassifier:
         raise ValueError(
             f"estimator must be a HistGradientBoostingClassifier; got {booster!r}. For other "

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.pipeline import Pipeline
 
@@ -79,13 +79,23 @@ class Preparation(TransformerMixin, BaseEstimator):
 def prepared(model: Any, form: str, X: Table, n_classes: int) -> Pipeline:
     """The model behind a `Preparation`. Histogram boosting takes the categories of X itself."""
     if type(model) is HistGradientBoostingClassifier:
-        form, is_category = "codes", Preparation("codes").fit(X).is_category_
-        if not (isinstance(declared := model.categorical_features, str) or declared is None):
-            raise ValueError(
-                "The booster gets prepared columns, so categorical_features cannot name them. Give "
-                "those columns of X a categorical dtype."
-            )
-        model = resolved(model, n_classes).set_params(
-            categorical_features=np.flatnonzero(is_category) if is_category.any() else None
-        )
+        return _with_categories(resolved(model, n_classes), X)
     return Pipeline([("preparation", Preparation(form)), ("model", model)])
+
+
+def prepared_regressor(booster: Any, X: Table) -> Pipeline:
+    """The same for the default regressor. Its "auto" penalty weighs as ten rows in each leaf."""
+    return _with_categories(clone(booster).set_params(l2_regularization=10.0), X)
+
+
+def _with_categories(booster: Any, X: Table) -> Pipeline:
+    if not (isinstance(declared := booster.categorical_features, str) or declared is None):
+        raise ValueError(
+            "The booster gets prepared columns, so categorical_features cannot name them. Give "
+            "those columns of X a categorical dtype."
+        )
+    is_category = Preparation("codes").fit(X).is_category_
+    booster.set_params(
+        categorical_features=np.flatnonzero(is_category) if is_category.any() else None
+    )
+    return Pipeline([("preparation", Preparation("codes")), ("model", booster)])

@@ -1,24 +1,35 @@
 """What the estimators share that fit another model on the prior rows."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
+from skpacbayes._data.labels import encode
 from skpacbayes._data.parameters import is_auto, seeded_clone
 from skpacbayes._data.split import PriorNeed, Split
-from skpacbayes._data.tables import Array, Table, as_frame_or_numbers, as_table, take_rows
+from skpacbayes._data.tables import Array, Table, as_frame_or_numbers, bytes_per_row, take_rows
+from skpacbayes._estimators.base import CertifiedEstimator
 from skpacbayes._estimators.classifier import BaseClassifier
 from skpacbayes._estimators.learners.booster import default_booster
 from skpacbayes._estimators.learners.fitting import fit_voter
 from skpacbayes._estimators.learners.preparation import prepared
 from skpacbayes._estimators.learners.trees import is_made_of_trees
 from skpacbayes._estimators.voting.voters.prefit import classes_with_fitted, own_copy
+from skpacbayes._guards.nesting import unwrap
+from skpacbayes._guards.read_only import lend
 from skpacbayes._guards.row_wise import refuse_batch_statistics
 
 
-class WrappingClassifier(BaseClassifier):
+def estimator_has(method: str) -> Callable[["Wrapping"], bool]:
+    """For `available_if`: of the fitted estimator, or before `fit` of the given one."""
+    return lambda self: hasattr(getattr(self, "estimator_", self._part("estimator")), method)
+
+
+class Wrapping(CertifiedEstimator):
     """It fits `estimator` on the prior rows, unless that is a `FrozenEstimator`."""
 
     estimator: Any
@@ -30,9 +41,6 @@ class WrappingClassifier(BaseClassifier):
             tags.input_tags.allow_nan, tags.input_tags.sparse = inner.allow_nan, inner.sparse
         return tags
 
-    def _default_parts(self) -> dict[str, BaseEstimator]:
-        return {"estimator": default_booster()}
-
     def _is_frozen(self) -> bool:
         return type(self.estimator) is FrozenEstimator
 
@@ -41,15 +49,34 @@ class WrappingClassifier(BaseClassifier):
         return is_auto(getattr(self._part("estimator"), "l2_regularization", None))
 
     def _prior_need(self) -> PriorNeed:
-        if self._is_frozen():
-            return PriorNeed()
-        return PriorNeed.for_a_model("to fit the estimator")
+        return PriorNeed() if self._is_frozen() else PriorNeed.for_a_model("to fit the estimator")
 
     def _is_scale_invariant(self) -> bool:
         return is_made_of_trees(self._part("estimator"))
 
     def _convert(self, X: Table) -> Table:
-        return as_frame_or_numbers(X, self) if self._is_our_booster() else as_table(X)
+        return as_frame_or_numbers(X, self) if self._is_our_booster() else X
+
+    def _fitted_elsewhere(self) -> Sequence[Any]:
+        return [self.estimator] * self._is_frozen()
+
+    def _predictions(self, model: Any, X: Table) -> Array:
+        predicted = self._by_blocks(partial(lend, model.predict), X, 2 * bytes_per_row(X))
+        if predicted.shape not in (X.shape[:1], (X.shape[0], 1)):
+            raise ValueError(f"estimator must predict one value for each row; got {model!r}.")
+        return predicted.ravel()
+
+    def _estimator_name(self) -> str:
+        return type(unwrap(self._part("estimator")).estimator).__name__
+
+    def _assumptions(self) -> tuple[str, ...]:
+        frozen = "The frozen estimator was fitted and chosen without these rows."
+        return (frozen,) * self._is_frozen()
+
+
+class WrappingClassifier(Wrapping, BaseClassifier):
+    def _default_parts(self) -> dict[str, BaseEstimator]:
+        return {"estimator": default_booster()}
 
     def _scores_every_class(self) -> bool:
         return not self._is_frozen()
@@ -57,14 +84,11 @@ class WrappingClassifier(BaseClassifier):
     def _find_classes(self, X: Table, labels: Array) -> Array:
         return classes_with_fitted(self._fitted_elsewhere(), labels)
 
-    def _fitted_elsewhere(self) -> list[Any]:
-        return [self.estimator] * self._is_frozen()
-
     def _fit_estimator(self, X: Table, labels: Array, split: Split, seed: int) -> None:
-        model = self._part("estimator")
-        self.estimator_ = (
-            own_copy(model) if self._is_frozen() else self._fitted_on(X, labels, split.prior, seed)
-        )
+        if self._is_frozen():
+            self.estimator_ = own_copy(self.estimator)
+        else:
+            self.estimator_ = self._fitted_on(X, labels, split.prior, seed)
         refuse_batch_statistics(self.estimator_, X)
 
     def _fitted_on(self, X: Table, labels: Array, rows: Array, seed: int) -> Any:
@@ -73,7 +97,9 @@ class WrappingClassifier(BaseClassifier):
             model = prepared(model, "codes", X, len(self.classes_))
         return fit_voter(seeded_clone(model, seed, override=False), X, labels[rows], self.classes_)
 
-    def _assumptions(self) -> tuple[str, ...]:
-        return (
-            "The frozen estimator was fitted and chosen without these rows.",
-        ) * self._is_frozen()
+    def _codes(self, model: Any, X: Table) -> Array:
+        """The position in `classes_` of each of the model's predictions."""
+        return encode(self._predictions(model, X), self.classes_, "The estimator")
+
+    def _predict(self, X: Table) -> Array:
+        return self.classes_[self._codes(self.estimator_, X)]

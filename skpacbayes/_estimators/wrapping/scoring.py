@@ -1,5 +1,6 @@
 """What the estimators share that put a threshold on another classifier's scores."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from skpacbayes._data.tables import Array, Table, bytes_per_row, row_blocks, tak
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._metrics.answers import Scores, answers_of
 from .base import WrappingClassifier
-from .sweep import ScoredSample
+from .sweep import ScoredSample, wobble_of
 
 _FOLDS = 5
 _ENOUGH_OF_EACH_KIND = 2000
@@ -43,12 +44,7 @@ class ScoringClassifier(WrappingClassifier):
         return self._score(model, X), self._should_pass(model, X, labels)
 
     def _wobble(self, X: Table, scores: Array, rows: Array) -> float:
-        """How far the `scores` of these rows of X move with the batch, as float32 products do."""
-        batches = [rows[:1], *(np.resize(rows, size) for size in (7, 67))]
-        found = (
-            self._score(self.estimator_, take_rows(X, each)) - scores[each] for each in batches
-        )
-        return float(max(np.abs(each).max() for each in found))
+        return wobble_of(partial(self._score, self.estimator_), X, rows, scores)
 
     def _bound_sample(self, X: Table, labels: Array, split: Split) -> ScoredSample:
         rows = take_rows(X, split.bound), labels[split.bound]

@@ -1,7 +1,6 @@
 """A classifier that says on which rows it can be trusted."""
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,13 @@ import numpy as np
 from skpacbayes._certificate import Quantity
 from skpacbayes._certificate.display import rounded_outward
 from skpacbayes._data.domains import rate
-from skpacbayes._data.labels import encode
 from skpacbayes._data.parameters import check_number
 from skpacbayes._data.split import draw_seed
-from skpacbayes._data.tables import Array, GivenTable, Table, bytes_per_row, take_rows
+from skpacbayes._data.tables import Array, GivenTable, Table, take_rows
 from skpacbayes._data.units import Units
 from skpacbayes._data.warn import warn
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.learners.thresholds import threshold_text
-from skpacbayes._guards.read_only import lend
 from skpacbayes._guards.reproduction import check_reproduced, sample_of
 from skpacbayes._metrics.counted import PRECISION
 from skpacbayes._theory.shares import SELECTIVE, total_nats
@@ -93,13 +90,6 @@ class SelectiveClassifier(ScoringClassifier):
         """The mask of the rows of X on which the error rate of `predict` is certified."""
         X = self._check_X(X)
         return self._score(self.estimator_, X) >= self.threshold_
-
-    def _predict(self, X: Table) -> Array:
-        return self.classes_[self._codes(self.estimator_, X)]
-
-    def _codes(self, model: Any, X: Table) -> Array:
-        predicted = self._by_blocks(partial(lend, model.predict), X, 2 * bytes_per_row(X))
-        return encode(np.ravel(predicted), self.classes_, "The estimator")
 
     def _certified_loss(self) -> tuple[Any, ...]:
         return (self.max_error,)

@@ -1,12 +1,13 @@
 """What each threshold of a grid does to some scored rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skpacbayes._data.tables import Array
+from skpacbayes._data.tables import Array, Table, take_rows
 from skpacbayes._data.units import Units
 from skpacbayes._metrics.base import Labelling
 from skpacbayes._metrics.by_class import Shifted
@@ -28,6 +29,19 @@ class ScoredSample(NamedTuple):
     wobble: float = 0.0
     """How far a score was seen to move when its row came in another batch."""
     per_group: bool = False
+
+
+def wobble_of(
+    score: Callable[[Table], Array],
+    X: Table,
+    rows: Array | None = None,
+    scores: Array | None = None,
+) -> float:
+    """How far the scores of these rows of X move with the batch, as float32 products do."""
+    rows = np.arange(X.shape[0]) if rows is None else rows
+    scores = score(X) if scores is None else scores
+    batches = [rows[:1], *(np.resize(rows, size) for size in (7, 67))]
+    return float(max(np.abs(score(take_rows(X, each)) - scores[each]).max() for each in batches))
 
 
 def clearance(scores: Array, wobble: float) -> Array:

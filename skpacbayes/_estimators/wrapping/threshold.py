@@ -123,9 +123,9 @@ class CertifiedThresholdClassifier(ScoringClassifier):
         return np.where(lead == 0, np.finfo(float).tiny, lead) * (1 if self._positive_ else -1)
 
     def _predict(self, X: Table) -> Array:
-        return self.classes_[self._codes(self._positive_scores(X))]
+        return self.classes_[self._flags(self._positive_scores(X))]
 
-    def _codes(self, scores: Array) -> Array:
+    def _flags(self, scores: Array) -> Array:
         return ((scores >= self.threshold_) == self._positive_).astype(np.intp)
 
     def _positive_scores(self, X: Table, model: Any = None) -> Array:
@@ -230,7 +230,7 @@ class CertifiedThresholdClassifier(ScoringClassifier):
         split: Split,
     ) -> Fit:
         self.threshold_, spent = chosen.threshold, () if chosen.row is None else (chosen.row,)
-        rows = PredictedRows(self._codes(sample.scores), labels[split.bound], sample.units)
+        rows = PredictedRows(self._flags(sample.scores), labels[split.bound], sample.units)
         counted = self.classes_[rows.predicted[sample_of(len(rows.labels))]]
         labelling, prevalence = solution.labelling, solution.prevalence
 

@@ -1,0 +1,38 @@
+"""The clipped error that a regressor is certified on."""
+
+from typing import Any
+
+import numpy as np
+
+from skpacbayes._data.parameters import check_number, check_option, is_auto
+from skpacbayes._data.tables import Array
+
+POWERS = {"absolute": 1, "squared": 2}
+_CLIP_IN_DEVIATIONS = 3
+
+
+def check_loss(loss: Any, clip: Any) -> None:
+    check_option("loss", loss, POWERS)
+    if not is_auto(clip):
+        check_number("clip", clip)
+
+
+def numeric_targets(targets: Array) -> Array:
+    if targets.dtype.kind not in "biuf":
+        raise ValueError("y must hold numbers. For labels, use CertifiedClassifier.")
+    return targets.astype(float)
+
+
+def resolved_clip(clip: Any, targets: Array, loss: str) -> float:
+    """For "auto", three standard deviations of these targets, or of their widest output."""
+    if is_auto(clip):
+        size = size_of(targets)
+        clip = _CLIP_IN_DEVIATIONS * (targets / size).std(axis=0).max() * size or 1.0
+    if not 1e-300 ** (1 / POWERS[loss]) < clip < 1e300 ** (1 / POWERS[loss]):
+        raise ValueError(f"A {loss} error of {clip:.3g} is beyond floating point. Rescale y.")
+    return float(clip)
+
+
+def size_of(targets: Array) -> float:
+    """A power of two near the largest target. Dividing by it is exact and keeps squares finite."""
+    return float(np.ldexp(0.5, np.frexp(np.abs(targets).max())[1]))

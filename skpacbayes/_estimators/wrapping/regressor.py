@@ -1,0 +1,258 @@
+"""Any regressor, with a certificate on its error and intervals that are certified to cover."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin, is_classifier
+
+from skpacbayes._certificate import Quantity
+from skpacbayes._certificate.facts import clipped_error
+from skpacbayes._data.domains import rate
+from skpacbayes._data.labels import as_column
+from skpacbayes._data.parameters import check_number, seeded_clone
+from skpacbayes._data.split import PriorNeed, Split, draw_seed
+from skpacbayes._data.tables import Array, GivenTable, Table, bytes_per_row, take_rows
+from skpacbayes._data.units import Units
+from skpacbayes._data.warn import warn
+from skpacbayes._estimators.base import Fit
+from skpacbayes._estimators.clipping import POWERS, check_loss, numeric_targets, resolved_clip
+from skpacbayes._estimators.learners.booster import default_regressor
+from skpacbayes._estimators.learners.preparation import prepared_regressor
+from skpacbayes._estimators.voting.voters.prefit import own_copy
+from skpacbayes._guards.read_only import lend
+from skpacbayes._guards.record import Intervals
+from skpacbayes._guards.reproduction import sample_of
+from skpacbayes._guards.row_wise import refuse_batch_statistics
+from skpacbayes._metrics.regression import COVERAGE
+from skpacbayes._theory.shares import Budget, total_nats
+from skpacbayes._theory.solution import Solution
+from skpacbayes._theory.theorems import TRIVIAL, Choice, Claim, fixed_predictor_claim
+from skpacbayes.exceptions import VacuousBoundWarning
+from .base import Wrapping
+from .intervals import Spread, least_width, units_needed
+from .sweep import clearance, wobble_of
+
+_FOLDS = 3
+_ENOUGH_RESIDUALS = 3000
+
+
+class CertifiedRegressor(RegressorMixin, Wrapping):
+    """Fits any regressor on the prior rows, and certifies its error and its intervals on the rest.
+
+    With probability 1 − δ, the intervals of this very fit cover at least `coverage` of new rows.
+    Ordinary conformal prediction promises that only on average over fits. The intervals are wider
+    where the model errs more, but the coverage is over all rows, not for each.
+
+    Parameters
+    ----------
+    estimator : regressor or pipeline, default=None
+        It is fitted on the prior rows, and up to three more times on a part of them to learn where
+        it errs. None means histogram boosting that takes a raw DataFrame. A `FrozenEstimator` is
+        used as it is.
+    coverage : float, default=0.9
+        The least fraction of new rows whose y must lie in `predict_interval`.
+    loss : {"absolute", "squared"}, default="absolute"
+        The error that `bound_` is about.
+    clip : float or "auto", default="auto"
+        The largest residual that counts in full. "auto" is three standard deviations of y on the
+        prior rows. No bound on the unclipped error is possible. The intervals need no clip.
+    delta : float, default=0.05
+        The probability with which a certificate may fail.
+    prior_size : "auto", float or int, default="auto"
+        The fraction or count of rows (or groups) that fit the estimator and the intervals' shape.
+    random_state : int, RandomState or None, default=None
+        Seeds the split, and the estimator if its own seed is None.
+
+    Attributes
+    ----------
+    bound_ : float
+        The mean clipped loss of `predict` is at most this, with probability 1 − δ.
+    certificate_ : Certificate
+        The same, with its theorem, numbers and assumptions.
+    certificates_ : dict of Certificate
+        Only "error", which is `certificate_`.
+    guarantees_ : dict of Certificate
+        "coverage", which holds at δ alone, and at no smaller δ.
+    clip_ : float
+        The clip that was used.
+    estimator_, prior_rows_
+        As in `CertifiedClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = CertifiedRegressor(coverage=0.8, random_state=0).fit(X, y)
+    >>> model.predict_interval(X[:3]).shape
+    (3, 2)
+    >>> model.guarantees_["coverage"]
+    Certificate(value=0.8, side='lower', delta=0.05, theorem='tolerance_interval')
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        coverage: float = 0.9,
+        loss: str = "absolute",
+        clip: float | str = "auto",
+        delta: float = 0.05,
+        prior_size: float | str = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.coverage = coverage
+        self.loss = loss
+        self.clip = clip
+        self.delta = delta
+        self.prior_size = prior_size
+        self.random_state = random_state
+
+    def predict(self, X: GivenTable) -> Array:
+        """The estimator's prediction for each row of X."""
+        X = self._check_X(X)
+        return self._values(self.estimator_, X)
+
+    def predict_interval(self, X: GivenTable) -> Array:
+        """The lower and upper end for each row of X, shape (n_samples, 2). Both are included."""
+        X = self._check_X(X)
+        predicted = self._values(self.estimator_, X)
+        if self._multiple_ == math.inf:
+            return np.tile([-np.inf, np.inf], (len(predicted), 1))
+        # Rounded outward, so that rows whose residual ties with the width stay inside in any batch.
+        reach = self._multiple_ * (1 + 1e-12) * self._spreads(X, predicted)
+        reach += clearance(predicted, self._wobble_) + np.spacing(np.abs(predicted) + reach)
+        return np.column_stack([predicted - reach, predicted + reach])
+
+    def _values(self, model: Any, X: Table) -> Array:
+        values = self._predictions(model, X).astype(float)
+        if not np.isfinite(values).all():
+            raise ValueError("The estimator predicts NaN or infinity. Rescale or clip X and y.")
+        return values
+
+    def _spreads(self, X: Table, predicted: Array) -> Array:
+        def of_rows(rows: Array) -> Array:
+            return self._spread_(take_rows(X, rows), predicted[rows])
+
+        return self._by_blocks(of_rows, np.arange(len(predicted)), 4 * bytes_per_row(X))
+
+    def _default_parts(self) -> dict[str, BaseEstimator]:
+        return {"estimator": default_regressor()}
+
+    def _prior_need(self) -> PriorNeed:
+        if self._is_frozen():
+            return PriorNeed("to fix the clip and the intervals' shape", lambda n: -(-n // 4))
+        return super()._prior_need()
+
+    def _is_scale_invariant(self) -> bool:
+        return self._is_our_booster()
+
+    def _certified_loss(self) -> tuple[Any, ...]:
+        return self.loss, self.clip, self.coverage
+
+    def _quantity(self, claim_name: str) -> Quantity:
+        return clipped_error(self.loss, self.clip_)
+
+    def _predictor(self, claim_name: str) -> str:
+        return f"the fitted {self._estimator_name()}"
+
+    def _fit(self, X: GivenTable, y: Any, prior_rows: Any, groups: Any) -> Fit:
+        self._check_options()
+        given, X = X, self._check_X(X, reset=True)
+        y = numeric_targets(as_column(y, "y", X.shape[0]))
+        self._refuse_seen_rows(given, y, groups)
+        split, rng = self._split(X, prior_rows, groups)
+        self.clip_ = resolved_clip(self.clip, y[split.prior], self.loss)
+        self._fit_prior(X, y, split, rng)
+
+        X_bound, y_bound, units = take_rows(X, split.bound), y[split.bound], split.bound_units
+        predicted = self._values(self.estimator_, X_bound)
+        residuals, nats = np.abs(y_bound - predicted), total_nats(self.delta)
+        width = least_width(
+            residuals / self._spreads(X_bound, predicted), units, self.coverage, nats
+        )
+        if width is None:
+            self._warn_of_too_few(split, units_needed(self.coverage, nats))
+        self._multiple_ = math.inf if width is None else width.multiple
+        losses = np.minimum(residuals / self.clip_, 1.0) ** POWERS[self.loss]
+        return Fit(
+            _TestedLoss(choice=Choice("error", Budget(error=1.0), float(self.delta)), occam=()),
+            _Losses(losses, y_bound, units),
+            predicted[sample_of(len(predicted))],
+            self._assumptions(),
+            {"coverage": (COVERAGE._replace(side="lower"), width.claim if width else TRIVIAL)},
+            intervals=Intervals(width.row if width else None),
+            clipped=int(np.sum(residuals >= self.clip_)),
+        )
+
+    def _check_options(self) -> None:
+        check_loss(self.loss, self.clip)
+        if not 0 < check_number("coverage", self.coverage, rate) < 1:
+            raise ValueError("coverage must lie strictly between 0 and 1, such as 0.9.")
+        model = self._part("estimator")
+        if not hasattr(model, "predict") or (
+            hasattr(model, "__sklearn_tags__") and is_classifier(model)
+        ):
+            raise ValueError(
+                f"estimator must be a regressor; got {model!r}. For a classifier, use "
+                "CertifiedClassifier."
+            )
+
+    def _fit_prior(self, X: Table, y: Array, split: Split, rng: np.random.Generator) -> None:
+        """Fix the estimator and the intervals' shape."""
+        prior, is_frozen = split.prior, self._is_frozen()
+        seed, folds = draw_seed(rng), split.folds_within_prior(_FOLDS, rng)
+        self.estimator_ = (
+            own_copy(self.estimator) if is_frozen else self._fitted_on(X, y, prior, seed)
+        )
+        refuse_batch_statistics(self.estimator_, X)
+        few = take_rows(X, prior[sample_of(len(prior), 67)])
+        self._wobble_ = wobble_of(partial(self._values, self.estimator_), few)
+        seen: list[Array] = []
+        predicted = []
+        for fold in () if is_frozen or len(folds) < 2 else folds:
+            if sum(map(len, seen)) < _ENOUGH_RESIDUALS:
+                model = self._fitted_on(X, y, prior[fold.prior], draw_seed(rng))
+                seen.append(prior[fold.bound[sample_of(len(fold.bound), 4 * _ENOUGH_RESIDUALS)]])
+                predicted.append(self._values(model, take_rows(X, seen[-1])))
+        if not seen:
+            seen = [prior[sample_of(len(prior), 4 * _ENOUGH_RESIDUALS)]]
+            predicted = [self._values(self.estimator_, take_rows(X, seen[0]))]
+        rows, values = np.concatenate(seen), np.concatenate(predicted)
+        self._spread_ = Spread(take_rows(X, rows), values, np.abs(y[rows] - values), draw_seed(rng))
+
+    def _fitted_on(self, X: Table, y: Array, rows: Array, seed: int) -> Any:
+        model, X = self._part("estimator"), take_rows(X, rows)
+        model = prepared_regressor(model, X) if self._is_our_booster() else model
+        model = seeded_clone(model, seed, override=False)
+        lend(model.fit, X, y[rows])
+        return model
+
+    def _warn_of_too_few(self, split: Split, needed: int) -> None:
+        noun, scored = "groups" if split.units.has_groups else "rows", split.bound_units.n
+        warn(
+            f"The intervals are infinite: coverage={self.coverage:g} needs {needed:,} bound "
+            f"{noun}, and there are {scored:,}. That takes about "
+            f"{math.ceil(needed * split.units.n / scored):,} {noun} in all, or a lower coverage.",
+            VacuousBoundWarning,
+        )
+
+
+class _Losses(NamedTuple):
+    """Each bound row's clipped loss, divided by the largest."""
+
+    losses: Array
+    labels: Array
+    units: Units
+
+    def subset(self, keep: Array) -> "_Losses":
+        return _Losses(self.losses[keep], self.labels[keep], self.units.subset(keep))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _TestedLoss(Solution):
+    def claims(self, rows: _Losses) -> dict[str, Claim]:
+        return {"error": fixed_predictor_claim(rows.losses, rows.units)}
