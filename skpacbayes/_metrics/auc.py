@@ -80,11 +80,25 @@ def misordering_claim(models: Sequence[Evidence]) -> Claim:
     if (groups := rows.weighing.unit) is None:
         return auc_claim(rows.values, rows.true, order_free, reference=versus)
     # Pairs of groups use every row. One row of each does better where a group's rows are alike.
-    order = np.random.default_rng(0).permutation(len(groups))
-    drawn = np.sort(order[np.unique(groups[order], return_index=True)[1]])
+    sizes = np.rint(1 / rows.sizes)
+    drawn = _one_row_of_each(groups, sizes)
     single = misordering_claim([Evidence(own.true, own.values).where(drawn) for own in models])
-    paired = auc_claim(rows.values, rows.true, lambda: single, reference=versus, groups=groups)
+    paired = auc_claim(
+        rows.values, rows.true, lambda: single, reference=versus, groups=groups, group_sizes=sizes
+    )
     return Smallest.of([paired, single]) if paired.inputs else TRIVIAL
+
+
+def _one_row_of_each(groups: Array, sizes: Array) -> Array:
+    """The positions of one blindly drawn row of each group, where that is among these rows.
+
+    `sizes` has the size of each row's whole group, of which a subgroup holds only a part.
+    """
+    random = np.random.default_rng(0)
+    order = random.permutation(len(groups))
+    _, first, present = np.unique(groups[order], return_index=True, return_counts=True)
+    drawn = order[first]
+    return np.sort(drawn[random.random(len(drawn)) * sizes[drawn] < present])
 
 
 def _relabelled(rows: Evidence, true: Array) -> Evidence:

@@ -44,12 +44,18 @@ def block_losses(positives: Numbers, negatives: Numbers, n_blocks: int) -> Numbe
 class GroupedScores:
     """Scores of grouped rows, in which each row weighs 1 over its group's size.
 
-    `groups` numbers the groups from 0, with none left out. All arguments have shape (n_rows,).
+    `groups` numbers the groups from 0, with none left out. If these are only some of the groups'
+    rows, `group_sizes` has the size of each row's whole group. All have shape (n_rows,).
     """
 
-    def __init__(self, scores: Numbers, is_positive: Numbers, groups: Numbers) -> None:
+    def __init__(
+        self, scores: Numbers, is_positive: Numbers, groups: Numbers, group_sizes: Numbers = None
+    ) -> None:
         self.sizes = np.bincount(groups)
         self.n_positive = np.bincount(groups[is_positive], minlength=len(self.sizes))
+        self.n_negative = self.sizes - self.n_positive
+        if group_sizes is not None:
+            self.sizes[groups] = group_sizes
         self.pooled = misordered(scores, is_positive, 1 / self.sizes[groups])
         # One sorted list of keys holds every group's positives, in order of score.
         keys = groups.astype(np.int64) * len(scores) + np.unique(scores, return_inverse=True)[1]
@@ -67,18 +73,18 @@ class GroupedScores:
         earlier = np.cumsum(self.n_positive) - self.n_positive
         twice = _twice_below(self.positive_keys, others * self.stride + self.negative_ranks)
         lost = np.bincount(self.negative_groups, twice / 2 - earlier[others], len(self.sizes))
-        pairs = (self.sizes - self.n_positive) * self.n_positive[partners]
+        pairs = self.n_negative * self.n_positive[partners]
         possible = self.sizes * self.sizes[partners]
         return lost / possible, pairs / possible
 
     def observed(self) -> float | None:
         """The share of misordered pairs among those between two groups; None if there are none."""
-        has_positive, has_negative = self.n_positive > 0, self.n_positive < self.sizes
+        has_positive, has_negative = self.n_positive > 0, self.n_negative > 0
         if has_positive.sum() * has_negative.sum() == (has_positive & has_negative).sum():
             return None
         lost, pairs = self.against(np.arange(len(self.sizes)))
-        shares = self.n_positive / self.sizes
-        between = shares.sum() * (1 - shares).sum() - pairs.sum()
+        between = np.sum(self.n_positive / self.sizes) * np.sum(self.n_negative / self.sizes)
+        between -= pairs.sum()
         return float(np.clip((self.pooled - lost.sum()) / between, 0.0, 1.0))
 
     def deals(self) -> Iterator[tuple[Numbers, Numbers]]:

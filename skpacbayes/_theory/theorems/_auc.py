@@ -28,6 +28,7 @@ def auc_claim(
     *,
     reference: Numbers | None = None,
     groups: Numbers | None = None,
+    group_sizes: Numbers | None = None,
 ) -> Claim:
     """The claim on 1 − AUC. For one on the AUC itself, pass the opposite of `is_positive`.
 
@@ -44,6 +45,9 @@ def auc_claim(
     groups : array, default=None
         Each row's group. The AUC is then that between the rows of two different groups, where a
         row weighs 1 over its group's size.
+    group_sizes : array, default=None
+        The size of each row's whole group. It is needed if these are only some of the groups' rows,
+        such as those of a subgroup.
     """
     models = [np.asarray(own, dtype=float) for own in (scores, reference) if own is not None]
     if any(np.isnan(own).any() for own in models):
@@ -53,7 +57,8 @@ def auc_claim(
     if not rare:
         return TRIVIAL
     if groups is not None:
-        claim = _on_groups(models, is_positive, np.unique(groups, return_inverse=True)[1])
+        groups = np.unique(groups, return_inverse=True)[1]
+        claim = _on_groups([GroupedScores(own, is_positive, groups, group_sizes) for own in models])
     elif reference is None and common <= _LIKE_SIZES * rare:
         return Bentkus.of(misordered(models[0], is_positive) / (rare * common), rare)
     elif rare + common > _MOST_DEALT_ROWS[len(models)]:
@@ -74,15 +79,14 @@ def _n_blocks(rare: int, common: int) -> int:
     return rare // min(max(round(0.07 * rare / common**0.5), 1), _MOST_RARE_IN_BLOCK)
 
 
-def _on_groups(models: Sequence[Numbers], is_positive: Numbers, groups: Numbers) -> Claim:
-    grouped = [GroupedScores(own, is_positive, groups) for own in models]
+def _on_groups(grouped: Sequence[GroupedScores]) -> Claim:
     if None in (risks := [own.observed() for own in grouped]):
         return TRIVIAL
     deals = (
         (_contrast([lost for lost, _ in deal], deal[0][1]), deal[0][1])
         for deal in zip(*(own.deals() for own in grouped), strict=True)
     )
-    return DealtGroups.of(deals, _contrast(risks), int(groups.max()) + 1)
+    return DealtGroups.of(deals, _contrast(risks), len(grouped[0].sizes))
 
 
 def _contrast(losses: Sequence[Numbers], largest: Numbers = 1.0) -> Numbers:
