@@ -168,6 +168,6 @@ def _sampling_in_words(sampling: Sampling, quantity: Quantity) -> list[str]:
         )
     plain = f"The {unit} are independent draws from the distribution that future {unit} follow."
     grouped = " The bound is for a random row of a new group, and n counts groups."
-    if quantity.per_group and quantity.kind not in ("error", "accuracy"):
-        grouped = " The bound is on the mean of each group's own figure, over those that have one."
+    if quantity.per_group and (quantity.kind not in ("error", "accuracy") or quantity.subgroup):
+        grouped = " Each rate is the mean of the groups' own, over those that have one."
     return sentences or [plain + grouped * sampling.has_groups]

@@ -127,9 +127,7 @@ class OwnRows(NamedTuple):
             if study.request.metrics is None:
                 metrics = [each for each in metrics if each.reads_labels]
                 metrics = metrics[:1] if record.has_groups else metrics
-            return replace(
-                study, metrics=metrics, calibration=None, moved=self._shaped(study.prevalence)
-            )
+            return replace(study, metrics=metrics, calibration=None, moved=self._shaped(study))
         study = replace(study, guarantees=getattr(self.estimator, "guarantees_", {}))
         if record.intervals and record.intervals.row is not None:
             return replace(study, intervals=self._interval_test(study, record.intervals.row))
@@ -168,15 +166,17 @@ class OwnRows(NamedTuple):
         answers = answers_of(self.estimator, take_rows(self.X, kept))
         return InMemory(self.y, answers, request, given, self.split.units, kept)
 
-    def _shaped(self, prevalence: Array | None) -> Shaped:
+    def _shaped(self, study: Study) -> Shaped:
         """What the rows can say of a model that they have shaped."""
         rows, solution = self._scored(), self.fitted.record.solution
         # Only "auto" leaves Occam's part of δ for the fits that would have stayed at the prior.
         solution = replace(solution, choice=solution.choice._replace(bound="auto"))
         moved = outcome_share(solution.choice.budget, is_fixed=False)
         positions = rows_by_code(rows.labels, len(self.estimator.classes_))
-        if prevalence is not None and len(prevalence) != len(positions):
-            raise ValueError("prevalence names a label that the model was not fitted on.")
+        if len(study.labelling.classes) != len(positions):  # their positions would not match
+            raise ValueError(
+                "labels, prevalence or the metric names a label that the model was not fitted on."
+            )
 
         @cache
         def error_on(code: int | None) -> Claim:
@@ -191,7 +191,7 @@ class OwnRows(NamedTuple):
                 raise NotCoveredError
             return Weighing().claim((rows.labels == code) == is_it).paying(moved)
 
-        return Shaped(len(positions), error_on, frequency, prevalence)
+        return Shaped(len(positions), error_on, frequency, study.prevalence)
 
     def _scored(self) -> ScoredRows:
         if not hasattr(self.estimator, "classes_"):
