@@ -94,13 +94,14 @@ def by_fixed_sequence(
     directions = {DIRECTIONS[metric] for metric in required}
     is_one_sided = directions in ({1}, {-1})
     step = directions.pop() if is_one_sided else (1 if _errors(forecast).argmin() > start else -1)
-    bounds = {metric: tested.shortfalls(metric, nats) for metric in required}
+    tests = [tested.test(metric, least, nats) for metric, least in required.items()]
     passed = []
     for index in range(start, len(grid) if step > 0 else -1, step):
-        if any(bounds[metric][index] > 1 - least for metric, least in required.items()):
+        if not all(test(index) for test in tests):
             break
         passed.append(index)
     if not passed:
+        bounds = {metric: tested.shortfalls(metric, nats) for metric in required}
         worst = max(required, key=lambda metric: bounds[metric][start] / (1 - required[metric]))
         growth = _growth_needed(forecast, tested, worst, start, 1 - required[worst], nats)
         return OutOfReach(worst, 1 - float(bounds[worst][start]), growth)

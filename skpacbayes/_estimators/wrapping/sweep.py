@@ -1,5 +1,6 @@
 """What each threshold of a grid does to some scored rows."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from skpacbayes._metrics.base import Labelling
 from skpacbayes._metrics.by_class import Shifted
 from skpacbayes._metrics.counted import Rate
 from skpacbayes._metrics.evidence import Evidence, Source
+from skpacbayes._theory.numerics.fisher import nats_grid
 from skpacbayes._theory.numerics.tails import invert_binomial
 from skpacbayes._theory.theorems import Claim, Weighing
 
@@ -108,7 +110,30 @@ class Sweep:
         if self._is_counted and self.prevalence is None and len(metric.bad) == 1:
             bad, good = (self.outcomes[:, each[0]].round() for each in (metric.bad, metric.good))
             return np.where(good > 0, invert_binomial(bad, np.maximum(bad + good, 1), nats), 1.0)
+        if self.forecast_for is not None and self.prevalence is not None:
+            return self._at_worst(metric, [nats + math.log(2) * (metric.within_class is None)] * 2)
         return _OnDemand(self, metric, nats)
+
+    def test(self, metric: Rate, least: float, nats: float) -> Callable[[int], bool]:
+        """Whether the metric is certified to be at least `least`, by the threshold's index."""
+        bounds, is_sure = self.shortfalls(metric, nats), np.zeros(len(self.grid), bool)
+        if self._is_counted and self.prevalence is not None:
+            # The classes share δ in a way that is slow to work out. No class ever pays more than
+            # this, so what passes even then needs no second look.
+            sizes = self.outcomes[0].round().reshape(2, 2).sum(axis=1).clip(1)
+            most = nats_grid(sizes**-0.5, nats)[:, -1]
+            is_sure = self._at_worst(metric, most) * (1 + 1e-8) <= 1 - least
+        return lambda index: bool(is_sure[index] or bounds[index] <= 1 - least)
+
+    def _at_worst(self, metric: Rate, nats: Any) -> Array:
+        """Each threshold's shortfall in use, if each class errs at its bound for its own `nats`."""
+        right, wrong = self.outcomes[:, [0, 3]].round(), self.outcomes[:, [1, 2]].round()
+        tails = invert_binomial(wrong, np.maximum(wrong + right, 1), np.asarray(nats))
+        alarms, misses = np.where(right > 0, tails, 1.0).T
+        table = np.column_stack([1 - alarms, alarms, misses, 1 - misses])
+        table *= np.repeat(np.asarray(self.prevalence), 2)
+        bad, good = table[:, metric.bad].mean(axis=1), table[:, metric.good[0]]  # F1 halves them
+        return np.where(good > 0, bad / np.maximum(bad + good, 1e-300), 1.0)
 
     @property
     def _is_counted(self) -> bool:
