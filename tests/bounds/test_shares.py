@@ -20,14 +20,14 @@ def test_a_budget_cannot_overspend(parts):
 
 
 def test_each_family_of_choices_spends_delta_exactly():
-    for fractions in [
-        [shares.scale_share(scale).fraction for scale in (*shares.SCALES, shares.SHARP)],
-        [shares.scale_share(scale, has_sharp=False).fraction for scale in shares.SCALES],
-        [shares.prefix_share(rounds, 7).fraction for rounds in range(1, 8)],
-        [shares.subvote_share(mask.bit_count(), 5).fraction for mask in range(1, 32)],
+    for family in [
+        [shares.scale_share(scale) for scale in (*shares.SCALES, shares.SHARP)],
+        [shares.scale_share(scale, has_sharp=False) for scale in shares.SCALES],
+        [shares.prefix_share(rounds, 7) for rounds in range(1, 8)],
+        [shares.subvote_share(mask.bit_count(), 5) for mask in range(1, 32)],
     ]:
-        assert sum(fractions) == pytest.approx(1)
-    subsets = [shares.subset_share(mask.bit_count(), 5, "").fraction for mask in range(1, 32)]
+        assert sum(math.exp(-share.nats) for share in family) == pytest.approx(1)
+    subsets = [math.exp(-shares.subset_share(mask.bit_count(), 5).nats) for mask in range(1, 32)]
     assert sum(subsets) == pytest.approx(5 / 6)
 
 

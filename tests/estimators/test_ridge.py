@@ -8,7 +8,8 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from skpacbayes import PACBayesRidge
-from ..recomputed.formulas import betting
+from ..recomputed.checks import SPREAD
+from ..recomputed.formulas import gaffke
 from ..samples import blobs
 
 
@@ -27,9 +28,9 @@ def test_the_regression_certificate_is_in_ys_units(loss, power):
     X, y = load_diabetes(return_X_y=True)
     model = PACBayesRidge(loss=loss, random_state=0).fit(X, y)
     losses = np.minimum(np.abs(y - model.predict(X))[~model.prior_rows_] / model.clip_, 1) ** power
-    expected = betting(losses, 0.045) * model.clip_**power
-    assert model.bound_ == pytest.approx(expected)
-    assert model.fit(X, 1000 * y + 7).bound_ == pytest.approx(1000**power * expected)
+    expected = gaffke(losses, 0.045) * model.clip_**power
+    assert expected <= (found := model.bound_) <= expected * (1 + SPREAD)
+    assert model.fit(X, 1000 * y + 7).bound_ == pytest.approx(1000**power * found)
     assert all(each.verify() for each in model.certificates_.values())
 
 

@@ -21,13 +21,13 @@ from skpacbayes import (
     CertifiedThresholdClassifier,
     SelectiveClassifier,
     VacuousBoundWarning,
-    bounds,
     certify,
 )
 from skpacbayes._data.split import Split
 from skpacbayes._estimators.wrapping import rules
 from skpacbayes.inspection import ThresholdDisplay
 from skpacbayes.pipeline import make_certified_pipeline
+from ..recomputed.formulas import gaffke
 from ..samples import blobs, noise
 
 
@@ -140,9 +140,7 @@ def test_the_least_cost_is_chosen_on_the_prior_rows():
     model = screen(cost=costs).fit(X, y)
     assert model.threshold_ == pytest.approx(np.log(0.7 / 0.3 / 5) / 2, abs=0.2)
     rows = ~model.prior_rows_
-    assert model.bound_ == pytest.approx(
-        bounds.betting(costs[y, model.predict(X)][rows], max_loss=5)
-    )
+    assert model.bound_ == pytest.approx(5 * gaffke(costs[y, model.predict(X)][rows] / 5, 0.05))
     assert certify(model, X, y).value == model.certificates_["error"].value
     assert screen(cost=costs).fit(X, np.where(rows, 1 - y, y)).threshold_ == model.threshold_
     assert screen().fit(X, y).threshold_ == pytest.approx(np.log(0.7 / 0.3) / 2, abs=0.2)

@@ -5,7 +5,7 @@ import pytest
 
 from skpacbayes import MajorityVoteClassifier, PACBayesRidge, certify
 from skpacbayes.voters import Precomputed
-from ..recomputed.formulas import betting
+from ..recomputed.formulas import gaffke
 from ..samples import CLASSIFIERS, WITH_GROUPS, blobs, make, vote_table
 
 X, Y = blobs()
@@ -27,7 +27,7 @@ def test_groups_weigh_equally():
     copies = np.arange(60) % 7 + 1
     model = MajorityVoteClassifier(Precomputed(), objective="occam", bound="occam")
     model.fit(votes.repeat(copies, 0), y.repeat(copies), groups=np.arange(60).repeat(copies))
-    assert model.bound_ == pytest.approx(betting(votes[:, 0] != y, 0.05))
+    assert model.bound_ == pytest.approx(gaffke(votes[:, 0] != y, 0.05))
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)

@@ -23,6 +23,9 @@ from skpacbayes import (
     compare,
     prediction_report,
 )
+from skpacbayes._metrics.auc import misordering_claim
+from skpacbayes._metrics.evidence import Evidence
+from skpacbayes._theory.theorems import Weighing
 from skpacbayes.metrics import BoundedLoss, Cost
 from ..samples import blobs, make
 
@@ -50,9 +53,11 @@ def assert_same(sharded, whole):
         found, exact = line.certificate, expected.certificate
         assert (line.rows, line.baseline) == (expected.rows, pytest.approx(expected.baseline))
         if line.metric == "roc_auc":
-            assert exact.value - 1e-3 <= found.value <= exact.value + 1e-12
+            assert found.theorem != "dealt_blocks"  # merged rows have no order to deal them in
+            assert found.estimate == pytest.approx(exact.estimate, abs=1e-3)
         else:
             assert found.value == pytest.approx(exact.value, rel=1e-9)
+            assert found.theorem == exact.theorem
             assert found.theorem != "binomial_tail" or found == exact
 
 
@@ -62,6 +67,7 @@ def assert_same(sharded, whole):
         {},
         {"metrics": ["f1", "npv", "brier", Cost([[0, 5], [1, 0]])], "by_values": ["north", "none"]},
         {"metrics": ["error", "precision", "brier"], "prevalence": {"sick": 0.1}, "by": None},
+        {"metrics": ["balanced_accuracy", "precision", "f1"], "average": "macro"},
     ],
 )
 def test_stored_predictions_in_parquet_give_the_report_of_those_in_memory(options, tmp_path):
@@ -73,7 +79,9 @@ def test_stored_predictions_in_parquet_give_the_report_of_those_in_memory(option
 @pytest.mark.parametrize("side", ["lower", "upper"])
 def test_the_grid_of_scores_rounds_outward_and_keeps_ties(scores, side):
     scores, options = scores(MODEL.predict_proba(X)[:, 1]), {"metric": "roc_auc", "side": side}
-    exact = certify_predictions(Y, y_score=scores, **options).value
+    unrounded = Evidence(Y, scores[:, None], Weighing(np.ones(len(Y))))
+    exact = misordering_claim(unrounded, np.equal(Y, side == "lower")).value(0.05)
+    exact = 1 - exact if side == "lower" else exact
     found = certify_predictions(
         da.from_array(Y, 300), y_score=da.from_array(scores, 300), **options
     )

@@ -6,7 +6,7 @@ from scipy.stats import beta
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from skpacbayes import bounds, certify, certify_losses
-from ..recomputed.formulas import betting
+from ..recomputed.formulas import gaffke
 from ..samples import blobs
 
 X, Y = blobs(400)
@@ -22,7 +22,7 @@ def test_certify_is_clopper_pearson_overall_and_per_class():
     assert found[1].value == pytest.approx(beta.isf(0.05 / 3, own.sum() + 1, np.sum(~own)))
     assert found[2].value == 1
     grouped = certify(model, X, Y, groups=np.arange(400) // 4)
-    assert grouped.value == pytest.approx(betting(errs.reshape(100, 4).mean(axis=1), 0.05))
+    assert grouped.value == pytest.approx(gaffke(errs.reshape(100, 4).mean(axis=1), 0.05))
 
 
 def test_certify_refuses_other_labels_and_regressors():

@@ -21,8 +21,13 @@ from skpacbayes import (
     certify_predictions,
     rows_needed,
 )
+from skpacbayes._metrics.auc import misordering_claim
+from skpacbayes._metrics.evidence import Evidence
 from skpacbayes._theory.numerics.betting import bets
+from skpacbayes._theory.theorems import Weighing
 from skpacbayes.metrics import BoundedLoss, Cost
+from ..recomputed.checks import SPREAD
+from ..recomputed.formulas import bentkus, gaffke, independent_parts
 from ..samples import blobs
 
 X, Y = blobs(600, spread=1.6)
@@ -87,8 +92,8 @@ def test_counted_metrics_are_scipys_exact_intervals(metric, hits, n):
 def test_f1_and_balanced_accuracy():
     jaccard = at_least(TP, TP + FP + FN)
     assert stored("f1").value == pytest.approx(2 * jaccard / (1 + jaccard))
-    halves = at_least(TP, TP + FN, 0.025), at_least(TN, TN + FP, 0.025)
-    assert stored("balanced_accuracy").value == pytest.approx(np.mean(halves))
+    worst = independent_parts(lambda a, b: (a + b) / 2, [(FN, TP + FN), (FP, TN + FP)], 0.05)
+    assert stored("balanced_accuracy").value == pytest.approx(1 - worst)
 
 
 def test_averages_and_each_class():
@@ -105,8 +110,9 @@ def test_averages_and_each_class():
     each = [at_least(hits.sum(), len(hits), 0.05 / 3) for hits in flagged]
     found = certify(model, X, y, metric="precision", per_class=True)
     assert [found[label].value for label in "abc"] == pytest.approx(each)
+    counts = [(np.sum(~hits), len(hits)) for hits in flagged]
     assert certify(model, X, y, metric="precision", average="macro").value == pytest.approx(
-        np.mean(each)
+        1 - independent_parts(lambda *rates: sum(rates) / 3, counts, 0.05)
     )
     chances = model.predict_proba(X)
     area = certify_predictions(y, y_score=chances, metric="roc_auc", average="macro")
@@ -134,7 +140,12 @@ def test_labels_and_containers_change_nothing(metric):
     assert flags.value == pytest.approx(stored(metric).value)
 
 
-def test_the_area_is_betting_on_the_mean_histogram_of_all_matchings():
+def test_the_area_of_classes_of_like_size_is_bentkuss_bound():
+    expected = bentkus(1 - ESTIMATES["roc_auc"], min(TP + FN, TN + FP), 0.05)
+    assert stored("roc_auc").value == pytest.approx(1 - expected)
+
+
+def test_the_area_of_merged_rows_is_betting_on_the_mean_histogram_of_all_matchings():
     positives, negatives = np.array([3.0, 5, 6, 9, 9]), np.array([1.0, 2, 4, 5.5, 7])
     losses = np.concatenate([positives < order for order in permutations(negatives)])
     stakes, log_weights = bets(5)
@@ -144,8 +155,9 @@ def test_the_area_is_betting_on_the_mean_histogram_of_all_matchings():
         return np.logaddexp.reduce(5 * np.log(factors).mean(axis=1) + log_weights) - np.log(2)
 
     y, scores = np.repeat([1, 0], 5), np.append(positives, negatives)
-    found = certify_predictions(y, y_score=scores, metric="roc_auc", delta=0.5)
-    assert found.value == pytest.approx(1 - brentq(log_wealth, 0, 0.999))
+    merged = Evidence(y, scores[:, None], Weighing(np.ones(10)))
+    found = misordering_claim(merged, y == 1).value(0.5)
+    assert found == pytest.approx(brentq(log_wealth, 0, 0.999))
 
 
 def test_the_area_gains_from_many_negatives():
@@ -160,13 +172,7 @@ def test_with_groups_a_rate_is_a_ratio_of_group_means():
     groups = np.sort(np.random.default_rng(0).integers(150, size=600))
     table = pd.DataFrame({"missed": Y > PREDICTED, "positive": Y == 1}).groupby(groups).mean()
     a, b = table[table["positive"] > 0].to_numpy().T
-    stakes, log_weights = bets(len(a))
-
-    def log_wealth(t):
-        factors = 1 + np.outer(stakes, (t * b - a) / (1 - t)) + 1e-300
-        return np.logaddexp.reduce(np.log(factors).sum(axis=1) + log_weights) - np.log(20)
-
-    found, exact = stored("recall", groups=groups), 1 - brentq(log_wealth, 0, 0.999)
+    found, exact = stored("recall", groups=groups), 1 - gaffke(a, 0.05, b)
     assert found.estimate == pytest.approx(1 - a.sum() / b.sum())
     assert exact - 1e-3 < found.value <= exact
 
@@ -174,20 +180,18 @@ def test_with_groups_a_rate_is_a_ratio_of_group_means():
 def test_several_labels_and_a_regressor():
     truth, guess = X > 0, X > 0.3
     found = certify_predictions(sparse.csr_matrix(truth), guess, metric="hamming")
-    assert found.value == pytest.approx(bounds.betting((truth != guess).mean(axis=1)))
+    assert found.value == pytest.approx(gaffke((truth != guess).mean(axis=1), 0.05))
     model = LinearRegression().fit(X[:99, 1:], X[:99, 0])
     clipped = BoundedLoss(lambda y, guess: np.minimum(abs(y - guess), 4), 4, name="absolute error")
     found = certify(model, X[99:, 1:], X[99:, 0], metric=clipped)
     losses = np.minimum(abs(model.predict(X[99:, 1:]) - X[99:, 0]), 4)
-    assert found.value == pytest.approx(bounds.betting(losses, max_loss=4))
+    assert 1 <= found.value / (4 * gaffke(losses / 4, 0.05)) <= 1 + SPREAD
     assert found.quantity == "mean absolute error" and found.verify()
 
 
 def test_a_cost_matrix_with_its_own_order_of_labels():
     assert stored(Cost(COSTS[::-1, ::-1], labels=[1, 0])) == stored(Cost(COSTS))
-    assert stored(Cost(COSTS)).value == pytest.approx(
-        bounds.betting(COSTS[Y, PREDICTED], max_loss=5)
-    )
+    assert stored(Cost(COSTS)).value == pytest.approx(5 * gaffke(COSTS[Y, PREDICTED] / 5, 0.05))
 
 
 @pytest.mark.parametrize("metric", ["recall", "precision", "roc_auc", "f1"])

@@ -4,14 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
-from skpacbayes import (
-    BoundSearchCV,
-    LeakageWarning,
-    PACBayesRidge,
-    bounds,
-    certification_report,
-    certify,
-)
+from skpacbayes import BoundSearchCV, LeakageWarning, PACBayesRidge, certification_report, certify
 from skpacbayes.metrics import BoundedLoss, Cost
 from ..samples import blobs, make, noise
 
@@ -75,6 +68,34 @@ def test_the_prevalence_is_bounded_too():
     assert found.value == pytest.approx(5 * share * misses + others)
 
 
+def test_precision_and_f1_pay_once_for_each_class_and_for_the_prevalence():
+    model = make("vote-folds", per_class=True, delta=0.04).fit(X, Y)
+    alarms, misses = (each.value for each in model.class_certificates_.values())  # at 0.06/3
+    positive, negative = at_least(Y == 1, 0.02), at_least(Y == 0, 0.02)
+    hits, passes = positive * (1 - misses), negative * (1 - alarms)
+    for metric, expected in {
+        "precision": hits / (hits + (1 - positive) * alarms),
+        "f1": 2 * hits / (hits + positive + (1 - positive) * alarms),
+        "npv": passes / (passes + (1 - negative) * misses),
+    }.items():
+        assert certify(model, X, Y, 0.06, metric=metric).value == pytest.approx(expected)
+    shifted, hits = certify(model, X, Y, 0.04, metric="f1", prevalence={1: 0.1}), (1 - misses) / 10
+    assert shifted.value == pytest.approx(2 * hits / (hits + 0.1 + 0.9 * alarms))
+
+
+def test_precision_among_three_classes_counts_every_error_as_a_false_alarm():
+    X, y = blobs(1500, 3)
+    model = make("vote-folds", per_class=True, delta=0.03).fit(X, y)
+    hits = at_least(y == 2, 0.01) * (1 - model.class_certificates_[2].value)
+    found = certify(model, X, y, 0.12, metric="precision", per_class=True)[2]
+    assert found.value == pytest.approx(hits / (hits + model.certificate_.at(0.02).value))
+
+
+def test_a_label_that_the_model_lacks_gets_no_other_labels_bound():
+    with pytest.raises(ValueError, match="not fitted on"):
+        certify(make("vote").fit(X, Y), X, Y, metric="recall", per_class=True, labels=[-1, 0])
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -100,7 +121,7 @@ def test_a_regressor_that_kept_its_prior():
     rows, loss = ~model.prior_rows_, BoundedLoss(lambda y, guess: abs(y - guess) > 1, 1)
     losses = abs(model.predict(X[rows, 1:]) - target[rows]) > 1
     found = certify(model, X[:, 1:], target, metric=loss)
-    assert found.value == pytest.approx(bounds.betting(losses, delta=0.045))
+    assert found.value == pytest.approx(1 - at_least(~losses, 0.045))
 
 
 def test_noise_gets_no_area_above_chance():

@@ -15,12 +15,13 @@ from skpacbayes import (
     CertifiedThresholdClassifier,
     MajorityVoteClassifier,
     PACBayesRidge,
-    bounds,
     certification_report,
     certify,
     certify_predictions,
 )
 from skpacbayes.voters import HeldOut
+from ..recomputed.checks import SPREAD
+from ..recomputed.formulas import gaffke
 from ..samples import blobs
 
 X, Y = blobs(600)
@@ -102,7 +103,8 @@ def test_a_regressor_brings_its_own_loss(loss):
     model, power = PACBayesRidge(loss=loss).fit(X[:, 1:], X[:, 0]), 1 + (loss == "squared")
     losses = np.minimum(abs(model.predict(NEW_X[:, 1:]) - NEW_X[:, 0]), model.clip_) ** power
     found = certify(model, NEW_X[:, 1:], NEW_X[:, 0])
-    assert found.value == pytest.approx(bounds.betting(losses, max_loss=model.clip_**power))
+    expected = gaffke(losses / model.clip_**power, 0.05)
+    assert expected <= found.value / model.clip_**power <= expected * (1 + SPREAD)
     assert found.quantity == model.certificate_.quantity and found.verify()
     assert certification_report(model, NEW_X[:, 1:], NEW_X[:, 0])[f"{loss}_error"] == found
 

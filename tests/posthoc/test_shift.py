@@ -17,30 +17,39 @@ from skpacbayes import (
     certify_refit,
     prediction_report,
 )
+from skpacbayes._data.units import Units
+from skpacbayes._estimators.wrapping.sweep import ScoredSample, Sweep
+from skpacbayes._metrics.counted import F1, NPV, PRECISION, RECALL
 from skpacbayes.metrics import Cost
+from ..recomputed.formulas import independent_parts
 from ..samples import blobs, make
 
 # 12 false alarms among 400 controls, and 30 misses among 300 cases.
 Y = np.repeat([0, 0, 1, 1], [388, 12, 30, 270])
 PREDICTED = np.repeat([0, 1, 0, 1], [388, 12, 30, 270])
 IN_USE = {0: 0.98, 1: 0.02}
-ALARMS, MISSES = beta.isf(0.025, 13, 388), beta.isf(0.025, 31, 270)
+worst = partial(independent_parts, counts=[(12, 400), (30, 300)], delta=0.05)
 
 
 @pytest.mark.parametrize(
     ("metric", "expected"),
     [
-        ("error", 0.98 * ALARMS + 0.02 * MISSES),
-        (Cost([[0, 1], [5, 0]]), 0.98 * ALARMS + 0.1 * MISSES),
-        ("precision", 0.02 * (1 - MISSES) / (0.02 * (1 - MISSES) + 0.98 * ALARMS)),
+        ("error", worst(lambda a, m: 0.98 * a + 0.02 * m, importance=np.array([0.98, 0.02]))),
+        (
+            Cost([[0, 1], [5, 0]]),
+            worst(lambda a, m: 0.98 * a + 0.1 * m, importance=np.array([0.98, 0.1])),
+        ),
+        ("precision", 1 - worst(lambda a, m: 49 * a / (49 * a + 1 - m))),
+        ("npv", 1 - worst(lambda a, m: m / (m + 49 * (1 - a)))),
+        ("f1", 1 - worst(lambda a, m: (49 * a + m) / (49 * a + 2 - m))),
         ("recall", 1 - beta.isf(0.05, 31, 270)),
     ],
-    ids=repr,
+    ids=["error", "cost", "precision", "npv", "f1", "recall"],
 )
 def test_prevalence_combines_an_exact_tail_for_each_class(metric, expected):
     for prevalence in (IN_USE, {1: 0.02}):
         found = certify_predictions(Y, PREDICTED, metric=metric, prevalence=prevalence)
-        assert found.value == pytest.approx(expected)
+        assert found.value == pytest.approx(expected, 1e-5)
         assert found.verify()
         assert "0.02 for 1" in " ".join(found.assumptions)
 
@@ -74,6 +83,17 @@ def test_a_threshold_keeps_its_precision_at_the_prevalence_in_use():
         return precision_score(y_new, flagged, sample_weight=np.where(y_new, 0.05, 0.95))
 
     assert precision_in_use() < 0.6 <= precision_in_use(prevalence={1: 0.05})
+
+
+@pytest.mark.parametrize("metric", [PRECISION, NPV, F1, RECALL], ids=lambda metric: metric.name)
+def test_a_walks_shortcut_passes_the_thresholds_that_their_claims_pass(metric):
+    scores = np.random.default_rng(0).normal(size=700) + 2 * Y
+    sample = ScoredSample(scores, Y == 1, Units.from_groups(None, 700))
+    sweep = Sweep(sample, np.linspace(-4, 6, 30), np.array([0.8, 0.2]))
+    bounds = np.array([sweep.claim(metric, index).value_at(3.0) for index in range(30)])
+    for level in np.append(bounds * 0.999, bounds * 1.001)[::7]:
+        test = sweep.test(metric, 1 - level, 3.0)
+        assert list(map(test, range(30))) == list(bounds <= level)
 
 
 def test_weights_give_the_weighted_estimate_whatever_their_unit():

@@ -9,6 +9,7 @@ SOFT = 2e-5  # probabilities are held in float32, and shaded by 2⁻²² towards
 # `general` bounds its moment to within 2·10⁻⁴ nats. `margin` raises W by float32's error before it
 # rounds, which lifts some rows by a further 2⁻¹⁴.
 ROUNDED = {"general": 2e-5, "margin": 2e-4}
+SPREAD = 2e-3  # what Gaffke's bound loses where many distinct losses become a short histogram
 
 
 def check(certificate, expected, *, rel=CLOSE):
@@ -18,6 +19,7 @@ def check(certificate, expected, *, rel=CLOSE):
     value = certificate.value / certificate.max_loss
     theorem = certificate.inputs.get("inequality") if certificate.theorem == "factor2" else None
     rel = max(rel, ROUNDED.get(certificate.theorem, 0), ROUNDED.get(theorem, 0))
+    rel = max(rel, SPREAD) if certificate.inputs.get("highest_moved") else rel
     assert expected - 1e-9 <= value <= expected * (1 + rel), certificate.theorem
 
 

@@ -4,9 +4,11 @@ from functools import cache
 from math import exp, log, sqrt
 
 import numpy as np
+from scipy.integrate import quad
+from scipy.linalg import expm
 from scipy.optimize import brentq, minimize_scalar
 from scipy.special import gammaln, logsumexp, rel_entr
-from scipy.stats import binom, hypergeom
+from scipy.stats import beta, binom, hypergeom
 
 
 def largest(excess, low, high=1 - 1e-15):
@@ -149,17 +151,39 @@ def transductive(risk, kl, n, n_new, delta):
     return largest(lambda p: _batch_divergence(risk, p, n, n_new) - radius, risk)
 
 
-def betting(losses, delta):
-    """Each loss is split between its neighbours among 33 levels, and the bets are mixed."""
-    n, levels = len(losses), np.sin(np.arange(33) * np.pi / 64) ** 2
-    counts = np.array([np.interp(losses, levels, hat).sum() for hat in np.eye(33)])
-    levels, counts = levels[counts > 1e-13], counts[counts > 1e-13]
-    least = min(3 / np.sqrt(n), 0.5)
-    bets = [*np.geomspace(1, least, 16), *(least * (least / 9) ** (k / 8) for k in range(1, 9))]
-    weights = [0.9 / 16] * 16 + [0.1 / 8] * 8
+def gaffke(losses, delta, weights=1.0):
+    """On E losses / E weights, from the rows themselves and Imhof's integral for the tail."""
+    lost, weights = (np.append(own, 1.0) for own in np.broadcast_arrays(losses, weights))
 
-    def excess(mean):
-        factors = [np.maximum(1 - c + c * (1 - levels) / (1 - mean), 1e-300) for c in bets]
-        return logsumexp(np.log(factors) @ counts, b=weights) + log(delta)
+    def excess(t):
+        terms = (lost - t * weights) / np.linalg.norm(lost - t * weights)
 
-    return brentq(excess, 0, 1 - 1e-12, xtol=1e-14) if excess(1 - 1e-12) > 0 else 1.0
+        def wave(u):
+            return np.prod(1 / (1 - 1j * u * terms)).imag / u
+
+        return delta - 0.5 - quad(wave, 0, np.inf, epsabs=1e-12, epsrel=1e-12, limit=500)[0] / np.pi
+
+    observed = lost[:-1].sum() / weights[:-1].sum()
+    return largest(excess, observed, min(observed + 5 / sqrt(weights.sum()), 1 - 1e-9))
+
+
+def independent_parts(formula, counts, delta, importance=1.0):
+    """The largest `formula` of binomial tails that Fisher's method allows, over its whole grid.
+
+    `counts` has each part's errors and rows.
+    """
+    errors, n = np.transpose(counts)
+    scales = importance / np.sqrt(n)
+    stages = np.diag(-1 / scales) + np.diag(1 / scales[:-1], 1)  # a sum of waiting times
+    quantile = brentq(lambda q: expm(q * stages)[0].sum() - delta, 0, 50 * scales.sum())
+    steps = np.indices([256] * (len(n) - 1)).reshape(len(n) - 1, -1)
+    steps = np.vstack([steps, 255 - steps.sum(axis=0)])
+    deltas = np.exp(-np.outer(quantile / scales, np.arange(1, 257) / 256))
+    tails = beta.isf(deltas, errors[:, None] + 1, (n - errors)[:, None])
+    return formula(*np.take_along_axis(tails, steps[:, steps[-1] >= 0], axis=1)).max()
+
+
+def bentkus(risk, n, delta):
+    sums, t = np.arange(n + 1), np.arange(int(risk * n) + 1, n + 1)
+    gaps = np.maximum(t[:, None] - sums, 0) / (t[:, None] - risk * n)
+    return largest(lambda p: delta - np.min(gaps @ binom.pmf(sums, n, p)), risk)

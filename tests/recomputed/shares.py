@@ -95,7 +95,7 @@ def panel_bound(wrong_weight, rows, kl, delta):
 def holdout_bound(errs, rows):
     if rows.groups is None:
         return lambda delta: formulas.binomial_tail(errs.sum(), rows.n, delta)
-    return lambda delta: formulas.betting(rows.group_means(errs), delta)
+    return lambda delta: formulas.gaffke(rows.group_means(errs), delta)
 
 
 def constant_grid(inequality, n):

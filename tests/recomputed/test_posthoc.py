@@ -15,7 +15,7 @@ from skpacbayes import (
 )
 from skpacbayes.voters import Bagged, Stumps
 from .checks import SOFT, check, check_model
-from .formulas import betting, binomial_tail, seeger
+from .formulas import binomial_tail, gaffke, seeger
 from .models import bagged_moments, discrete_kl, gibbs_bound, with_coalition, wrong_weight
 from .rows import blobs, out_of_bag_moments
 from .shares import DELTA, OUT_OF_BAG, holdout_bound, paying, smallest, vote_bounds
@@ -76,7 +76,7 @@ def test_certify_losses(inequality):
 def test_certify_losses_of_one_predictor():
     errs = np.arange(300) < 21
     check(certify_losses(errs, delta=DELTA).certificate, binomial_tail(21, 300, DELTA))
-    check(certify_losses(errs / 1, delta=DELTA).certificate, betting(errs / 1, DELTA))
+    check(certify_losses(errs / 1, delta=DELTA).certificate, gaffke(errs / 1, DELTA))
 
 
 def test_a_search_pays_for_its_candidates():

@@ -11,7 +11,7 @@ from scipy.stats import norm
 
 from skpacbayes import PACBayesRidge
 from .checks import check_model, on_grid
-from .formulas import betting, catoni_mixture
+from .formulas import catoni_mixture, gaffke
 from .models import gaussian_kl, linear_features
 from .rows import blobs
 from .shares import DELTA
@@ -75,7 +75,7 @@ def test_ridge(loss, power, params, grouped, shares):
     assert (kl == 0) == stays_at_centre
     if stays_at_centre:
         clipped = rows.group_means(np.minimum(np.abs(residuals), 1) ** power)
-        bounds["occam"] = lambda delta: betting(clipped, delta)
+        bounds["occam"] = lambda delta: gaffke(clipped, delta)
     assert check_model(model, bounds, shares) == ("occam" if stays_at_centre else "mean")
 
 

@@ -16,7 +16,8 @@ from skpacbayes import (
     certify,
 )
 from skpacbayes.voters import CrossFitted, Precomputed
-from ..recomputed.formulas import betting
+from ..recomputed.checks import SPREAD
+from ..recomputed.formulas import gaffke
 from ..samples import FOLDS, blobs, make, vote_table
 
 
@@ -52,7 +53,7 @@ def test_each_voter_is_tested_on_its_own_fold(n_folds, factor):
 
 
 @pytest.mark.parametrize("voting", ["hard", "soft"])
-def test_groups_stay_whole_and_are_bounded_by_betting(voting):
+def test_groups_stay_whole_and_get_gaffkes_bound(voting):
     (X, y), groups = blobs(900), np.arange(900) // 3
     model = MajorityVoteClassifier(CrossFitted(LogisticRegression()), voting=voting, random_state=0)
     model.fit(X, y, groups=groups)
@@ -60,8 +61,9 @@ def test_groups_stay_whole_and_are_bounded_by_betting(voting):
     for voter, fold in zip(model.voters_, folds_of(model, 300), strict=True):
         right = voter.predict_proba(X)[np.arange(900), y]
         losses = 1 - right if voting == "soft" else right < 0.5
-        by_fold.append(betting(losses.reshape(300, 3).mean(axis=1)[fold], 0.05 / 3))
-    assert model.bound_ == pytest.approx((2 if voting == "soft" else 1.5) * np.mean(by_fold), 1e-4)
+        by_fold.append(gaffke(losses.reshape(300, 3).mean(axis=1)[fold], 0.05 / 3))
+    factor, excess = (2, SPREAD) if voting == "soft" else (1.5, 1e-6)
+    assert 1 <= model.bound_ / (factor * np.mean(by_fold)) <= 1 + excess
     assert ("coalition" in model.certificates_) == (voting == "hard")
 
 
