@@ -70,9 +70,11 @@ class GroupedScores:
         Returns, for each group, the weight of the misordered pairs and that of all the pairs.
         """
         others = partners[self.negative_groups]
-        earlier = np.cumsum(self.n_positive) - self.n_positive
-        twice = _twice_below(self.positive_keys, others * self.stride + self.negative_ranks)
-        lost = np.bincount(self.negative_groups, twice / 2 - earlier[others], len(self.sizes))
+        # Searching for sorted keys is much faster, and only partners with positives need it.
+        keys = np.sort((others * self.stride + self.negative_ranks)[self.n_positive[others] > 0])
+        others, earlier = keys // self.stride, np.cumsum(self.n_positive) - self.n_positive
+        below = _twice_below(self.positive_keys, keys) / 2 - earlier[others]
+        lost = np.bincount(others, below, len(self.sizes))[partners]
         pairs = self.n_negative * self.n_positive[partners]
         possible = self.sizes * self.sizes[partners]
         return lost / possible, pairs / possible
