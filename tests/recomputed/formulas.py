@@ -175,7 +175,11 @@ def independent_parts(formula, counts, delta, importance=1.0):
     errors, n = np.transpose(counts)
     scales = importance / np.sqrt(n)
     stages = np.diag(-1 / scales) + np.diag(1 / scales[:-1], 1)  # a sum of waiting times
-    quantile = brentq(lambda q: expm(q * stages)[0].sum() - delta, 0, 50 * scales.sum())
+
+    def tail(q):  # in short steps, or an old SciPy overflows
+        return np.linalg.matrix_power(expm(q * stages / 256), 256)[0].sum()
+
+    quantile = brentq(lambda q: tail(q) - delta, 0, 20 * scales.sum())
     steps = np.indices([256] * (len(n) - 1)).reshape(len(n) - 1, -1)
     steps = np.vstack([steps, 255 - steps.sum(axis=0)])
     deltas = np.exp(-np.outer(quantile / scales, np.arange(1, 257) / 256))
