@@ -43,6 +43,12 @@ def examples():
     screen = pb.CertifiedThresholdClassifier(require={"recall": 0.8}, random_state=0).fit(X, y)
     yield "order_statistic_tail", pb.certify(screen, X, y, metric="recall")
     yield from held_out_examples(X[:, 1], y)
+    priced = pb.CertifiedRegressor(random_state=0).fit(X, X[:, 0] + y)
+    yield "tolerance_interval", priced.guarantees_["coverage"]
+    report = pb.prediction_report(y, X[:, 1] > 1, by=X[:, 2] > 0, gaps=["selection_rate"])
+    yield "largest_gap", report["selection_rate gap by subgroup"]
+    yield "smallest_ratio", report["selection_rate ratio by subgroup"]
+    yield "difference", pb.certify_predictions(y, X[:, 1] > 1, versus_pred=X[:, 0] < 1)
     new = blobs(seed=1)[0]
     yield "batch_quantile", pb.certify_batch(make("vote").fit(X, y), new)
     yield "refit", pb.certify_refit(make("svc").fit(X, y), new, reference=make("vote").fit(X, y))

@@ -84,8 +84,8 @@ def prepared(model: Any, form: str, X: Table, n_classes: int) -> Pipeline:
 
 
 def prepared_regressor(booster: Any, X: Table) -> Pipeline:
-    """The same for the default regressor. Its "auto" penalty weighs as ten rows in each leaf."""
-    return _with_categories(clone(booster).set_params(l2_regularization=10.0), X)
+    """The same for the default regressor. Its "auto" penalty weighs as one row in each leaf."""
+    return _with_categories(clone(booster).set_params(l2_regularization=1.0), X)
 
 
 def _with_categories(booster: Any, X: Table) -> Pipeline:

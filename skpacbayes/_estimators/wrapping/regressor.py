@@ -215,7 +215,7 @@ class CertifiedRegressor(RegressorMixin, Wrapping):
         predicted = []
         for fold in () if is_frozen or len(folds) < 2 else folds:
             if sum(map(len, seen)) < _ENOUGH_RESIDUALS:
-                model = self._fitted_on(X, y, prior[fold.prior], draw_seed(rng))
+                model = self._fitted_on(X, y, prior[fold.prior], draw_seed(rng), is_trial=True)
                 seen.append(prior[fold.bound[sample_of(len(fold.bound), 4 * _ENOUGH_RESIDUALS)]])
                 predicted.append(self._values(model, take_rows(X, seen[-1])))
         if not seen:
@@ -224,9 +224,16 @@ class CertifiedRegressor(RegressorMixin, Wrapping):
         rows, values = np.concatenate(seen), np.concatenate(predicted)
         self._spread_ = Spread(take_rows(X, rows), values, np.abs(y[rows] - values), draw_seed(rng))
 
-    def _fitted_on(self, X: Table, y: Array, rows: Array, seed: int) -> Any:
+    def _fitted_on(
+        self, X: Table, y: Array, rows: Array, seed: int, *, is_trial: bool = False
+    ) -> Any:
+        """A trial only shows where the model errs, which a third of our booster's rounds can do."""
         model, X = self._part("estimator"), take_rows(X, rows)
-        model = prepared_regressor(model, X) if self._is_our_booster() else model
+        if self._is_our_booster():
+            model = prepared_regressor(model, X)
+            if is_trial:
+                rounds, step = -(-model[-1].max_iter // 3), min(2.5 * model[-1].learning_rate, 1.0)
+                model[-1].set_params(max_iter=rounds, learning_rate=step)
         model = seeded_clone(model, seed, override=False)
         lend(model.fit, X, y[rows])
         return model
