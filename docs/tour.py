@@ -1,15 +1,20 @@
 """The README's main command: certified and standard classifiers on data that scikit-learn ships."""
 
+import re
+
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from skpacbayes import (
     AlignedVoteClassifier,
     BoundSearchCV,
     CatoniSVC,
+    CertifiedClassifier,
     GibbsClassifier,
     MajorityVoteClassifier,
     PBGreedyBoost,
@@ -20,10 +25,10 @@ from skpacbayes.metrics import bound_scorer
 from skpacbayes.model_selection import NoSplit
 from skpacbayes.voters import CrossFitted, Portfolio
 
-X, y = load_breast_cancer(return_X_y=True)
-best_vote = MajorityVoteClassifier(Portfolio(), prior="learned", voting="soft", random_state=0)
+data = load_breast_cancer()
+X, y = data.data, data.target
 models = {
-    "MajorityVoteClassifier": best_vote,
+    "MajorityVoteClassifier": MajorityVoteClassifier(Portfolio(), prior="learned", voting="soft"),
     "CatoniSVC": CatoniSVC(),
     "PBGreedyBoost": PBGreedyBoost(),
     "GibbsClassifier": GibbsClassifier(CrossFitted()),
@@ -35,14 +40,11 @@ models = {
 print("1. The five certified classifiers and two standard ones, on the breast cancer data\n")
 print(compare(models, X, y, random_state=0))
 
-print("\n2. One posterior over 100 trees, and three certificates that follow from it\n")
-forest = MajorityVoteClassifier(random_state=0).fit(X, y)
-for name, about in [
-    ("gibbs", "one tree, drawn from the posterior"),
-    ("factor2", "their vote, as twice that"),
-    ("c_bound", "their vote, from how the trees disagree"),
-]:
-    print(f"{about:<42}{forest.certificates_[name]!r}")
+print("\n2. A scorecard, certified on the rows that chose its rules. Class 0 is malignant.\n")
+card = PBGreedyBoost(prior="zero", max_depth=1, random_state=0).fit(X, y)
+used = dict.fromkeys(re.findall(r"x(\d+)", str(card.scorecard_)))
+print(card.scorecard_, *(f"x{j} is the {data.feature_names[int(j)]}." for j in used), sep="\n")
+print(f"Its error rate has the {card.certificate_!r}.")
 
 print("\n3. A pipeline, searched with the bound as the score and no folds\n")
 pipeline = make_pipeline(StandardScaler(), CatoniSVC(random_state=0))
@@ -52,5 +54,11 @@ print(f"GridSearchCV picks {ranked.best_params_}, with a bound of {-ranked.best_
 print("That does not pay for having tried three. BoundSearchCV does:\n")
 print(BoundSearchCV(pipeline, grid).fit(X, y).certificate_)
 
-print("\n4. A report on the first model, from its own training rows. Class 0 is malignant.\n")
-print(certification_report(best_vote.fit(X, y), X, y, pos_label=0))
+print("\n4. A report with a verdict: may a new model replace naive Bayes?\n")
+X, X_test, y, y_test = train_test_split(X, y, test_size=0.5, random_state=0)
+new, old = (
+    CertifiedClassifier(make_pipeline(StandardScaler(), SVC()), random_state=0).fit(X, y),
+    GaussianNB().fit(X, y),
+)
+asked = {"metrics": ["error", "recall"], "require": {"error difference": 0.02, "recall": 0.8}}
+print(certification_report(new, X_test, y_test, versus=old, pos_label=0, **asked))
