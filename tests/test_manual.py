@@ -5,6 +5,10 @@ import re
 from pathlib import Path
 
 import pytest
+from sklearn.ensemble import RandomForestClassifier
+
+import skpacbayes
+from .samples import MEMBERS, blobs
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -34,3 +38,22 @@ def test_examples_print_what_the_page_shows(page):
         examples
     )
     assert result.attempted and not result.failed
+
+
+def recipes():
+    text = (ROOT / "docs" / "choosing.md").read_text(encoding="utf-8")
+    return sorted(set(re.findall(r"`([A-Z]\w+\(.*?\))`", text)))
+
+
+@pytest.mark.parametrize("recipe", recipes())
+def test_each_recipe_runs_as_written(recipe):
+    names = vars(skpacbayes) | vars(skpacbayes.voters) | {"models": MEMBERS}
+    model = eval(recipe, names | {"RandomForestClassifier": RandomForestClassifier})
+    assert model.set_params(random_state=0).fit(*blobs(150)).certificate_.verify()
+
+
+def test_the_reference_lists_every_public_name():
+    listed = set(re.findall(r"\w+", (ROOT / "docs" / "api.rst").read_text(encoding="utf-8")))
+    lines = (ROOT / "tests" / "stored" / "api.txt").read_text().splitlines()
+    names = {found[1] for line in lines if (found := re.match(r"[a-z_.]*\.(\w+)\(", line))}
+    assert len(names) > 70 and names <= listed
