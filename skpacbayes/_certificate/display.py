@@ -23,6 +23,11 @@ def rounded_outward(value: float, side: str = "upper") -> str:
     return f"{float(context.plus(Decimal(repr(value)))):g}"
 
 
+def figure(value: float) -> str:
+    """Four significant digits, and no exponent below a million."""
+    return f"{float(f'{value:.4g}'):g}"
+
+
 def limit_in_words(value: float, side: str) -> str:
     return f"at {'most' if side == 'upper' else 'least'} {rounded_outward(value, side)}"
 
@@ -65,7 +70,7 @@ def _evidence(claim: Claim, facts: Facts) -> str:
         return f"The bound rests on {rows}."
     clipped = facts.sampling.clipped
     more = "" if clipped is None else f" The residual was clipped on {clipped:,} of the rows."
-    return f"{claim.estimate:.4g} was observed, on {rows}.{more}"
+    return f"{figure(claim.estimate)} was observed, on {rows}.{more}"
 
 
 def _number_text(value: object) -> str:

@@ -73,6 +73,15 @@ class Unwrapped:
         seeds = (getattr(each.model, "random_state", None) for each in self.layers)
         return next((seed for seed in seeds if seed is not None), None)
 
+    @property
+    def has_probabilities_within(self) -> bool:
+        """Whether `estimator` is one of ours that puts a threshold on a model's probabilities."""
+        return self.record is not None and hasattr(self.estimator._scoring_model(), "predict_proba")
+
+    def within_threshold(self, X: GivenTable) -> tuple[Any, Table]:
+        """That model, and X as it reaches it."""
+        return self.estimator._scoring_model(), self.estimator._check_X(self.rows(X))
+
     def parts(self) -> Iterator[Layer]:
         """Every model within, at any depth: the layers, their steps, members and voters."""
         waiting, visited = [self.layers[0]], set()

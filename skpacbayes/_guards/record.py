@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from skpacbayes._data.tables import Array, Table
+from skpacbayes._data.tables import Array, GivenTable, Table
 from skpacbayes._theory.solution import Solution
 from .digest import Digest
 from .reproduction import Counted
@@ -70,6 +70,13 @@ class Certified:
     def _is_scale_invariant(self) -> bool:
         """Whether an increasing affine map of each feature leaves the fit as it is."""
         return False
+
+    def _scoring_model(self) -> Any:
+        """For a fitted model that puts a threshold on another's scores: that other one."""
+        return None
+
+    def _check_X(self, X: GivenTable) -> Table:
+        raise NotImplementedError
 
     def _wrong_weight_of(self, X: Table, y: Any) -> Array:
         """A classifier's posterior weight on wrong answers for each row, from unchecked input."""

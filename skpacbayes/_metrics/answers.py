@@ -140,7 +140,8 @@ class ModelAnswers(Answers):
 
     @property
     def has_probabilities(self) -> bool:
-        return self.known is not None and hasattr(self.model, "predict_proba")
+        has_own = self.known is not None and hasattr(self.model, "predict_proba")
+        return has_own or unwrap(self.model).has_probabilities_within
 
     @property
     def has_intervals(self) -> bool:
@@ -187,6 +188,8 @@ class ModelAnswers(Answers):
 
     @cached_property
     def probabilities(self) -> Scores:
+        if (inside := unwrap(self.model)).has_probabilities_within:
+            return ModelAnswers(*inside.within_threshold(self.X)).probabilities
         return self._asked("predict_proba")
 
     def _asked(self, method: str) -> Scores:

@@ -21,6 +21,7 @@ from skpacbayes import (
     CertifiedThresholdClassifier,
     SelectiveClassifier,
     VacuousBoundWarning,
+    certification_report,
     certify,
 )
 from skpacbayes._data.split import Split
@@ -294,3 +295,13 @@ def test_a_refusal_with_groups_counts_groups():
     screen = CertifiedThresholdClassifier(GaussianNB(), require={"recall": 0.97}, random_state=0)
     with pytest.raises(ValueError, match=r"about [\d,]+ groups"):
         screen.fit(*blobs(300), groups=np.arange(300) // 5)
+
+
+def test_a_report_has_the_calibration_of_the_probabilities_inside():
+    X, y = normals(1500)
+    model, (new, new_y) = screen(LogisticRegression()).fit(X, y), normals(900)
+    chances = model.estimator_.predict_proba(new)[:, 1]
+    report = certification_report(model, new, new_y, metrics=["calibration", "brier"])
+    assert report["calibration"].estimate == pytest.approx(abs(np.mean(chances - new_y)))
+    assert report["brier"].estimate == pytest.approx(np.mean((chances - new_y) ** 2))
+    assert report.calibration[0].mean_probability == pytest.approx(chances.mean())

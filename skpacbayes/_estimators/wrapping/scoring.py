@@ -32,6 +32,9 @@ class ScoringClassifier(WrappingClassifier):
             )
         super()._fit_estimator(X, labels, split, seed)
 
+    def _scoring_model(self) -> Any:
+        return self.estimator_
+
     def _score(self, model: Any, X: Table) -> Array:
         """The score that gets a threshold."""
         raise NotImplementedError

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from skpacbayes._certificate import facts_of
 from skpacbayes._certificate.certificate import headline
-from skpacbayes._certificate.display import confidence, limit_in_words
+from skpacbayes._certificate.display import confidence, figure, limit_in_words
 from .contents import Contents, Line
 from .described import Described
 from .layout import Block, Grid, Notes
@@ -40,7 +40,7 @@ def blocks_of(report: Contents) -> list[Block]:
 
 
 def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{round(value, 14) + 0:.4g}"
+    return "-" if value is None else figure(round(value, 14) + 0)
 
 
 def _verdict(report: Contents) -> Iterator[Block]:
