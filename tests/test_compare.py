@@ -62,7 +62,26 @@ def test_one_failure_loses_nothing_else_and_names_stay_text():
     display.figure_.canvas.draw()
     assert display.ax_.get_yticklabels()[0].get_text() == AWKWARD
     with pytest.raises(ValueError, match="classifiers only"):
-        compare({"ridge": Ridge()}, X, Y)
+        compare({"dummy": DummyClassifier(), "ridge": Ridge()}, X, Y)
+
+
+@pytest.mark.parametrize("metric", ["error", "accuracy"])
+def test_a_reference_shows_which_models_are_better_or_worse(metric):
+    models = {AWKWARD: LogisticRegression(), "svc": make("svc"), "dummy": DummyClassifier()}
+    options = {"n_repeats": 2, "random_state": 0, "metric": metric}
+    display = ComparisonDisplay.from_estimator(models, X, Y, reference=AWKWARD, **options)
+    result = display.comparison
+    counts = [(row["n_better"], row["n_worse"]) for row in result.summary.values()]
+    assert counts == [(0, 0), (0, 0), (0, 2)]
+    reference, _, dummy = result.runs[:3]
+    assert dummy.difference == pytest.approx(dummy.test_error - reference.test_error)
+    assert dummy.difference_lower < dummy.difference < dummy.difference_upper
+    assert "not the number of models" in str(result) and "<i>" not in result._repr_html_()
+    display.figure_.canvas.draw()
+    assert display.ax_.child_axes[0].get_yticklabels()[2].get_text() == "worse in 2 of 2 splits"
+    assert compare(models, X, Y, reference="dummy", **options).summary["svc"]["n_better"] == 2
+    with pytest.raises(ValueError, match="reference"):
+        compare(models, X, Y, reference="forest")
 
 
 def test_any_metric_can_be_compared():

@@ -11,6 +11,7 @@ from scipy.optimize import brentq
 from skpacbayes import RiskMonitor, certify, certify_predictions
 from skpacbayes._theory.numerics.mixture import _LARGEST_C, _POSITIONS
 from skpacbayes.inspection import MonitorDisplay
+from skpacbayes.metrics import AbsoluteError, BoundedLoss, Cost
 from .samples import blobs, make
 
 ODDS_RATIOS = np.array([1.05, 1.15, 1.35, 1.7, 2.3, 3.5, 7, 25])
@@ -120,10 +121,13 @@ def test_damaged_json_is_refused(change):
 def test_the_display_shows_the_running_error_the_level_and_the_alarm():
     y, predicted = stream()
     monitor = RiskMonitor(0.08).update(y, predicted)
-    running, level, alarm = MonitorDisplay.from_monitor(monitor).ax_.lines
+    running, recent, level, alarm = MonitorDisplay.from_monitor(monitor).ax_.lines
     rows = running.get_xdata()
     assert running.get_ydata() == pytest.approx(np.cumsum(y != predicted)[rows - 1] / rows)
     assert (level.get_ydata()[0], alarm.get_xdata()[0]) == (0.08, monitor.alarm_at_)
+    wrong = (y != predicted)[: monitor.alarm_at_]
+    rang = np.average(wrong[::-1], weights=(1 - 1 / 150) ** np.arange(len(wrong)))
+    assert dict(recent.get_xydata())[monitor.alarm_at_] == pytest.approx(rang) and rang > 0.08
 
 
 def test_groups_are_called_groups_and_an_alarm_says_what_it_tests():
@@ -133,3 +137,96 @@ def test_groups_are_called_groups_and_an_alarm_says_what_it_tests():
     for monitor in (grouped, RiskMonitor.from_json(grouped.to_json())):
         assert "on 600 groups" in str(monitor.certificate_) and "600 groups" in repr(monitor)
     assert "every stretch" in repr(RiskMonitor(0.1).update(y, predicted))
+
+
+COSTS = np.array([[0, 1], [5, 0]])
+
+
+def test_a_cost_a_precision_and_a_clipped_error_ring_as_the_recurrence_does():
+    y, predicted = stream()
+    flagged, rows = np.flatnonzero(predicted), np.arange(len(y))
+    for metric, level, scaled, losses, counted in [
+        (Cost(COSTS), 0.25, 0.05, COSTS[y, predicted] / 5, rows),
+        ("precision", 0.92, 0.08, 1 - y[flagged], flagged),
+        (AbsoluteError(2), 0.08, 0.04, abs(y - predicted) / 2, rows),
+    ]:
+        monitor = RiskMonitor(level, metric=metric)
+        for part in np.split(rows, [1, 2, 700]):
+            monitor = RiskMonitor.from_json(monitor.update(y[part], predicted[part]).to_json())
+        assert 1500 < monitor.alarm_at_ == 1 + counted[first_alarm(losses, scaled, 0.05) - 1]
+        assert monitor.certificate_.verify()
+        assert MonitorDisplay.from_monitor(monitor).ax_.lines[2].get_ydata()[0] == level
+
+
+@pytest.mark.parametrize("metric", [Cost(COSTS), "precision", "npv", "specificity"])
+def test_a_certificate_brings_its_metric_and_its_labels(metric):
+    y, predicted = np.array(["bad", "good"])[np.array(stream())]
+    options = {"metric": metric, "pos_label": "bad"}
+    monitor = RiskMonitor(certify_predictions(y[:1500], predicted[:1500], **options))
+    monitor = pickle.loads(pickle.dumps(monitor.update(y[:1], predicted[:1])))
+    expected = certify_predictions(y, predicted, **options).estimate
+    assert monitor.update(y[1:], predicted[1:]).certificate_.estimate == pytest.approx(expected)
+    assert monitor.alarm_at_ > 1500
+
+
+def test_a_monitor_goes_on_only_with_the_same_loss():
+    def loss(y, guess):
+        return abs(y - guess)
+
+    text = RiskMonitor(0.1, metric=BoundedLoss(loss, 1)).to_json()
+    assert RiskMonitor.from_json(text, metric=BoundedLoss(loss, 1)).update(*stream()).alarm_
+    with pytest.raises(ValueError, match="max_loss=1"):
+        RiskMonitor.from_json(text, metric=BoundedLoss(loss, 10))
+    with pytest.raises(ValueError, match="Pass it as metric"):
+        RiskMonitor.from_json(text).update(*stream())
+
+
+def test_what_is_not_one_mean_of_one_model_is_refused():
+    y, predicted = stream()
+    with pytest.raises(ValueError, match="no form for one class"):
+        RiskMonitor(0.3, metric=Cost(COSTS), label=1)
+    for options in ({"metric": "f1"}, {"versus_pred": y}, {"metric": "precision", "side": "upper"}):
+        with pytest.raises(ValueError, match="A monitor watches"):
+            RiskMonitor(certify_predictions(y, predicted, **options))
+
+
+def test_a_stored_monitor_of_cost_goes_on():
+    y, predicted = stream()
+    monitor = RiskMonitor.from_json(STORED.with_name("monitor_v2.json").read_text())
+    assert (monitor.n_rows_, monitor.alarm_) == (1000, False) and monitor.certificate_.verify()
+    monitor.update(y[1000:], predicted[1000:])
+    assert monitor.alarm_at_ == first_alarm(COSTS[y, predicted] / 5, 0.05, 0.05)
+
+
+@pytest.mark.parametrize("labels", [(1, 0), (0, 1), ("yes", "no")])
+def test_a_brier_score_reads_scores_as_its_certificate_did(labels):
+    y, predicted = stream()
+    y, scores = np.array(labels)[y], 0.1 + 0.8 * predicted
+    found = certify_predictions(y, y_score=scores, metric="brier", pos_label=labels[1])
+    watched = RiskMonitor(found).update(y, y_score=scores).certificate_
+    assert watched.estimate == pytest.approx(np.mean((scores - (y == labels[1])) ** 2))
+
+
+def test_a_brier_score_takes_one_row_at_a_time():
+    monitor = RiskMonitor(0.3, metric="brier")
+    for label in (1, 0):
+        monitor.update([label], y_score=[[0.2, 0.8]])
+    assert monitor.certificate_.estimate == pytest.approx((0.2**2 + 0.8**2) / 2)
+
+
+@pytest.mark.parametrize(
+    ("own", "other"), [(Cost(COSTS), Cost(COSTS.T)), (AbsoluteError(2), AbsoluteError(3))]
+)
+def test_a_metric_that_contradicts_the_certificate_is_refused(own, other):
+    found = certify_predictions(*stream(), metric=own)
+    assert RiskMonitor(found, metric=own).level == found.value
+    with pytest.raises(ValueError, match="Leave metric out"):
+        RiskMonitor(found, metric=other)
+
+
+@pytest.mark.parametrize("edit", [{"kind": "f1"}, {"side": "both"}, {"contrast": "difference"}])
+def test_an_edited_quantity_is_damage(edit):
+    document = json.loads(RiskMonitor(0.8, metric="precision").to_json())
+    document["quantity"] |= edit
+    with pytest.raises(ValueError, match="damaged"):
+        RiskMonitor.from_json(json.dumps(document))

@@ -89,7 +89,8 @@ class Rate(LabelMetric):
         return is_apart and not (source.is_shifted and self.within_class is None)
 
     def _is_linear(self, labelling: Labelling) -> bool:
-        return self.ignores_prevalence(labelling) or labelling.average == "micro"
+        is_accuracy = labelling.average == "micro" and labelling.only is None
+        return is_accuracy or self.ignores_prevalence(labelling)
 
     @property
     def works_per_group(self) -> bool:  # type: ignore[override]

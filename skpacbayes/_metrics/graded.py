@@ -43,7 +43,10 @@ class Brier(LossMetric):
 
     def quantity(self, labelling: Labelling) -> Quantity:
         if labelling.is_binary:
-            return Quantity(self.name, "Brier score", classes=labelling.stored_classes)
+            # A monitor must know whose probability one column of scores is, unless it is 1's.
+            labels, given = labelling.classes.tolist(), labelling.pos_label
+            label = next((each for each in labels if each == given != 1), None)
+            return Quantity(self.name, "Brier score", None, label, classes=labelling.stored_classes)
         return Quantity(self.name, "mean Brier score", limit=2.0, classes=labelling.stored_classes)
 
     def losses(self, y: Array, answers: Answers, labelling: Labelling) -> Array:
@@ -104,6 +107,30 @@ class Calibration(Metric):
 
     def _is_averaged(self, labelling: Labelling) -> bool:
         return len(self.targets(labelling)) > 1
+
+
+class UnaskedCalibration(Calibration):
+    """For a table that the user did not ask for, and that is left out if `predict_proba` fails.
+
+    It is only observed. Its columns have their own names, so that no certificate can read them.
+    """
+
+    _FAILED = Column("sizes", "rows without probabilities")
+
+    def columns(self, y: Array, answers: Answers, labelling: Labelling) -> Columns:
+        key = self._key(self.targets(labelling)[0])
+        try:
+            excess, failed = super().columns(y, answers, labelling)[key](), 0.0
+        except Exception:  # the user's own code, which can raise anything
+            excess, failed = np.zeros(len(y)), 1.0
+        return {key: lambda: excess, self._FAILED: lambda: np.full(len(y), failed)}
+
+    def mean_excess(self, sheet: Sheet, labelling: Labelling) -> float | None:
+        has_failed = sheet(self._FAILED).scored_rows().total > 0
+        return None if has_failed else super().mean_excess(sheet, labelling)
+
+    def _key(self, code: int) -> Column:
+        return Column("losses", ("unasked", self.name, code))
 
 
 def _probabilities(metric: str, answers: Answers, labelling: Labelling, n_rows: int) -> Scores:

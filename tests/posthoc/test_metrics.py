@@ -155,8 +155,8 @@ def test_the_area_of_merged_rows_is_betting_on_the_mean_histogram_of_all_matchin
         return np.logaddexp.reduce(5 * np.log(factors).mean(axis=1) + log_weights) - np.log(2)
 
     y, scores = np.repeat([1, 0], 5), np.append(positives, negatives)
-    merged = Evidence(y, scores[:, None], Weighing(np.ones(10)))
-    found = misordering_claim(merged, y == 1).value(0.5)
+    merged = Evidence(y == 1, scores[:, None], Weighing(np.ones(10)))
+    found = misordering_claim([merged]).value(0.5)
     assert found == pytest.approx(brentq(log_wealth, 0, 0.999))
 
 

@@ -20,9 +20,10 @@ from skpacbayes._data.tables import Array, is_sharded
 from skpacbayes._data.units import Units
 from skpacbayes._data.warn import warn
 from skpacbayes._metrics.answers import Answers
+from skpacbayes._metrics.names import metric_named
 from skpacbayes._theory.theorems.running import Running
 from .stream import Stream
-from .watched import Watched
+from .watched import Watched, check_stored
 
 FORMAT, VERSION = "skpacbayes.monitor", 2
 _WHOLE = (int, type(None))
@@ -225,12 +226,15 @@ class RiskMonitor:
         stream = typed_fields(fields["stream"], _STREAM_FIELDS, "monitor")
         try:
             monitor, quantity = cls.__new__(cls), read_quantity(fields["quantity"])
-            watched = Watched.again(quantity._replace(label=fields["label"]), metric)
+            check_stored(quantity)
+            watched = Watched(quantity._replace(label=fields["label"]))
             monitor._start(watched, fields["level"], fields["delta"], fields["needs_groups"])
             monitor._stream = _checked_stream(stream)
             _check_counts(monitor._stream, fields["n_rows"], fields["alarm_at"])
         except (ValueError, TypeError) as error:
             raise damaged("monitor", error) from error
+        given = None if metric is None else metric_named(metric)
+        monitor._watched = Watched.again(watched.quantity, given)
         monitor._has_groups = fields["has_groups"]
         monitor.n_rows_, monitor.alarm_at_ = fields["n_rows"], fields["alarm_at"]
         return monitor

@@ -18,6 +18,7 @@ from skpacbayes._metrics.regression import ClippedError
 from skpacbayes._metrics.row_losses import is_single_mean, row_losses
 
 _WATCHABLE = "A monitor watches an error rate, or any other one mean or rate of one model"
+_OF_EVERY_ROW = ("selection_rate", "brier")
 
 
 class Watched(NamedTuple):
@@ -33,6 +34,8 @@ class Watched(NamedTuple):
             raise ValueError(f"{_WATCHABLE}, and {metric.name} is not one. Watch its parts.")
         if label is None and metric.works_per_class and not isinstance(metric, Error):
             label = 1
+        if label is not None and not (metric.works_per_class or metric.name == "brier"):
+            raise ValueError(f"{metric.name} has no form for one class. Leave label out.")
         named = classes_named_by(metric)
         classes = np.arange(len(metric.matrix) if isinstance(metric, Cost) else 2)
         labelling = Labelling(np.unique(named) if named else classes)
@@ -48,7 +51,7 @@ class Watched(NamedTuple):
         """With the level. Accuracy and recall are watched as error rates."""
         (quantity, sampling, *_), level = facts_of(certificate), certificate.value
         given = None if given is None else metric_named(given)
-        if given and given.name != (quantity.name or quantity.kind):
+        if given and not _is_metric_of(quantity, given):
             raise ValueError(f"The certificate is on the {certificate.quantity}. Leave metric out.")
         watched = cls.again(quantity._replace(scope="future"), given)
         is_of_all = quantity.subgroup is None and quantity.scope in ("future", "in_use", "target")
@@ -62,31 +65,30 @@ class Watched(NamedTuple):
         metric = watched.metric
         if metric.has_direction and metric.is_gain != (quantity.side == "lower"):
             raise ValueError(f"{_WATCHABLE} on its unfavourable side. Certify it with side=None.")
-        is_on_some_rows = quantity.label is not None and quantity.kind != "selection_rate"
+        is_on_some_rows = quantity.label is not None and quantity.kind not in _OF_EVERY_ROW
         if sampling.has_groups and is_on_some_rows and not quantity.per_group:
             raise ValueError(
                 f"{_WATCHABLE}, and counts each group once. Certify the {certificate.quantity} "
                 "with per_group=True."
             )
-        if quantity.kind == "brier":  # its label says whose probability y_score is
+        if quantity.kind == "brier" and label is not None:  # it says whose probability y_score is
             return watched._replace(quantity=watched.quantity._replace(label=label)), level
         if label is not None and label != quantity.label:
             raise ValueError(f"The certificate is on the {certificate.quantity}. Leave label out.")
         if quantity.kind in ("accuracy", "recall"):
             return cls(Quantity(label=quantity.label)), 1 - level
-        if (
-            quantity.kind == "loss"
-            and metric.quantity(Labelling(np.zeros(0))).limit != quantity.limit
-        ):
-            raise ValueError(
-                f"The certificate's loss has max_loss={quantity.limit:g}. Pass that one."
-            )
         return watched._replace(quantity=watched.quantity._replace(per_group=False)), level
 
     @classmethod
     def again(cls, quantity: Quantity, metric: Metric | None) -> "Watched":
         """From stored facts. It keeps `metric` only if they are not enough."""
         is_known = quantity.kind in METRICS or quantity.clip or quantity.costs
+        given = metric and (metric.name, getattr(metric, "max_loss", None))
+        if given and quantity.kind == "loss" and given != (quantity.name, quantity.limit):
+            raise ValueError(
+                f"The level is for the loss {quantity.name!r} with max_loss="
+                f"{quantity.max_loss:g}. Pass that one as metric."
+            )
         return cls(quantity, None if is_known else metric)
 
     @property
@@ -133,6 +135,8 @@ class Watched(NamedTuple):
             for each in named:
                 check_same_kind(each, y, "The monitor's label")
             found = [np.unique(y), *named, *([np.array(known)] if known else [])]
+            if metric.name == "brier" and not known and set(found[0].tolist()) <= {1}:
+                found.append(np.arange(2))  # a few rows can lack the other class
             predicted = [np.unique(answers.labels(y))] if metric.reads_labels else []
             labelling = labelling_of(found, Request(metrics=[metric], pos_label=label), predicted)
             if named and metric.works_per_class:
@@ -142,3 +146,19 @@ class Watched(NamedTuple):
             true = encode(y, labelling.classes, "y")
         is_upper = self.quantity.side == "upper"
         return y, *row_losses(metric, y, true, answers, labelling, is_upper=is_upper)
+
+
+def _is_metric_of(quantity: Quantity, metric: Metric) -> bool:
+    if metric.name != (quantity.name or quantity.kind):
+        return False
+    if quantity.costs is None and quantity.clip is None:
+        return True
+    own = metric.quantity(Labelling(np.array(quantity.classes or ())))
+    return (own.costs, own.clip) == (quantity.costs, quantity.clip)
+
+
+def check_stored(quantity: Quantity) -> None:
+    """Refuse a quantity that no monitor could have written."""
+    is_mean = quantity.kind not in METRICS or is_single_mean(METRICS[quantity.kind])
+    if quantity.contrast or quantity.side not in ("upper", "lower") or not is_mean:
+        raise ValueError("its quantity is none that a monitor watches.")

@@ -137,5 +137,6 @@ def _is_line_alone(requirement: Certificate, line: Line, report: Contents) -> bo
     if facts_of(requirement).quantity != facts_of(own).quantity or requirement.delta > report.delta:
         return False
     fit = [share.nats for share in paid if share.kind not in ("overall", "subgroup", "together")]
-    is_same = requirement.inputs == own.inputs and [each.nats for each in requirement.ledger] == fit
+    is_same = (requirement.theorem, requirement.inputs) == (own.theorem, own.inputs)
+    is_same &= [each.nats for each in requirement.ledger] == fit
     return is_same or requirement in report.guarantees.values()

@@ -2,9 +2,10 @@
 
 import math
 import reprlib
+from collections.abc import Callable
 from inspect import isroutine
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from sklearn.frozen import FrozenEstimator
 
@@ -12,6 +13,7 @@ from skpacbayes._certificate import Certificate
 from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.standing import find_objection, is_changed
 
+_T = TypeVar("_T")
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 200
 _SHORT.maxlist = _SHORT.maxtuple = _SHORT.maxdict = 20
@@ -35,26 +37,31 @@ def describe(model: Any) -> Described | None:
     if model is None:
         return None
     inside = unwrap(model)
-    settings = _settings(model)
-    if getattr(model, "best_params_", None):  # a search's own parameters are only its candidates
-        settings["best_params_"] = _SHORT.repr(model.best_params_)
-    names, width = (getattr(model, name, None) for name in ("feature_names_in_", "n_features_in_"))
+    fitted = inside.last_step if inside.is_certified else inside.estimator
     is_ours = inside.record is not None
-    thresholds = ["threshold_"] if is_ours else ["best_threshold_", "threshold"]
-    found = (getattr(inside.estimator, name, None) for name in thresholds)
     return Described(
         type(model).__name__,
-        settings,
-        None if names is None else list(map(str, names)),
-        None if width is None else int(width),
-        len((inside.last_step if inside.is_certified else inside.estimator).prior_rows_)
-        if is_ours
-        else None,
-        next(
-            (float(each) for each in found if isinstance(each, Real) and math.isfinite(each)), None
-        ),
+        _if_known(lambda: _settings(model)) or {},
+        _if_known(lambda: list(map(str, model.feature_names_in_))),
+        _if_known(lambda: int(model.n_features_in_)),
+        len(fitted.prior_rows_) if is_ours else None,
+        _if_known(lambda: _threshold(inside.estimator, is_ours=is_ours)),
         inside.estimator.certificate_ if _stands(model) else None,
     )
+
+
+def _if_known(read: Callable[[], _T]) -> _T | None:
+    """Any object with `predict` can be certified, so its other attributes can be anything."""
+    try:
+        return read()
+    except Exception:
+        return None
+
+
+def _threshold(model: Any, *, is_ours: bool) -> float | None:
+    names = ["threshold_"] if is_ours else ["best_threshold_", "threshold"]
+    found = (getattr(model, name, None) for name in names)
+    return next((float(x) for x in found if isinstance(x, Real) and math.isfinite(x)), None)
 
 
 def guarantees_of(model: Any) -> dict[str, Certificate]:
@@ -68,12 +75,15 @@ def _stands(model: Any) -> bool:
 
 
 def _settings(model: Any) -> dict[str, str]:
-    given = model.get_params() if hasattr(model, "get_params") else {}
+    given = dict(model.get_params()) if hasattr(model, "get_params") else {}
     if type(model) is FrozenEstimator:  # which hides those of the model inside
         given |= {
             f"estimator__{k}": v for k, v in getattr(model.estimator, "get_params", dict)().items()
         }
-    return {name: _text(value) for name, value in given.items()}
+    settings = {str(name): _text(value) for name, value in given.items()}
+    if hasattr(model, "best_params_"):  # a search's own parameters are only its candidates
+        settings["best_params_"] = _text(model.best_params_)
+    return settings
 
 
 def _text(value: Any) -> str:

@@ -259,20 +259,17 @@ def _calibration(study: Study) -> Iterator[CalibrationRow]:
     if (metric := study.calibration) is None:
         return
     code = metric.targets(study.labelling)[0]
+    label = repr(study.labelling.classes.tolist()[code])
     for subgroup in (None, *study.subgroups) if study.prevalence is None else (None,):
         truth = study.rows.evidence(TRUTH, subgroup)
-        if (
-            excess := metric.mean_excess(study.sheet(metric, subgroup), study.labelling)
-        ) is not None:
-            true = (
-                truth.mean(lambda true, _: true == code).estimate
-                if subgroup
-                else study.frequencies[code]
-            )
-            label, rate = repr(study.labelling.classes.tolist()[code]), float(true or 0)
-            yield CalibrationRow(
-                label, subgroup and str(subgroup), truth.n_rows, rate + excess, rate
-            )
+        excess = metric.mean_excess(study.sheet(metric, subgroup), study.labelling)
+        if excess is None and subgroup is None:
+            return
+        if excess is not None:
+            seen = truth.mean(lambda true, _: true == code).estimate
+            rate = float((seen or 0) if subgroup else study.frequencies[code])
+            name = subgroup and str(subgroup)
+            yield CalibrationRow(label, name, truth.n_rows, rate + excess, rate)
 
 
 def _widths(study: Study) -> Iterator[WidthRow]:

@@ -61,7 +61,7 @@ def _verdict(report: Contents) -> Iterator[Block]:
             result += (
                 f"; about {needed:,} rows would {'do' if report.verdicts[name] else 'show it'}"
             )
-        asked = f"at {'most' if side == 'upper' else 'least'} {level:g}"
+        asked = f"at {'most' if side == 'upper' else 'least'} {level:.12g}"
         bound = limit_in_words(certificate.value, side)
         rows.append((name, asked, _figure(certificate.estimate), bound, result))
     yield Grid("", ("", "required", "observed", "bound", ""), {"": rows})
@@ -116,7 +116,8 @@ def _about(model: Described) -> list[str]:
     entries = [f"{model.name}, with {settings}." if settings else f"{model.name}."]
     if model.features:
         more = len(model.features) - _MOST_FEATURES
-        listed = ", ".join(model.features[:_MOST_FEATURES]) + f" and {more:,} more" * (more > 0)
+        listed = ", ".join(map(str, model.features[:_MOST_FEATURES]))
+        listed += f" and {more:,} more" * (more > 0)
         entries.append(f"Its features are {listed}.")
     elif model.n_features:
         entries.append(f"It has {model.n_features:,} features, with no names.")

@@ -186,6 +186,13 @@ class Report(Contents, Mapping[str, Certificate]):
             raise damaged("report", "it has no lines.")
         fields = typed_fields(document, _FIELDS, "report")
         typed_fields(fields["required"], dict.fromkeys(fields["required"], (int, float)), "report")
+        typed_fields(fields["verdicts"], dict.fromkeys(fields["verdicts"], bool), "report")
+        if (
+            not fields["required"].keys()
+            == fields["verdicts"].keys()
+            == parts["requirements"].keys()
+        ):
+            raise damaged("report", "required, requirements and verdicts have different names.")
         for name in ("guarantees", "requirements"):
             fields[name] = {key: _read_certificate(each) for key, each in parts[name].items()}
         for name in ("model", "versus"):

@@ -62,7 +62,7 @@ class Request:
             check_option("side", self.side, ("upper", "lower"))
         if isinstance(self.labels, str) or not isinstance(self.labels, Sized | None):
             raise ValueError(f"labels must be a list of classes; got {self.labels!r}.")
-        if self.gaps is not None and self.by is None:
+        if self.gaps is not None and not columns_of(self.by):
             raise ValueError("gaps are between subgroups. Pass the column that has them as by.")
         check_flag("per_group", self.per_group)
         if self.per_group and (self.groups is None or self.sample_weight is not None):

@@ -158,8 +158,9 @@ class InMemory:
     def _filled(self) -> Any:
         """y, with the two models' common answer wherever it is missing."""
         values, is_null = read_column(self.y)
-        if values.ndim != 1 or not is_null.any():
+        if not values.ndim or values.size != len(values) or not is_null.any():
             return self.y
+        values, is_null = values.ravel(), is_null.ravel()
         if self.request.needs_every_label:
             raise ValueError(
                 "y has missing values. Only certify's difference in overall error, accuracy or "

@@ -17,7 +17,7 @@ from skpacbayes._metrics.answers import Answers
 from skpacbayes._metrics.base import Labelling, Metric, is_averaged, per_group_obstacle
 from skpacbayes._metrics.by_class import check_prevalence, prevalence_fact
 from skpacbayes._metrics.difference import Difference
-from skpacbayes._metrics.graded import Calibration
+from skpacbayes._metrics.graded import Calibration, UnaskedCalibration
 from skpacbayes._metrics.names import metric_named
 from skpacbayes._metrics.regression import ClippedError
 from .own_rows import OwnRows
@@ -126,10 +126,15 @@ def _set_up(reader: Reader, request: Request, statement: Statement) -> Study:
         if reason := next(filter(None, map(obstacle, metrics + gaps)), None):
             raise ValueError(reason)
     subgroups = listed_subgroups(survey.values, request.by_values, grouped=sampling.has_groups)
-    calibration = _calibration(metrics, answers, labelling, is_usual=asked is None)
+    calibration = _calibration(metrics + gaps, answers, labelling, is_usual=asked is None)
     if other := answers.versus:
         is_usual = asked is None or request.are_metrics_usual
         compared = [metric for metric in metrics if not is_usual or _can_answer(other, metric)]
+        if not compared:
+            raise ValueError(
+                "The two models have no metric in common. Pass the same for both: predictions, or "
+                "scores."
+            )
         metrics = metrics * request.is_report + list(map(Difference, compared))
         statement = statement._replace(more=(_BOTH_FIXED,))
     return Study(
@@ -177,9 +182,11 @@ def _calibration(
     metrics: list[Metric], answers: Answers, labelling: Labelling, *, is_usual: bool
 ) -> Calibration | None:
     """The metric that a report's table of mean probabilities comes from, if it is to have one."""
-    is_asked = any(isinstance(metric, Calibration) for metric in metrics)
-    is_wanted = is_asked or (is_usual and answers.has_probabilities)
-    return Calibration() if is_wanted and labelling.is_binary else None
+    if not labelling.is_binary:
+        return None
+    if any(isinstance(metric, Calibration) for metric in metrics):
+        return Calibration()
+    return UnaskedCalibration() if is_usual and answers.has_probabilities else None
 
 
 def _needs_classes(asked: list[Metric] | None, request: Request) -> bool:

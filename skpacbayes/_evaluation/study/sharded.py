@@ -58,10 +58,8 @@ class Sharded:
         if tables["y"] is None:
             raise ValueError("The true values y are missing. Pass one for each row.")
         self.by = {f"by {name}": column for name, column in columns_of(request.by).items()}
-        self.model, self.request = (
-            model,
-            replace(request, by=None, versus_pred=None, versus_score=None),
-        )
+        self.model = model
+        self.request = replace(request, by=None, gaps=None, versus_pred=None, versus_score=None)
         self.shards, self.y_shape = Shards(tables | self.by), tables["y"].shape
         self.answers = answers_for(model, tables, request.versus)
 
