@@ -41,6 +41,23 @@ print(model.certificate_)
 # Too few applicants on the islands default for their recall to be known, and the report says so.
 metrics = [Cost(costs), "recall", "precision", "roc_auc"]
 report = certification_report(model, X, y, metrics=metrics, by=X["region"], pos_label="default")
+ReportDisplay(report).plot()
+
+# %%
+# The lender's conditions were fixed beforehand: a cost of at most 0.35, three in four defaults
+# caught, and recalls in the north and the south within 0.08 of each other. The selection rate is
+# the share turned away. A model that misses any condition passes at most 5% of the time. Here
+# the recall falls short, and the gap is too near its limit for these rows to tell.
+report = certification_report(
+    model,
+    X,
+    y,
+    metrics=[Cost(costs), "recall"],
+    by=X["region"],
+    by_values=["north", "south"],
+    gaps=["recall", "selection_rate"],
+    require={"cost": 0.35, "recall": 0.75, "recall gap by region": 0.08},
+)
 print(report)
 
 # %%
