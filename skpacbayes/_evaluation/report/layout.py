@@ -9,7 +9,8 @@ _WIDTH = 88
 _STYLE = (
     "body{font:15px/1.5 sans-serif;max-width:56em;margin:2em auto;padding:0 1em;color:#111}"
     "table{border-collapse:collapse}th,td{padding:.2em .8em;border-bottom:1px solid #ddd}"
-    "td+td{white-space:nowrap}li,td{overflow-wrap:anywhere}"
+    "td+td:not(:last-child){white-space:nowrap}li,td:first-child{overflow-wrap:anywhere}"
+    "td:first-child{min-width:9em}"
     "h4{margin:1.6em 0 .4em;break-after:avoid}"
     "tr,li{break-inside:avoid}tr:has(th[colspan]){break-after:avoid}"
     "@page{margin:2cm}@media print{body{font-size:9.5pt;margin:0;max-width:none}}"
