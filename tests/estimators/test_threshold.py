@@ -299,7 +299,7 @@ def test_a_refusal_with_groups_counts_groups():
 
 def test_a_report_has_the_calibration_of_the_probabilities_inside():
     X, y = normals(1500)
-    model, (new, new_y) = screen(LogisticRegression()).fit(X, y), normals(900)
+    model, (new, new_y) = screen(LogisticRegression()).fit(X, y), normals(900, seed=1)
     chances = model.estimator_.predict_proba(new)[:, 1]
     report = certification_report(model, new, new_y, metrics=["calibration", "brier"])
     assert report["calibration"].estimate == pytest.approx(abs(np.mean(chances - new_y)))
