@@ -27,7 +27,9 @@ def resolved_clip(clip: Any, targets: Array, loss: str) -> float:
     """For "auto", three standard deviations of these targets, or of their widest output."""
     if is_auto(clip):
         size = size_of(targets)
-        clip = _CLIP_IN_DEVIATIONS * (targets / size).std(axis=0).max() * size or 1.0
+        # Without the shift, rounding gives a constant target a deviation of its own.
+        deviation = (targets / size - targets[0] / size).std(axis=0).max()
+        clip = _CLIP_IN_DEVIATIONS * deviation * size or 1.0
     if not 1e-300 ** (1 / POWERS[loss]) < clip < 1e300 ** (1 / POWERS[loss]):
         raise ValueError(f"A {loss} error of {clip:.3g} is beyond floating point. Rescale y.")
     return float(clip)

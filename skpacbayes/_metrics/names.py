@@ -22,7 +22,8 @@ def metric_named(given: Any, *, is_multi_label: bool = False) -> Metric:
         )
     if not (isinstance(given, str) and given in METRICS):
         raise ValueError(
-            f"metric must be one of {', '.join(map(repr, METRICS))}, or a metric from "
+            f"metric must be one of {', '.join(map(repr, METRICS))}, for a regressor of skpacbayes "
+            "'absolute_error' or 'squared_error', or a metric from "
             f"skpacbayes.metrics, such as Cost, AbsoluteError or BoundedLoss; got {given!r}."
         )
     if given == "hamming" and not is_multi_label:

@@ -1,6 +1,8 @@
 """What the estimators share that fit another model on the prior rows."""
 
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -22,6 +24,8 @@ from skpacbayes._estimators.voting.voters.prefit import classes_with_fitted, own
 from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.read_only import lend
 from skpacbayes._guards.row_wise import refuse_batch_statistics
+from skpacbayes._guards.training_rows import check_unseen
+from skpacbayes.exceptions import VacuousBoundWarning
 
 
 def estimator_has(method: str) -> Callable[["Wrapping"], bool]:
@@ -29,10 +33,19 @@ def estimator_has(method: str) -> Callable[["Wrapping"], bool]:
     return lambda self: hasattr(getattr(self, "estimator_", self._part("estimator")), method)
 
 
+@contextmanager
+def without_inner_bounds() -> Iterator[None]:
+    """Around the fit of a wrapped model. If it is one of ours, its own bound is of no concern."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", VacuousBoundWarning)
+        yield
+
+
 class Wrapping(CertifiedEstimator):
     """It fits `estimator` on the prior rows, unless that is a `FrozenEstimator`."""
 
     estimator: Any
+    estimator_: Any
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -71,7 +84,19 @@ class Wrapping(CertifiedEstimator):
 
     def _assumptions(self) -> tuple[str, ...]:
         frozen = "The frozen estimator was fitted and chosen without these rows."
-        return (frozen,) * self._is_frozen()
+        return (frozen,) * self._holds_frozen()
+
+    def _holds_frozen(self) -> bool:
+        """Whether it is frozen or has a frozen part, such as a step or a calibrated model."""
+        parts = unwrap(self.estimator).parts()
+        return any(type(part.model) is FrozenEstimator for part in parts)
+
+    def _check_frozen_parts(self, X: Table, y: Array, split: Split) -> None:
+        """Rows reach such a part through the steps before it, so this must follow their fit."""
+        if self._holds_frozen() and not self._is_frozen():
+            rows = take_rows(X, split.bound), y[split.bound]
+            refusal = "A frozen part of the estimator was fitted on these very rows."
+            check_unseen(self.estimator_, *rows, refusal=refusal, remedy=self._remedy_if_seen)
 
 
 class WrappingClassifier(Wrapping, BaseClassifier):
@@ -90,12 +115,15 @@ class WrappingClassifier(Wrapping, BaseClassifier):
         else:
             self.estimator_ = self._fitted_on(X, labels, split.prior, seed)
         refuse_batch_statistics(self.estimator_, X)
+        self._check_frozen_parts(X, self.classes_[labels], split)
 
     def _fitted_on(self, X: Table, labels: Array, rows: Array, seed: int) -> Any:
         model, X = self._part("estimator"), take_rows(X, rows)
         if self._is_our_booster():
             model = prepared(model, "codes", X, len(self.classes_))
-        return fit_voter(seeded_clone(model, seed, override=False), X, labels[rows], self.classes_)
+        model = seeded_clone(model, seed, override=False)
+        with without_inner_bounds():
+            return fit_voter(model, X, labels[rows], self.classes_)
 
     def _codes(self, model: Any, X: Table) -> Array:
         """The position in `classes_` of each of the model's predictions."""

@@ -1,6 +1,5 @@
 """Any classifier, with a certificate."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,8 @@ from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.voting.vote import MajorityVoteClassifier
 from skpacbayes._estimators.voting.voters.portfolio import Portfolio
 from skpacbayes._guards.read_only import lend
-from skpacbayes.exceptions import VacuousBoundWarning
-from .base import WrappingClassifier, estimator_has
+from skpacbayes._theory.shares import Share
+from .base import WrappingClassifier, estimator_has, without_inner_bounds
 
 
 class CertifiedClassifier(WrappingClassifier):
@@ -124,7 +123,8 @@ class CertifiedClassifier(WrappingClassifier):
         prior_rows = prior_rows if vote is None else vote.prior_rows_
         X, labels, split, rng = self._prepare(X, y, prior_rows, groups)
         # With one prior unit the vote cannot cross-validate, and lets the bound rows weigh it.
-        if vote is not None and split.units.subset(split.prior).n > 1:
+        self._shares_split_ = vote is not None and split.units.subset(split.prior).n > 1
+        if self._shares_split_:
             self.estimator_ = vote
         else:
             self._fit_estimator(X, labels, split, draw_seed(rng))
@@ -137,10 +137,14 @@ class CertifiedClassifier(WrappingClassifier):
             "prior_size": self.prior_size,
             "random_state": self.random_state,
         }
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", VacuousBoundWarning)  # this fit gives its own
+        with without_inner_bounds():
             vote = clone(self._part("estimator")).set_params(**own)
             return vote.fit(X, y, prior_rows=prior_rows, groups=groups)
+
+    def _pay_for_search(self, delta: float, share: Share) -> None:
+        super()._pay_for_search(delta, share)
+        if self._shares_split_:  # the vote's own certificates rest on the rows that chose it
+            self.estimator_._pay_for_search(delta, share)
 
     def _predictor(self, claim_name: str) -> str:
         return f"the fitted {self._estimator_name()}"

@@ -12,6 +12,7 @@ from skpacbayes._data.units import Units
 from skpacbayes._estimators.learners.preparation import Preparation
 from skpacbayes._theory.theorems import Claim, fixed_predictor_claim
 from skpacbayes._theory.theorems.requirement import ToleranceInterval
+from .sweep import clearance
 
 _MOST_COLUMNS = 500
 # The spread is this far from constant. All the way, it would follow the trees' own noise.
@@ -21,8 +22,11 @@ _ADAPTATION = 0.7
 class Spread:
     """How large a row's absolute residual tends to be, as a positive multiple of the usual one."""
 
-    def __init__(self, X: Table, predicted: Array, residuals: Array, seed: int) -> None:
+    def __init__(
+        self, X: Table, predicted: Array, residuals: Array, wobble: float, seed: int
+    ) -> None:
         """`predicted` and the absolute `residuals` are from models that had not seen the row."""
+        predicted = _merged(predicted, wobble)
         residuals = np.minimum(residuals, np.quantile(residuals, 0.99, method="lower"))
         self.low, self.high = predicted.min(), predicted.max()
         self.preparation = _preparation_for(X)
@@ -46,6 +50,16 @@ class Spread:
             [] if self.preparation is None else [self.preparation.transform(X).clip(-1e30, 1e30)]
         )
         return np.column_stack([*columns, position])
+
+
+def _merged(predicted: Array, wobble: float) -> Array:
+    """Predictions that only a batch's rounding tells apart become one.
+
+    A tree that split them would give one row two spreads, and the smaller can lose a tied mass.
+    """
+    distinct = np.unique(predicted)
+    firsts = distinct[np.diff(distinct, prepend=-np.inf) > clearance(distinct, wobble)]
+    return firsts[np.searchsorted(firsts, predicted, "right") - 1]
 
 
 def _preparation_for(X: Any) -> Preparation | None:

@@ -1,6 +1,7 @@
 """Any regressor, with a certificate on its error and intervals that are certified to cover."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from skpacbayes._certificate.facts import clipped_error
 from skpacbayes._data.domains import rate
 from skpacbayes._data.labels import as_column
 from skpacbayes._data.parameters import check_number, seeded_clone
-from skpacbayes._data.split import PriorNeed, Split, draw_seed
+from skpacbayes._data.split import PriorNeed, Split, draw_seed, resolve_size
 from skpacbayes._data.tables import Array, GivenTable, Table, bytes_per_row, take_rows
 from skpacbayes._data.units import Units
 from skpacbayes._data.warn import warn
@@ -31,7 +32,7 @@ from skpacbayes._theory.shares import Budget, total_nats
 from skpacbayes._theory.solution import Solution
 from skpacbayes._theory.theorems import TRIVIAL, Choice, Claim, fixed_predictor_claim
 from skpacbayes.exceptions import VacuousBoundWarning
-from .base import Wrapping
+from .base import Wrapping, without_inner_bounds
 from .intervals import Spread, least_width, units_needed
 from .sweep import clearance, wobble_of
 
@@ -169,13 +170,14 @@ class CertifiedRegressor(RegressorMixin, Wrapping):
         self._fit_prior(X, y, split, rng)
 
         X_bound, y_bound, units = take_rows(X, split.bound), y[split.bound], split.bound_units
+        self._check_frozen_parts(X, y, split)
         predicted = self._values(self.estimator_, X_bound)
         residuals, nats = np.abs(y_bound - predicted), total_nats(self.delta)
         width = least_width(
             residuals / self._spreads(X_bound, predicted), units, self.coverage, nats
         )
         if width is None:
-            self._warn_of_too_few(split, units_needed(self.coverage, nats))
+            self._warn_of_too_few(split, units_needed(self.coverage, nats), prior_rows is None)
         self._multiple_ = math.inf if width is None else width.multiple
         losses = np.minimum(residuals / self.clip_, 1.0) ** POWERS[self.loss]
         return Fit(
@@ -222,7 +224,8 @@ class CertifiedRegressor(RegressorMixin, Wrapping):
             seen = [prior[sample_of(len(prior), 4 * _ENOUGH_RESIDUALS)]]
             predicted = [self._values(self.estimator_, take_rows(X, seen[0]))]
         rows, values = np.concatenate(seen), np.concatenate(predicted)
-        self._spread_ = Spread(take_rows(X, rows), values, np.abs(y[rows] - values), draw_seed(rng))
+        residuals = np.abs(y[rows] - values)
+        self._spread_ = Spread(take_rows(X, rows), values, residuals, self._wobble_, draw_seed(rng))
 
     def _fitted_on(
         self, X: Table, y: Array, rows: Array, seed: int, *, is_trial: bool = False
@@ -235,15 +238,21 @@ class CertifiedRegressor(RegressorMixin, Wrapping):
                 rounds, step = -(-model[-1].max_iter // 3), min(2.5 * model[-1].learning_rate, 1.0)
                 model[-1].set_params(max_iter=rounds, learning_rate=step)
         model = seeded_clone(model, seed, override=False)
-        lend(model.fit, X, y[rows])
+        with without_inner_bounds():
+            lend(model.fit, X, y[rows])
         return model
 
-    def _warn_of_too_few(self, split: Split, needed: int) -> None:
-        noun, scored = "groups" if split.units.has_groups else "rows", split.bound_units.n
+    def _warn_of_too_few(self, split: Split, needed: int, is_own_split: bool) -> None:
+        def scored(n: int) -> int:
+            return n - resolve_size(self.prior_size, n, self._prior_need())
+
+        noun = "groups" if split.units.has_groups else "rows"
+        remedy = f"Leave more {noun} outside the prior rows"
+        if is_own_split:  # the bound rows' part of the whole can shrink as the whole grows
+            remedy = f"Pass {bisect_left(range(2**62), needed, key=scored):,} {noun} in all"
         warn(
             f"The intervals are infinite: coverage={self.coverage:g} needs {needed:,} bound "
-            f"{noun}, and there are {scored:,}. That takes about "
-            f"{math.ceil(needed * split.units.n / scored):,} {noun} in all, or a lower coverage.",
+            f"{noun}, and there are {split.bound_units.n:,}. {remedy}, or lower coverage.",
             VacuousBoundWarning,
         )
 
@@ -261,5 +270,7 @@ class _Losses(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class _TestedLoss(Solution):
+    remedy: str = "More rows, or a clip well above the usual residual, would help."
+
     def claims(self, rows: _Losses) -> dict[str, Claim]:
         return {"error": fixed_predictor_claim(rows.losses, rows.units)}
