@@ -21,6 +21,7 @@ from skpacbayes._data.parameters import (
     check_delta,
     check_number,
     check_option,
+    is_auto,
     seeded_clone,
 )
 from skpacbayes._data.split import PriorNeed, Split, draw_seed, generator, split_rows
@@ -89,6 +90,7 @@ def compare(
         A model has no certificate for a metric that its own training rows cannot bound. For
         regressors the default is "absolute_error". It and "squared_error" are clipped at three
         standard deviations of a split's training targets, and in a certificate at its `clip_`.
+        A model that was given a smaller `clip` shows no certificate.
     reference : str, default=None
         The name of one of the models. Each other one's difference from it is bounded on both sides,
         on each split's test rows, and the table counts the splits that show it better or worse.
@@ -237,6 +239,8 @@ def _run(
             certificate = (
                 _own_bound(model, X_train, y_train, own) if unwrap(model).is_certified else np.nan
             )
+            if loss and _clips_below(model, clip):
+                certificate = np.nan
             tested: Any = certify_request(model, *side_of(split.bound), delta)
             difference = _difference(model, versus, *side_of(split.bound), delta)
     except Exception as failure:  # one model must not lose the others' results
@@ -244,6 +248,13 @@ def _run(
     estimate = np.nan if tested.estimate is None else tested.estimate
     found = Run(name, repeat, estimate, certificate, tested.value, fit_time, None, *difference)
     return found, model if is_reference else None
+
+
+def _clips_below(model: Any, clip: float) -> bool:
+    """Whether it was given a smaller clip, so that its certificate is on a milder loss."""
+    inside = unwrap(model)
+    is_given = inside.is_certified and not is_auto(inside.estimator.clip)
+    return is_given and inside.estimator.clip_ < clip
 
 
 def _difference(

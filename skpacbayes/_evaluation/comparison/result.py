@@ -122,8 +122,20 @@ class Comparison:
         compared = () if self.reference is None else ("difference [bounds]", "better", "worse")
         return "model", observed, "certificate", "test-set bound", "fit time", *compared
 
-    def _outward(self, bound: float) -> float:
-        return float((np.ceil if self.side == "upper" else np.floor)(bound * 1e4) / 1e4)
+    @property
+    def _decimals(self) -> int:
+        """Four suit a rate. A regressor's error is in the units of y, and can have any size."""
+        sizes = [abs(run.test_set_bound) for run in self.runs if math.isfinite(run.test_set_bound)]
+        power = math.floor(math.log10(max(sizes, default=0) or 1))
+        return max(4 - power, 0) if power >= 0 else max(2 - power, 4)
+
+    def _figure(self, value: float, side: str | None = None, sign: str = "") -> str:
+        """A bound on that `side` is rounded outward. NaN is left blank."""
+        decimals = self._decimals
+        if side:
+            value = (np.ceil if side == "upper" else np.floor)(value * 10.0**decimals)
+            value /= 10.0**decimals
+        return "" if math.isnan(value) else f"{value + 0.0:{sign},.{decimals}f}"
 
     def _rows(self) -> list[tuple[str, ...]]:
         def shown(template: str, value: float) -> str:
@@ -132,10 +144,10 @@ class Comparison:
         return [
             (
                 str(name),
-                (shown("{:.4f}", row["test_error"]) or "failed")
-                + shown(" +/- {:.4f}", row["test_error_std"]),
-                shown("{:.4f}", self._outward(row["certificate"])) or "-",
-                shown("{:.4f}", self._outward(row["test_set_bound"])) or "-",
+                (self._figure(row["test_error"]) or "failed")
+                + shown(f" +/- {self._figure(row['test_error_std'])}", row["test_error_std"]),
+                self._figure(row["certificate"], self.side) or "-",
+                self._figure(row["test_set_bound"], self.side) or "-",
                 shown("{:.2f} s", row["fit_time"]) or "-",
                 *self._compared(name, row),
             )
@@ -147,11 +159,8 @@ class Comparison:
             return ()
         if math.isnan(row["difference_upper"]):
             return "reference" if name == self.reference else "-", "-", "-"
-        low, high = (
-            math.floor(row["difference_lower"] * 1e4),
-            math.ceil(row["difference_upper"] * 1e4),
-        )
-        bounds = f"{row['difference']:+.4f} [{low / 1e4:+.4f}, {high / 1e4:+.4f}]"
+        low, high = (self._figure(row[f"difference_{s}"], s, "+") for s in ("lower", "upper"))
+        bounds = f"{self._figure(row['difference'], sign='+')} [{low}, {high}]"
         return bounds, str(row["n_better"]), str(row["n_worse"])
 
     def _notes(self) -> list[str]:
