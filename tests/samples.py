@@ -11,6 +11,7 @@ from skpacbayes import (
     AlignedVoteClassifier,
     CatoniSVC,
     CertifiedClassifier,
+    CertifiedRegressor,
     CertifiedThresholdClassifier,
     DomainAdaptedSVC,
     GibbsClassifier,
@@ -66,12 +67,14 @@ CLASSIFIERS = {
 OTHERS = {
     "threshold": CertifiedThresholdClassifier(),
     "selective": SelectiveClassifier(max_error=0.3),
-    "wrapped": CertifiedClassifier(DecisionTreeClassifier(max_depth=3)),
+    "wrapped": CertifiedClassifier(CLASSIFIERS["vote"]),
     "adapted": DomainAdaptedSVC(standardize=True),
 }
 """Classifiers whose guarantees have tests of their own."""
 for wrapper in ("threshold", "selective"):
     OTHERS[wrapper].set_params(estimator__max_iter=8, estimator__learning_rate=0.3)
+REGRESSOR = CertifiedRegressor(random_state=0)
+REGRESSOR.set_params(estimator__max_iter=8, estimator__learning_rate=0.3)
 TWO_CLASS_ONLY = ("aligned", "aligned-stumps", "svc-expectation", "machine")
 WITH_GROUPS = [name for name in CLASSIFIERS if name != "machine"]
 WITHOUT_PRIOR_ROWS = ("gibbs", "vote", "aligned", "vote-folds", "gibbs-folds", "machine")

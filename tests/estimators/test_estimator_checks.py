@@ -1,6 +1,6 @@
 """scikit-learn's own checks, with no expected failures."""
 
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -9,6 +9,8 @@ from skpacbayes import (
     AlignedVoteClassifier,
     BoundSearchCV,
     CatoniSVC,
+    CertifiedClassifier,
+    CertifiedRegressor,
     CertifiedThresholdClassifier,
     DomainAdaptedSVC,
     GibbsClassifier,
@@ -20,7 +22,7 @@ from skpacbayes import (
 )
 from skpacbayes.pipeline import make_certified_pipeline
 from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Stumps
-from ..samples import PORTFOLIO
+from ..samples import PORTFOLIO, REGRESSOR
 
 MEMBERS = [("tree", DecisionTreeClassifier()), ("linear", LogisticRegression())]
 
@@ -45,6 +47,10 @@ MEMBERS = [("tree", DecisionTreeClassifier()), ("linear", LogisticRegression())]
         DomainAdaptedSVC(kernel="rbf"),
         CertifiedThresholdClassifier(LogisticRegression()),
         CertifiedThresholdClassifier().set_params(estimator__max_iter=5),
+        CertifiedClassifier(LogisticRegression()),
+        CertifiedClassifier().set_params(estimator__voters=PORTFOLIO),
+        CertifiedRegressor(Ridge()),
+        REGRESSOR,
         SelectiveClassifier(LogisticRegression(), max_error=0.3),
         MajorityVoteClassifier(CrossFitted().set_params(estimator__n_estimators=5)),
         MajorityVoteClassifier(PORTFOLIO, prior="learned", voting="soft"),

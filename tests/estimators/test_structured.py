@@ -91,7 +91,8 @@ def test_it_predicts_candidates_and_bounds_the_share_of_wrong_entries(settings):
 def test_certify_and_reports_default_to_the_loss_of_the_bound(alpha, candidates, power):
     (X, Y), (new, new_Y) = ((rows, 3 * codes) for rows, codes in (paths(), paths(seed=1)))
     model = ridge(alpha, candidates=candidates).fit(X, Y)
-    found = [certify(model, new, new_Y), *certification_report(model, new, new_Y).values()]
+    name = "absolute_error" if power == 1 else "squared_error"
+    found = [certify(model, new, new_Y), certification_report(model, new, new_Y)[name]]
     loss = np.mean(np.minimum(np.abs(new_Y - model.predict(new)), model.clip_) ** power)
     assert [each.estimate for each in found] == pytest.approx([loss, loss])
     assert certify(model, X, Y).value == model.bound_

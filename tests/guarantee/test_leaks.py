@@ -6,17 +6,26 @@ import numpy as np
 import pytest
 from joblib import hash as fingerprint
 from scipy.stats import binom
-from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC
 
-from skpacbayes import AlignedVoteClassifier, GibbsClassifier, MajorityVoteClassifier, PACBayesRidge
+from skpacbayes import (
+    AlignedVoteClassifier,
+    CertifiedClassifier,
+    CertifiedRegressor,
+    GibbsClassifier,
+    MajorityVoteClassifier,
+    PACBayesRidge,
+)
 from skpacbayes._data.split import Split
 from skpacbayes._estimators.boosting.prior import fit_prior
 from skpacbayes._estimators.voting.losses import OutOfBagLosses
 from skpacbayes._estimators.voting.voters.out_of_bag import OutOfBag
 from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Precomputed, Prefit, Stumps, VoterSet
-from ..samples import CLASSIFIERS, TWO_CLASS_ONLY, WITHOUT_PRIOR_ROWS, blobs, make, noise
+from ..samples import CLASSIFIERS, REGRESSOR, TWO_CLASS_ONLY, WITHOUT_PRIOR_ROWS, blobs, make, noise
 
 WITH_PRIOR_ROWS = [name for name in CLASSIFIERS if name not in WITHOUT_PRIOR_ROWS]
 PROBE = blobs(40, seed=9)[0]
@@ -26,6 +35,11 @@ def prior_of(model):
     """Everything that must be fixed before the bound rows are read."""
     if hasattr(model, "_committee_"):
         return model._committee_.ballots(PROBE), model.voter_names_, model.prior_
+    if isinstance(model, CertifiedClassifier):
+        return model.predict_proba(PROBE)
+    if isinstance(model, CertifiedRegressor):
+        predicted = model.predict(PROBE)
+        return predicted, model.clip_, model._spread_(PROBE, predicted), model._wobble_
     if isinstance(model, PACBayesRidge):
         return model._features_(PROBE).matrix, model.prior_, model.clip_, model._radius_
     centre = model.prior_
@@ -78,6 +92,23 @@ def test_the_regressors_prior_ignores_the_bound_rows(settings, monkeypatch):
     assert prior_ignores_bound_rows(PACBayesRidge(random_state=0, **settings))
     put_in_a_leak(monkeypatch)
     assert not prior_ignores_bound_rows(PACBayesRidge(random_state=0, **settings))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make("wrapped"),
+        make("wrapped", estimator=CLASSIFIERS["portfolio"]),
+        REGRESSOR,
+        CertifiedRegressor(FrozenEstimator(Ridge().fit(*blobs(seed=5))), clip=1, random_state=0),
+    ],
+    ids=["tree", "portfolio", "regressor", "frozen"],
+)
+def test_a_wrapped_model_and_its_clip_and_spread_ignore_the_bound_rows(model, monkeypatch):
+    assert prior_ignores_bound_rows(clone(model), n_classes=3)
+    put_in_a_leak(monkeypatch)
+    monkeypatch.setattr(Split, "folds_within_prior", lambda split, *_: [split])
+    assert not prior_ignores_bound_rows(clone(model), n_classes=3)
 
 
 def test_prefit_and_custom_voters_ignore_the_bound_rows():
@@ -133,7 +164,7 @@ def false_certificates(model, trials, width=6, transform=lambda X: X):
 ALLOWED = binom.isf(0.001, 20, 0.25)
 
 
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize("name", [*CLASSIFIERS, "wrapped"])
 def test_noise_gets_no_certificate_below_chance(name):
     assert false_certificates(make(name), 20) <= ALLOWED
 
@@ -153,8 +184,9 @@ def test_noise_with_voters_from_elsewhere(estimator):
         MajorityVoteClassifier(HeldOut([("near", KNeighborsClassifier(1))])),
         make("boost", estimator__min_samples_leaf=2),
         make("svc-rbf", C="auto", gamma=1.0),
+        CertifiedClassifier(KNeighborsClassifier(1)),
     ],
-    ids=["held-out", "boost", "svc"],
+    ids=["held-out", "boost", "svc", "wrapped"],
 )
 def test_the_noise_test_catches_a_leak(model, monkeypatch):
     put_in_a_leak(monkeypatch)
@@ -197,3 +229,16 @@ def test_noise_gets_no_regression_certificate_below_its_risk():
         model = PACBayesRidge(alpha=["auto", 1.0][seed % 2], clip=4, delta=0.25, random_state=seed)
         below += model.fit(X, 2.0 * y - 1).bound_ < 1
     assert below <= ALLOWED
+
+
+@pytest.mark.parametrize("is_leaky", [False, True])
+def test_noise_gets_no_false_error_or_coverage_from_a_wrapped_regressor(is_leaky, monkeypatch):
+    if is_leaky:
+        put_in_a_leak(monkeypatch)
+    below = short = 0
+    for seed in range(20):
+        X, y = noise(80, 6, seed)[0], np.random.default_rng([seed, 1]).random(80)
+        model = CertifiedRegressor(KNeighborsRegressor(1), clip=1, delta=0.25, random_state=seed)
+        below += model.fit(X, y).bound_ < 0.25  # the least mean distance from a uniform y
+        short += np.diff(model.predict_interval(noise(500, 6, 99)[0]).clip(0, 1)).mean() < 0.9
+    assert (below > ALLOWED) == (short > ALLOWED) == is_leaky

@@ -17,7 +17,7 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from skpacbayes import PACBayesRidge, VacuousBoundWarning
 from skpacbayes.pipeline import make_certified_pipeline
-from ..samples import CLASSIFIERS, OTHERS, TWO_CLASS_ONLY, blobs, make
+from ..samples import CLASSIFIERS, OTHERS, REGRESSOR, TWO_CLASS_ONLY, blobs, make
 
 MAIN = ["gibbs", "vote", "vote-stumps", "aligned", "svc", "boost", "boost-stumps"]
 MAIN += ["vote-folds", "portfolio", "machine", "boost-textbook", *OTHERS]
@@ -80,6 +80,15 @@ def test_huge_and_tiny_scales(name, scale, offset):
     assert moved.score(scale * X + offset, Y) == pytest.approx(clean.score(X, Y), abs=0.05)
 
 
+@pytest.mark.parametrize(("scale", "offset"), [(1e-200, 0), (1e200, 0), (1, 1.7e12)])
+def test_a_regressors_intervals_at_huge_and_tiny_scales(scale, offset):
+    y, moved = X[:, 0] + 9 * Y, scale * X + offset
+    clean, model = (clone(REGRESSOR).fit(rows, y) for rows in (X, moved))
+    assert model.bound_ == pytest.approx(clean.bound_, rel=0.05)
+    widths = np.diff(model.predict_interval(moved)), np.diff(clean.predict_interval(X))
+    assert widths[0].mean() == pytest.approx(widths[1].mean(), rel=0.1)
+
+
 @pytest.mark.parametrize("name", MAIN)
 def test_sorted_rows_constant_and_duplicate_columns(name):
     order = np.argsort(Y)
@@ -111,7 +120,11 @@ def test_prior_rows_of_one_class_and_two_rows_in_all(name):
     assert "folds" in name or make(name).fit(X[:2], [0, 1]).bound_ > 0.9
 
 
-@pytest.mark.parametrize("model", [*map(make, MAIN), PACBayesRidge()], ids=[*MAIN, "ridge"])
+@pytest.mark.parametrize(
+    "model",
+    [*map(make, MAIN), PACBayesRidge(), clone(REGRESSOR)],
+    ids=[*MAIN, "ridge", "regressor"],
+)
 def test_a_failed_fit_leaves_nothing_behind(model):
     frame = TABLES["pandas"]
     for bad_X, bad_y, extra, message in [

@@ -23,7 +23,7 @@ from skpacbayes import (
     compare,
 )
 from skpacbayes.voters import Bagged, Precomputed, Stumps
-from ..samples import OTHERS, blobs, make, vote_table
+from ..samples import OTHERS, REGRESSOR, blobs, make, vote_table
 
 X, Y = blobs(2000)
 
@@ -69,6 +69,12 @@ def test_predictions_keep_to_working_memory(name):
     model, (many, _) = make(name).fit(*blobs(width=100)), blobs(40_000, width=100)
     with config_context(working_memory=1):
         assert peak_megabytes(lambda: model.predict(many)) < many.nbytes / 2**20 / 5
+
+
+def test_intervals_keep_to_working_memory():
+    model, (many, _) = clone(REGRESSOR).fit(*blobs(width=100)), blobs(40_000, width=100)
+    with config_context(working_memory=1):
+        assert peak_megabytes(lambda: model.predict_interval(many)) < many.nbytes / 2**20 / 5
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,8 @@ def test_a_regressor_brings_its_own_loss(loss):
     expected = gaffke(losses / model.clip_**power, 0.05)
     assert expected <= found.value / model.clip_**power <= expected * (1 + SPREAD)
     assert found.quantity == model.certificate_.quantity and found.verify()
-    assert certification_report(model, NEW_X[:, 1:], NEW_X[:, 0])[f"{loss}_error"] == found
+    report = certification_report(model, NEW_X[:, 1:], NEW_X[:, 0], metrics=["error"])
+    assert report[f"{loss}_error"] == found
 
 
 def test_many_classes_under_a_prevalence_take_one_bound_for_all_the_negatives():

@@ -1,4 +1,4 @@
-"""PACBayesRidge."""
+"""PACBayesRidge and CertifiedRegressor."""
 
 from itertools import pairwise
 from math import pi, sqrt
@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
-from scipy.stats import norm
+from scipy.stats import binom, norm
+from sklearn.linear_model import Ridge
 
-from skpacbayes import PACBayesRidge
-from .checks import check_model, on_grid
+from skpacbayes import CertifiedRegressor, PACBayesRidge
+from .checks import SPREAD, check_model, on_grid
 from .formulas import catoni_mixture, gaffke
 from .models import gaussian_kl, linear_features
 from .rows import blobs
@@ -122,7 +123,29 @@ def test_several_outputs(params, grouped, power):
     bounds, shares = {"gibbs": gibbs, "mean": lambda delta: factor * gibbs(delta)}, {"mean": 1}
     if kl == 0:
         losses = np.mean(np.minimum(np.abs(rows.y - predicted) / clip, 1) ** power, axis=1)
-        bounds["occam"] = lambda delta: betting(rows.group_means(losses), delta)
+        bounds["occam"] = lambda delta: gaffke(rows.group_means(losses), delta)
         shares = {"occam": 0.9, "mean": 0.1}
     assert (kl == 0) == params.keys().isdisjoint({"alpha", "prior"})
     check_model(model, bounds, shares)
+
+
+@pytest.mark.parametrize(
+    ("loss", "power", "grouped"), [("absolute", 1, False), ("squared", 2, True)]
+)
+def test_a_wrapped_regressor(loss, power, grouped):
+    model = CertifiedRegressor(Ridge(), coverage=0.8, loss=loss, delta=DELTA, random_state=0)
+    training = regression_rows(grouped)
+    rows, prior = training.fit(model), training.where(model.prior_rows_)
+    residuals = np.abs(rows.y - Ridge().fit(prior.X, prior.y).predict(rows.X))
+    losses = rows.group_means(np.minimum(residuals / (3 * prior.y.std()), 1) ** power)
+    assert model.certificate_.max_loss == pytest.approx((3 * prior.y.std()) ** power)
+    check_model(model, {"error": lambda delta: gaffke(losses, delta)}, {"error": 1})
+
+    scores = residuals / (np.diff(model.predict_interval(rows.X))[:, 0] / 2)
+    assert scores[scores <= 1].max() == pytest.approx(1)
+    if grouped:  # they pass the test, and would not if they were any narrower
+        passed, failed = (gaffke(rows.group_means(scores > q), DELTA) for q in (1, 1 - 1e-6))
+        assert passed <= 0.2 < failed * (1 + SPREAD)
+    else:
+        k = next(k for k in range(rows.n + 1) if binom.sf(k - 1, rows.n, 0.8) <= DELTA)
+        assert np.sum(scores <= 1) == k

@@ -25,6 +25,7 @@ from skpacbayes import inspection, voters
 from skpacbayes.pipeline import make_certified_pipeline
 
 METHODS = ("predict", "predict_proba", "decision_function", "label_distribution", "accepts")
+METHODS += ("predict_interval",)
 
 
 def data(kind, n, seed):
@@ -95,6 +96,12 @@ def models():
         "boost, trees": (pb.PBGreedyBoost(prior="zero", estimator=booster), "product"),
         "ridge": (pb.PACBayesRidge(), "plain"),
         "ridge, kernel": (pb.PACBayesRidge(1.0, kernel="rbf", n_components=8), "plain"),
+        "wrapped": (pb.CertifiedClassifier(GaussianNB()), "three classes"),
+        "boosted portfolio, wrapped": (
+            pb.CertifiedClassifier().set_params(estimator__voters=portfolio),
+            "frame",
+        ),
+        "boosted regressor": (pb.CertifiedRegressor().set_params(estimator__max_iter=3), "frame"),
         "pipeline": (make_certified_pipeline(PCA(2), pb.CatoniSVC()), "plain"),
         "search": (pb.BoundSearchCV(pb.CatoniSVC(), {"standardize": [True, False]}), "plain"),
     }
