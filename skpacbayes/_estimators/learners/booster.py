@@ -19,7 +19,8 @@ def default_booster() -> HistGradientBoostingClassifier:
 
 
 def default_regressor() -> HistGradientBoostingRegressor:
-    settings = {"early_stopping": False, "max_features": 0.5, "min_samples_leaf": 5}
+    # A smooth target often rests on a few features, which most splits must then be offered.
+    settings = {"early_stopping": False, "max_features": 0.75, "min_samples_leaf": 5}
     return HistGradientBoostingRegressor(l2_regularization="auto", **settings)
 
 
