@@ -277,6 +277,7 @@ def test_a_comparison_is_readable_at_any_scale(scale, shape):
     ("model", "y", "message"),
     [
         (CertifiedClassifier(Ridge()), LABELS, "use CertifiedRegressor"),
+        (CertifiedClassifier(FrozenEstimator(CatoniSVC())), LABELS, "do not freeze it"),
         (regressor(LogisticRegression()), Y, "use CertifiedClassifier"),
         (regressor(), LABELS, "use CertifiedClassifier"),
         (regressor(), np.where(Y > 0, np.nan, Y), "NaN"),

@@ -9,6 +9,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
 
 from skpacbayes._data.labels import encode
 from skpacbayes._data.parameters import is_auto, seeded_clone
@@ -26,6 +27,8 @@ from skpacbayes._guards.read_only import lend
 from skpacbayes._guards.row_wise import refuse_batch_statistics
 from skpacbayes._guards.training_rows import check_unseen
 from skpacbayes.exceptions import VacuousBoundWarning
+
+_UNFITTED = "The FrozenEstimator is unfitted. Fit its model on other rows, or do not freeze it."
 
 
 def estimator_has(method: str) -> Callable[["Wrapping"], bool]:
@@ -107,6 +110,8 @@ class WrappingClassifier(Wrapping, BaseClassifier):
         return not self._is_frozen()
 
     def _find_classes(self, X: Table, labels: Array) -> Array:
+        if self._is_frozen():
+            check_is_fitted(self.estimator, msg=_UNFITTED)
         return classes_with_fitted(self._fitted_elsewhere(), labels)
 
     def _fit_estimator(self, X: Table, labels: Array, split: Split, seed: int) -> None:
