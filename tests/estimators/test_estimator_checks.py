@@ -21,10 +21,11 @@ from skpacbayes import (
     SetCoveringMachine,
 )
 from skpacbayes.pipeline import make_certified_pipeline
-from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Stumps
+from skpacbayes.voters import Bagged, CrossFitted, HeldOut, Portfolio, Stumps
 from ..samples import PORTFOLIO, REGRESSOR
 
 MEMBERS = [("tree", DecisionTreeClassifier()), ("linear", LogisticRegression())]
+TWO_MEMBERS = Portfolio(boosting="drop", extra_trees="drop", neighbours="drop")
 
 
 @parametrize_with_checks(
@@ -48,7 +49,7 @@ MEMBERS = [("tree", DecisionTreeClassifier()), ("linear", LogisticRegression())]
         CertifiedThresholdClassifier(LogisticRegression()),
         CertifiedThresholdClassifier().set_params(estimator__max_iter=5),
         CertifiedClassifier(LogisticRegression()),
-        CertifiedClassifier().set_params(estimator__voters=PORTFOLIO),
+        CertifiedClassifier().set_params(estimator__voters=TWO_MEMBERS),
         CertifiedRegressor(Ridge()),
         REGRESSOR,
         SelectiveClassifier(LogisticRegression(), max_error=0.3),
