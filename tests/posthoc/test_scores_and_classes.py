@@ -150,3 +150,9 @@ def test_a_screens_report_pays_only_for_what_the_threshold_chose():
         assert report[name].value == pytest.approx(free.value)
     assert report["error"].value == pytest.approx(screen.certificate_.at(0.0125).value)
     assert certify(screen, X, y, metric="recall").value >= 0.9
+
+
+def test_a_regressors_report_speaks_of_no_classes():
+    model = PACBayesRidge().fit(X[:, 1:], X[:, 0])
+    page = str(certification_report(model, NEW_X[:, 1:], NEW_X[:, 0]))
+    assert "guaranteed" in page and "baseline" not in page and "recall" not in page

@@ -48,9 +48,9 @@ def _verdict(report: Contents) -> Iterator[Block]:
         return
     count, met = len(report.verdicts), sum(report.verdicts.values())
     yield (
-        f"{'Passed' if report.passed else 'Not shown'}: these rows show that the model meets {met} "
-        f"of its {count} requirement{'s' * (count > 1)}. A model that misses any would be let "
-        f"through at most {100 * report.delta:.10g}% of the time."
+        f"{'Passed' if report.passed else 'Not shown'}: {met} of {count} requirement"
+        f"{'s' * (count > 1)} met on these rows. A model that truly misses any would pass at "
+        f"most {100 * report.delta:.10g}% of the time."
     )
     rows: list[Sequence[str]] = []
     for name, certificate in report.requirements.items():
@@ -68,17 +68,19 @@ def _verdict(report: Contents) -> Iterator[Block]:
 
 
 def _lines(report: Contents) -> Grid:
+    has_baseline = any(line.baseline is not None for line in report.lines)
+
     def cells(line: Line) -> tuple[str, ...]:
-        observed, guarantee = (
-            _figure(line.certificate.estimate),
-            "-" if line.note else line.guarantee,
-        )
-        return line.title, observed, guarantee, _figure(line.baseline), f"{line.rows:,}", line.note
+        figures = [_figure(line.certificate.estimate), "-" if line.note else line.guarantee]
+        figures += [_figure(line.baseline)] * has_baseline
+        return line.title, *figures, f"{line.rows:,}", line.note
 
     sections: dict[str, list[Sequence[str]]] = {}
     for line in report.lines:
         sections.setdefault(line.subgroup or "All rows", []).append(cells(line))
-    return Grid("", ("", "observed", "guaranteed", "baseline", "rows", ""), sections)
+    return Grid(
+        "", ("", "observed", "guaranteed", *["baseline"] * has_baseline, "rows", ""), sections
+    )
 
 
 def _calibration(report: Contents) -> Iterator[Block]:
@@ -138,7 +140,8 @@ def _reading(report: Contents) -> list[str]:
     reading = [
         f"Observed is the figure on the {report.n_rows:,} scored rows. Guaranteed is about all "
         "future rows, and allows for chance.",
-        "Rows counts the rows (or groups) that a figure rests on: for recall, the positive ones.",
+        "Rows counts the rows (or groups) that a figure rests on"
+        + ("." if report.majority_share is None else ": for recall, the positive ones."),
     ]
     if report.majority_share is not None:
         reading.append(
