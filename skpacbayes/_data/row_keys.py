@@ -16,9 +16,7 @@ def keyed_uniforms(X: Table, seed: int, *, keeps_units: bool) -> Array:
     """
     bits_of = partial(_number_bits, keeps_units=keeps_units)
     if is_sparse(X):
-        cells = _cell_hashes(bits_of(X.data), X.indices, seed)
-        running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(cells)])
-        sums = running[X.indptr[1:]] - running[X.indptr[:-1]]
+        sums = sum_by_row(_cell_hashes(bits_of(X.data), X.indices, seed), X.indptr)
     else:
         values = np.asarray(X).reshape(X.shape[0], -1)
         if values.dtype.kind in "biuf":
@@ -57,6 +55,11 @@ def _text_bits(value: object) -> int:
     return int.from_bytes(
         blake2b(str(value).encode(errors="replace"), digest_size=8).digest(), "big"
     )
+
+
+def sum_by_row(cells: Array, indptr: Array) -> Array:
+    """Add up the hashes of a CSR matrix's stored cells within each row, modulo 2⁶⁴."""
+    return np.diff(np.append(np.uint64(0), np.cumsum(cells))[indptr])
 
 
 def scramble(x: Array) -> Array:

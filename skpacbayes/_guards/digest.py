@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skpacbayes._data.row_keys import scramble
+from skpacbayes._data.row_keys import scramble, sum_by_row
 from skpacbayes._data.tables import (
     Array,
     GivenTable,
@@ -115,6 +115,9 @@ def fingerprint(*tables: GivenTable | None) -> int:
 def _row_hashes(X: Matrix, *, keeps_nan_sign: bool = False) -> Array:
     """0/0 gives a NaN with its sign set, which files do not keep. Some stored hashes include it."""
     bits_of = partial(_cell_bits, keeps_nan_sign=keeps_nan_sign)
+    is_plain = is_frame(X) and {str(each).lower() for each in set(X.dtypes)} == {"float64"}
+    if is_plain and X.shape[0] * X.shape[1] <= _MOST_CELLS and not keeps_nan_sign:
+        X = X.to_numpy()  # far faster than column by column
     if not (is_sparse(X) or is_frame(X)):
         X = np.asarray(X).reshape(len(X), -1)
     step = -(-X.shape[0] * X.shape[1] // _MOST_CELLS) or 1
@@ -122,8 +125,7 @@ def _row_hashes(X: Matrix, *, keeps_nan_sign: bool = False) -> Array:
     keys = scramble(np.arange(1, len(columns) + 1, dtype=np.uint64)) | np.uint64(1)
     if is_sparse(X):
         X = X[:, ::step] if step > 1 else X
-        running = np.append(np.uint64(0), np.cumsum(bits_of(X.data) * keys[X.indices]))
-        sums = running[X.indptr[1:]] - running[X.indptr[:-1]]
+        sums = sum_by_row(bits_of(X.data) * keys[X.indices], X.indptr)
     elif is_frame(X):
         sums = np.zeros(X.shape[0], np.uint64)
         for j, key in zip(columns.tolist(), keys, strict=True):

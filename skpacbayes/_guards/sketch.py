@@ -2,6 +2,8 @@
 
 import math
 import zlib
+from collections.abc import Callable
+from functools import cache
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -9,16 +11,14 @@ import numpy as np
 from scipy.special import bdtrc
 
 from skpacbayes._data.columns import read_column
-from skpacbayes._data.row_keys import scramble
+from skpacbayes._data.row_keys import scramble, sum_by_row
 from skpacbayes._data.tables import (
     Array,
     Matrix,
     Table,
     dense,
-    dtype_names,
     is_frame,
     is_sparse,
-    row_blocks,
     take_column,
     take_rows,
 )
@@ -29,6 +29,7 @@ _OFF_ROUND_NUMBERS = 1.0137  # keeps whole numbers and decimals away from the ed
 
 _PRECISIONS = (1, 3, 6, 10, 15, 21, 30, 40)
 _MOST_CELLS = 2**21
+_PLAIN = ("float", "int")
 _ROWS_TO_PICK_A_COLUMN = 256
 
 
@@ -60,7 +61,7 @@ class Sketch(NamedTuple):
 
     @classmethod
     def of(cls, X: Table) -> "Sketch":
-        rows = take_rows(X, scattered(X.shape[0], _MOST_ROWS))
+        rows = _sample(X, _MOST_ROWS)
         width = math.prod(X.shape[1:])
         step = 1 if is_sparse(X) else -(-rows.shape[0] * width // _MOST_CELLS)
         return cls._of_columns(X.shape[0], rows, (0, width, step))
@@ -70,10 +71,10 @@ class Sketch(NamedTuple):
         """Of the column that varies most, for rows whose other columns may have changed."""
         if is_sparse(X):
             return None
-        width, few = math.prod(X.shape[1:]), scattered(X.shape[0], _ROWS_TO_PICK_A_COLUMN)
-        numbers = _as_numbers(take_rows(X, few), (0, min(width, 256), 1))
+        width = min(math.prod(X.shape[1:]), 256)
+        numbers = _as_numbers(_sample(X, _ROWS_TO_PICK_A_COLUMN), (0, width, 1))
         j = int((np.diff(np.sort(numbers, axis=0), axis=0) > 0).sum(axis=0).argmax())
-        rows = take_rows(X, scattered(X.shape[0], _MOST_ROWS))
+        rows = _sample(X, _MOST_ROWS)
         return cls._of_columns(X.shape[0], rows, (j, j + 1, 1))
 
     @classmethod
@@ -83,13 +84,19 @@ class Sketch(NamedTuple):
         sizes = sizes[(sizes > 0) & (sizes < np.inf)]
         negligible = 1e-11 * float(np.median(sizes)) if len(sizes) else 0.0
 
-        def distinct(precision: int) -> int:
-            return len(np.unique(_hashes(numbers, precision, negligible)))
+        hashes_at = _hasher(numbers, negligible)
 
-        most = len(np.unique(_hashes(numbers, _PRECISIONS[-1], negligible)))
-        precision = next(bits for bits in _PRECISIONS if distinct(bits) >= most)
+        @cache
+        def distinct(precision: int) -> int:
+            return 1 + np.count_nonzero(np.diff(np.sort(hashes_at(precision))))
+
+        precision = next(
+            bits
+            for bits in _PRECISIONS
+            if distinct(bits) == rows.shape[0] or distinct(bits) >= distinct(_PRECISIONS[-1])
+        )
         precision = min(precision + max(16 // numbers.shape[1], 2), 44)  # for chance matches
-        return cls(n_rows, _hashes(numbers, precision, negligible), columns, precision, negligible)
+        return cls(n_rows, hashes_at(precision), columns, precision, negligible)
 
     @property
     def rows_to_compare(self) -> int:
@@ -105,7 +112,7 @@ class Sketch(NamedTuple):
 
     def is_of(self, X: Table) -> bool:
         """Whether X has nearly all the sketched rows, each in its place."""
-        rows = _as_numbers(take_rows(X, scattered(X.shape[0], _MOST_ROWS)), self.columns)
+        rows = _as_numbers(_sample(X, _MOST_ROWS), self.columns)
         return X.shape[0] == self.n_rows and bool(np.mean(self._hashed(rows) == self.hashes) > 0.99)
 
     def overlap(self, sample: Table, n_given: int) -> Overlap:
@@ -136,7 +143,7 @@ class Sketch(NamedTuple):
         return Overlap(min(shared / m, 1.0), min(matches / len(singles) * n_given / m, 1.0), chance)
 
     def _hashed(self, numbers: Table) -> Array:
-        return _hashes(numbers, self.precision, self.negligible)
+        return _hasher(numbers, self.negligible)(self.precision)
 
 
 def scattered(n_rows: int, size: int) -> Array:
@@ -148,25 +155,31 @@ def scattered(n_rows: int, size: int) -> Array:
     return edges[:-1] + offsets.astype(np.int64) % np.diff(edges)
 
 
-def _hashes(numbers: Matrix, precision: int, negligible: float) -> Array:
-    """32 bits for each row. A zero adds nothing, so dense and sparse tables agree."""
+def _sample(X: Table, size: int) -> Table:
+    return X if X.shape[0] <= size else take_rows(X, scattered(X.shape[0], size))
 
-    def rounded(cells: Array) -> Array:
-        cells = np.where(np.abs(cells) <= negligible, 0.0, cells / _OFF_ROUND_NUMBERS)
-        cells[np.isnan(cells)] = np.nan  # a NaN has a sign, which files do not keep
-        return cells.view(np.uint64) >> np.uint64(52 - precision)
 
-    def keys(columns: Array) -> Array:
-        return scramble(columns.astype(np.uint64) + np.uint64(1)) | np.uint64(1)
+def _hasher(numbers: Matrix, negligible: float) -> Callable[[int], Array]:
+    """Make the function that hashes each row to 32 bits, at a given precision.
 
-    if is_sparse(numbers):
-        running = np.append(np.uint64(0), np.cumsum(rounded(numbers.data) * keys(numbers.indices)))
-        sums = running[numbers.indptr[1:]] - running[numbers.indptr[:-1]]
-    else:
-        own = keys(np.arange(numbers.shape[1]))
-        blocks = row_blocks(len(numbers), 2**8 * numbers.shape[1])
-        sums = np.concatenate([np.einsum("ij,j", rounded(numbers[rows]), own) for rows in blocks])
-    return (scramble(sums) >> np.uint64(32)).astype(np.uint32)
+    A zero adds nothing, so dense and sparse tables agree.
+    """
+    given = numbers.data if is_sparse(numbers) else numbers
+    cells = given / _OFF_ROUND_NUMBERS
+    np.putmask(cells, np.abs(given) <= negligible, 0.0)
+    np.putmask(cells, np.isnan(cells), np.nan)  # a NaN has a sign, which files do not keep
+    columns = numbers.indices if is_sparse(numbers) else np.arange(numbers.shape[1])
+    keys = scramble(columns.astype(np.uint64) + np.uint64(1)) | np.uint64(1)
+
+    def hashes_at(precision: int) -> Array:
+        rounded = cells.view(np.uint64) >> np.uint64(52 - precision)
+        if is_sparse(numbers):
+            sums = sum_by_row(rounded * keys, numbers.indptr)
+        else:
+            sums = np.einsum("ij,j", rounded, keys)
+        return (scramble(sums) >> np.uint64(32)).astype(np.uint32)
+
+    return hashes_at
 
 
 def _are_whole(numbers: Matrix) -> bool:
@@ -179,7 +192,7 @@ def _as_numbers(X: Table, columns: tuple[int, int, int]) -> Matrix:
     kept = slice(*columns)
     if is_sparse(X):
         return X[:, kept].astype(float) if columns[2] == 1 else dense(X[:, kept]).astype(float)
-    if is_frame(X) and not all(name.startswith(("float", "int")) for name in dtype_names(X)):
+    if is_frame(X) and not all(str(each).lower().startswith(_PLAIN) for each in set(X.dtypes)):
         each = [_floats(read_column(take_column(X, j))[0]) for j in range(X.shape[1])[kept]]
         return np.column_stack(each) if each else np.zeros((X.shape[0], 0))
     return _floats(np.asarray(X).reshape(X.shape[0], -1)[:, kept])
@@ -190,7 +203,7 @@ def _floats(cells: Array) -> Array:
         cells = cells.astype("M8[us]")
     if cells.dtype.kind not in "biuf":
         cells = np.frompyfunc(_float, 1, 1)(cells)
-    return cells.astype(float)
+    return cells.astype(float, copy=False)
 
 
 _SPELT = {"None": np.nan, "<NA>": np.nan, "": np.nan, "True": 1.0, "False": 0.0}
