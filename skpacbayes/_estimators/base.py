@@ -38,7 +38,11 @@ from skpacbayes._data.warn import each_warning_once
 from skpacbayes._guards.digest import Digest
 from skpacbayes._guards.record import Certified, Intervals, Record, Screen, Unlabelled
 from skpacbayes._guards.reproduction import Counted, check_reproduced, settings_hash
-from skpacbayes._guards.training_rows import check_unseen, warn_if_groups_are_missing
+from skpacbayes._guards.training_rows import (
+    check_frozen_parts,
+    check_unseen,
+    warn_if_groups_are_missing,
+)
 from skpacbayes._theory.shares import Share
 from skpacbayes._theory.solution import ScoredRows, Solution
 from skpacbayes._theory.theorems import Claim
@@ -134,6 +138,7 @@ class CertifiedEstimator(Certified, DefaultParts):
             fit = self._fit(X, y, prior_rows, groups, **more)
             bound, n_rows = np.flatnonzero(~self.prior_rows_), X.shape[0]
             check_reproduced(lambda rows: self.predict(take_rows(X, rows)), bound, fit.counted)
+            check_frozen_parts(self, X, y, self._fitted_elsewhere())
             if prior_rows is not None:
                 fit = fit._replace(assumptions=(_BLIND_SPLIT, *fit.assumptions))
             self._publish(fit)

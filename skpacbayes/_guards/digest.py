@@ -40,6 +40,8 @@ class Digest(NamedTuple):
     """From `label_pattern`."""
     sketch: Sketch | None = None
     one_column: Sketch | None = None
+    has_copies: bool = False
+    """Whether rows repeat, but only within their own group."""
 
     @classmethod
     def of(cls, X: Table, y: Array | None = None, units: Units | None = None) -> "Digest":
@@ -52,6 +54,7 @@ class Digest(NamedTuple):
             labelled_rows=_with_labels(hashes, y),
             labels=label_pattern(y),
             one_column=Sketch.of_one_column(X),
+            has_copies=units.has_shared_units and _repeat_within_groups(hashes, units),
         )
 
     def is_of(self, X: Table, y: Array, units: Units) -> bool:
@@ -90,6 +93,14 @@ def label_pattern(y: Array) -> str | None:
     pattern = np.packbits(bits[1:] > bits[:-1] if changes.all() else changes).tobytes()
     is_telling = len(zlib.compress(pattern[:4096])) >= 32
     return blake2b(pattern, digest_size=8).hexdigest() if is_telling else None
+
+
+def _repeat_within_groups(hashes: Array, units: Units) -> bool:
+    """Whether rows have copies, and hardly any of those copies is in another group."""
+    order = np.argsort(hashes)
+    is_copy = np.diff(hashes[order]) == 0
+    across = np.sum(is_copy & (np.diff(units.of_row[order]) != 0))
+    return bool(is_copy.any() and across <= 0.001 * np.sum(~is_copy))
 
 
 def _in_order(hashes: Array, y: Array, units: Units) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from types import MethodType
 from typing import Any, NamedTuple
 
 from sklearn import get_config
@@ -142,20 +143,25 @@ def _parts_of(layer: Layer) -> Iterator[Layer]:
 
 
 def _held_by(model: Any) -> list[tuple[str, Any]]:
-    """The models among its attributes. Once it has fitted clones, its parameters play no part."""
-    attributes = getattr(model, "__dict__", {}).items()
-    held = [(name, part) for name, value in attributes for part in _models_among(value)]
+    """List the models among its attributes, without its parameters if it has fitted clones."""
+    slots = (name for kind in type(model).__mro__ for name in vars(kind).get("__slots__", ()))
+    attributes = {name: getattr(model, name, None) for name in slots}
+    attributes.update(getattr(model, "__dict__", {}))
+    held = [(name, part) for name, value in attributes.items() for part in _models_among(value)]
     return [(name, part) for name, part in held if name.endswith("_")] or held
 
 
-def _models_among(value: Any) -> list[Any]:
+def _models_among(value: Any, depth: int = 4) -> list[Any]:
+    """Find the models in nested lists and dicts. A bound method stands for its model."""
+    value = value.__self__ if isinstance(value, MethodType) else value
     entries = list(value.values()) if isinstance(value, Mapping) else value
     if not isinstance(entries, list | tuple):
         kind: type = type(value)
         return [value] * _may_hold_ours(kind)
-    if not any(map(_may_hold_ours, set(map(type, entries)))):  # a vote can have a million stumps
+    # The types are read first, because a vote can have a million stumps.
+    if not depth or not any(map(_may_hold_ours, set(map(type, entries)))):
         return []
-    return [model for entry in entries for model in _models_among(entry)]
+    return [model for entry in entries for model in _models_among(entry, depth - 1)]
 
 
 @cache
@@ -164,7 +170,7 @@ def _may_hold_ours(kind: type) -> bool:
         return False
     methods = ("predict", "predict_proba", "transform")
     is_model = any(name in dir(kind) for name in methods) and not hasattr(kind, "__array__")
-    return is_model or issubclass(kind, list | tuple | FrozenEstimator)
+    return is_model or issubclass(kind, list | tuple | Mapping | MethodType | FrozenEstimator)
 
 
 def _picked(X: Table, columns: Array) -> Table:

@@ -5,11 +5,12 @@ refused only on a sign that fresh rows cannot give.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import TargetEncoder
 
 from skpacbayes._data.columns import read_column
@@ -74,6 +75,20 @@ def check_unseen(
             f"{worst.sign} A certificate from a model's own training rows can be false. {remedy}",
             LeakageWarning,
         )
+
+
+def check_frozen_parts(model: Any, X: GivenTable, y: Any, checked: Sequence[Any] = ()) -> None:
+    """Run `check_unseen` on each frozen model deep within `model`, which was just fitted on X.
+
+    It takes the fit, because the steps in front of such a model must transform X first. Nothing
+    is done if `checked` already lists every frozen model among the parameters.
+    """
+    frozen = {id(each) for each in model.get_params().values() if type(each) is FrozenEstimator}
+    if frozen - set(map(id, checked)):
+        for layer in unwrap(model).parts():
+            if type(layer.model) is FrozenEstimator and any(_fitted_layers(layer.model)):
+                refusal = "A FrozenEstimator inside was fitted on these very rows."
+                check_unseen(layer.model, layer.rows(X), y, refusal=refusal)
 
 
 def check_apart(X: Table, unlabelled: Table, name: str, remedy: str) -> None:
@@ -151,7 +166,7 @@ def _examine(
     findings.append(_by_sketch(unlabelled.sketch if unlabelled else None, rows, n_rows))
     is_disguised = is_encoded or layer.met_other_rows or any(map(_is_foreign, _transformers(layer)))
     hints = [digest.one_column] if is_disguised else []
-    hints += [digest.sketch.without_copies()] if layer.is_resampled else []
+    hints += [digest.sketch.without_copies()] if layer.is_resampled or digest.has_copies else []
     findings += [min(_by_sketch(each, rows, n_rows), _Finding(Seen.SOME, _SOME)) for each in hints]
     if labels is not None and max(findings).seen < Seen.ALL:
         is_suspect = is_disguised or has_same_labels
@@ -198,7 +213,15 @@ def _errs_too_little(
     """Whether the voters err significantly less on these rows than they did on the bound rows."""
     if usual is None or not set(labels.tolist()) <= set(model.classes_.tolist()):
         return False
-    few = scattered(len(labels), 2048 if is_suspect else 128)
-    found = model._wrong_weight_of(take_rows(rows, few), labels[few]).mean()
-    deviation = math.sqrt(usual * (1 - usual) * (1 / len(few) + 1 / np.sum(~model.prior_rows_)))
-    return bool(found < usual - (2.5 if is_suspect else 4) * deviation)
+    n_bound = np.sum(~model.prior_rows_)
+
+    def deviations_below(size: int) -> float:
+        few = scattered(len(labels), size)
+        found = model._wrong_weight_of(take_rows(rows, few), labels[few]).mean()
+        return (usual - found) / (
+            math.sqrt(usual * (1 - usual) * (1 / len(few) + 1 / n_bound)) or 1
+        )
+
+    if is_suspect:
+        return deviations_below(2048) > 2.5
+    return deviations_below(128) > 2 and deviations_below(2048) > 4  # the first is only for speed

@@ -4,6 +4,7 @@ import io
 import pickle
 import warnings
 from functools import cache
+from types import SimpleNamespace
 
 import dask.dataframe as dd
 import numpy as np
@@ -19,10 +20,12 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, TargetEncoder
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
+from sklearn.tree import ExtraTreeClassifier
 
 from skpacbayes import (
     BoundSearchCV,
+    CertifiedClassifier,
     CertifiedThresholdClassifier,
     LeakageWarning,
     MajorityVoteClassifier,
@@ -32,7 +35,7 @@ from skpacbayes import (
     certify_refit,
 )
 from skpacbayes.pipeline import make_certified_pipeline
-from skpacbayes.voters import Prefit
+from skpacbayes.voters import Bagged, HeldOut, Prefit
 from ..samples import blobs, make, noise
 
 pytestmark = pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
@@ -265,3 +268,52 @@ def test_every_use_of_rows_is_checked():
 def test_a_fitted_template_is_not_taken_for_the_model():
     wrapper = CalibratedClassifierCV(fitted("none"), cv=2).fit(FRESH_X, FRESH_Y)
     assert certify(wrapper, X, Y).value > 0.47
+
+
+def test_a_model_is_found_in_slots_in_nested_dicts_and_behind_its_method():
+    class Slotted:
+        __slots__ = ("model",)
+        __init__, predict = UsersWrapper.__init__, UsersWrapper.predict
+
+    model = fitted("none")
+    nested = SimpleNamespace(parts={"a": {"b": model}}, predict=lambda X: model.predict(X))
+    nested.parts["itself"] = nested.parts
+    for wrapper in (Slotted(model), nested, SimpleNamespace(predict=model.predict)):
+        with pytest.raises(ValueError, match="own training rows"):
+            certify(wrapper, X, Y)
+        assert certify(wrapper, FRESH_X, FRESH_Y).value > 0.47
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        lambda part: CertifiedClassifier(part),
+        lambda part: CertifiedClassifier(make_pipeline(FunctionTransformer(), part)),
+        lambda part: MajorityVoteClassifier(HeldOut([("a", part)])),
+        lambda part: MajorityVoteClassifier(Bagged(part, 3)),
+        lambda part: make_certified_pipeline(part, forest()),
+    ],
+)
+def test_a_frozen_model_deep_within_is_refused_its_training_set(around):
+    model = around(VotingClassifier([("frozen", FrozenEstimator(fitted("none")))]))
+    with pytest.raises(ValueError, match="FrozenEstimator inside was fitted on these very rows"):
+        model.fit(X, Y)
+    assert outcome(lambda: model.fit(X[:400], Y[:400])) == "warned"
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*vacuous")
+        assert model.fit(FRESH_X, FRESH_Y).bound_ > 0.47
+
+
+def test_rows_that_each_group_held_twice_are_known_alone():
+    twice, groups = np.arange(600) // 2, np.arange(300)
+    model = forest().fit(X.iloc[twice], Y[twice], groups=twice)
+    assert outcome(lambda: certify(model, X[:300], Y[:300], groups=groups)) == "warned"
+    assert certify(model, FRESH_X[:300], FRESH_Y[:300], groups=groups).value > 0.47
+
+
+def test_a_part_of_a_table_whose_rows_all_repeat_is_known_by_its_error():
+    bits = np.random.default_rng(0).integers(2, size=(1000, 8))
+    model = CertifiedClassifier(ExtraTreeClassifier(), random_state=0).fit(bits[:600], Y)
+    seen = np.flatnonzero(model.prior_rows_)
+    assert outcome(lambda: certify(model, bits[seen], Y[seen])) == "warned"
+    assert certify(model, bits[600:], FRESH_Y[:400]).value > 0.47

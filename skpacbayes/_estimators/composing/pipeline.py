@@ -17,6 +17,7 @@ from skpacbayes._guards.leakage import Learns, ignores_scales, learns
 from skpacbayes._guards.nesting import active_steps, fit_with, is_sampler, transform_through, unwrap
 from skpacbayes._guards.reproduction import check_reproduced, sample_of
 from skpacbayes._guards.row_wise import refuse_batch_statistics
+from skpacbayes._guards.training_rows import check_frozen_parts
 from .base import Wrapper
 from .prior_steps import fit_steps
 
@@ -119,6 +120,7 @@ class CertifiedPipeline(Wrapper):
             _keep_resampled_model(last)
         self._pipeline_, self._prior_rows_ = Pipeline([*transformers, (name, last)]), split.is_prior
         rows = fit_steps(steps, X, y, split)
+        check_frozen_parts(Pipeline([*transformers, (name, "passthrough")]), X, y)
         applied = [step for step in steps if not is_sampler(step)]
         unlabelled = {key: transform_through(applied, more) for key, more in unlabelled.items()}
         metadata = {"prior_rows": rows.prior_rows, "groups": rows.groups}
