@@ -59,6 +59,8 @@ class Digest(NamedTuple):
 
     def is_of(self, X: Table, y: Array, units: Units) -> bool:
         """Whether these are the very rows, labels and groups, in the same order."""
+        if self.labels and self.labels != label_pattern(y):  # far cheaper than hashing X
+            return False
         is_same = _in_order(self._hashes(X), y, units) == self.sample
         return is_same and (self.sketch is None or self.sketch.is_of(X))
 
