@@ -61,3 +61,11 @@ def gibbs_arguments(
     """The checked arguments of a public function, as a theorem takes them: ln(1/δ), risk, kl, n."""
     risk, kl = rate("risk", risk), non_negative("kl", kl)
     return confidence_nats(delta), risk, kl, size("n", n)
+
+
+def scaled_losses(losses: ArrayLike, max_loss: float) -> tuple[float, Numbers]:
+    """Check both arguments, and return `max_loss` and the losses divided by it."""
+    limit, numbers = float(positive("max_loss", max_loss)), non_negative("losses", losses)
+    if numbers.ndim != 1 or not numbers.size or numbers.max() > limit:
+        raise ValueError(f"losses must be a non-empty list of numbers up to max_loss={limit:g}.")
+    return limit, numbers / limit

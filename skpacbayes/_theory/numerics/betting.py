@@ -30,17 +30,21 @@ def bets(n: int) -> tuple[Numbers, Numbers]:
     return np.append(usual, small), np.log(weights)
 
 
-def first_ruled_out(log_wealth: Callable[[float, Numbers], Numbers], n: int, nats: float) -> float:
+def first_ruled_out(
+    factors: Callable[[float, Numbers], Numbers], counts: Numbers, n: int, nats: float
+) -> float:
     """The least μ in [0, 1) at which the mean wealth reaches 1/δ, rounded up; 1 if there is none.
 
-    `log_wealth` takes μ and the bets, shape (n_bets,), and returns each bet's. It must rise with μ.
+    `factors` takes μ and the bets, and gives what one row of each bar of a histogram multiplies the
+    wealth by, shape (n_bets, n_bars). It must rise with μ. `counts` holds each bar's rows.
     """
-    (stakes, log_weights), low, high = bets(n), 0.0, 1.0
+    (stakes, log_weights), rows, low, high = bets(n), np.asarray(counts), 0.0, 1.0
     needed = nats + 1e-14 * n  # more than rounding can add to a sum of n logarithms
     with np.errstate(divide="ignore"):
         for _ in range(_BISECTIONS):
             middle = (low + high) / 2
-            is_ruled_out = np.logaddexp.reduce(log_wealth(middle, stakes) + log_weights) >= needed
+            log_wealth = np.where(rows > 0, np.log(factors(middle, stakes)), 0) @ rows
+            is_ruled_out = np.logaddexp.reduce(log_wealth + log_weights) >= needed
             low, high = (low, middle) if is_ruled_out else (middle, high)
     return high
 
@@ -52,14 +56,8 @@ def histogram(losses: Numbers, repeats: Numbers = 1.0) -> tuple[Numbers, Numbers
     of the wealth is concave in a loss, so that can only lower it. `repeats` says how often each
     loss occurs.
     """
-    counts: Numbers = sum(
-        np.bincount(at, part * repeats, len(_LEVELS)) for at, part in _split(losses)
-    )
+    below = np.minimum(np.searchsorted(_LEVELS, losses, side="right"), len(_LEVELS) - 1) - 1
+    upper_part = (losses - _LEVELS[below]) / np.diff(_LEVELS)[below]
+    counts = np.bincount(below, (1 - upper_part) * repeats, len(_LEVELS))
+    counts = counts + np.bincount(below + 1, upper_part * repeats, len(_LEVELS))
     return _LEVELS[counts > 0], counts[counts > 0]
-
-
-def _split(numbers: Numbers) -> list[tuple[Numbers, Numbers]]:
-    """The level below each number and the one above, each with the part of it that goes there."""
-    below = np.minimum(np.searchsorted(_LEVELS, numbers, side="right"), len(_LEVELS) - 1) - 1
-    upper_part = (numbers - _LEVELS[below]) / np.diff(_LEVELS)[below]
-    return [(below, 1 - upper_part), (below + 1, upper_part)]

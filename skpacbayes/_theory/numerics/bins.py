@@ -25,7 +25,7 @@ def loss_cells(losses: Numbers) -> Numbers:
 
 
 class Bins(NamedTuple):
-    """For each occupied cell of a fixed grid, in rising order: what is needed of its losses.
+    """The count, sum and range of the losses in each occupied cell of a fixed, rising grid.
 
     Each field has shape (n_cells,). The bins of parts of the data add up to those of the whole.
     """
@@ -66,11 +66,11 @@ class Bins(NamedTuple):
         The last is 0 if no loss was moved, as when there are few distinct losses.
         """
         n_levels = np.where(self.lowest < self.highest, np.minimum(self.counts, 3), 1).sum()
-        counts, sums, lowest, highest = (
-            self
-            if n_levels <= 3 * _N_BINS
-            else self._merged(bin_starts(self.lowest, self.counts, _N_BINS))
-        )
+        bins = self
+        if n_levels > 3 * _N_BINS:
+            starts = bin_starts(self.lowest, self.counts, _N_BINS)
+            bins = Bins(*(f.reduceat(x, starts) for f, x in zip(_REDUCTIONS, self, strict=True)))
+        counts, sums, lowest, highest = bins
         # Losses that differ only by rounding are raised, which needs no floor.
         lowest = np.where(highest - lowest <= 1e-13 * highest, highest, lowest)
         levels, rows = spread(counts, sums + SUM_ERROR * counts, lowest, highest)
@@ -78,10 +78,6 @@ class Bins(NamedTuple):
         was_spread = (lowest < highest) & (counts > 2)  # two losses are their bin's ends already
         rows = np.bincount(positions, rows[rows > 0]).astype(np.int64)
         return levels, rows, float(highest[was_spread].max(initial=0.0))
-
-    def _merged(self, starts: Numbers) -> "Bins":
-        columns = zip(_REDUCTIONS, self, strict=True)
-        return Bins(*(how.reduceat(own, starts) for how, own in columns))
 
 
 def bin_starts(values: Numbers, counts: Numbers, n_bins: int) -> Numbers:

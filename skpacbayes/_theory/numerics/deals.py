@@ -24,7 +24,7 @@ def misordered(scores: Numbers, is_positive: Numbers, weights: Numbers | None = 
 
 
 def block_losses(positives: Numbers, negatives: Numbers, n_blocks: int) -> Numbers:
-    """Each block's share of misordered pairs, shape (N_DEALS, n_blocks), from the classes' scores.
+    """Each block's fraction of misordered pairs, (N_DEALS, n_blocks), from the classes' scores.
 
     Every row is dealt, so blocks differ in size by up to one row of each class. The work is in
     proportion to the pairs within blocks.
@@ -60,9 +60,8 @@ class GroupedScores:
         # One sorted list of keys holds every group's positives, in order of score.
         keys = groups.astype(np.int64) * len(scores) + np.unique(scores, return_inverse=True)[1]
         self.stride, self.positive_keys = len(scores), np.sort(keys[is_positive])
-        self.negative_groups, self.negative_ranks = np.divmod(
-            np.sort(keys[~is_positive]), len(scores)
-        )
+        negative_keys = np.sort(keys[~is_positive])
+        self.negative_groups, self.negative_ranks = np.divmod(negative_keys, len(scores))
 
     def against(self, partners: Numbers) -> tuple[Numbers, Numbers]:
         """Set each group's negatives against the positives of its partner, shape (n_groups,).
@@ -80,7 +79,7 @@ class GroupedScores:
         return lost / possible, pairs / possible
 
     def observed(self) -> float | None:
-        """The share of misordered pairs among those between two groups; None if there are none."""
+        """The fraction of the pairs between groups that are misordered; None if there are none."""
         has_positive, has_negative = self.n_positive > 0, self.n_negative > 0
         if has_positive.sum() * has_negative.sum() == (has_positive & has_negative).sum():
             return None

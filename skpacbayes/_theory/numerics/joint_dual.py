@@ -53,12 +53,8 @@ def solve_joint(
     # At the optimum the dual's own partial derivatives are the bound's.
     per_exponent = 4 / (u * (1 + s) ** 2) - value
     both, one, neither = -np.log1p(-u * s ** np.arange(3))
-    return JointBound(
-        float(round_up(value)),
-        per_exponent * (both - neither),
-        per_exponent * (one - neither),
-        per_exponent / n,
-    )
+    slopes = per_exponent * (both - neither), per_exponent * (one - neither), per_exponent / n
+    return JointBound(float(round_up(value)), *slopes)
 
 
 def _best_u(masses: tuple[float, float, float], radius: float, s: float) -> float:

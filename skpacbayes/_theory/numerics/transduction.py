@@ -64,9 +64,8 @@ def log_moments(n: Numbers, n_total: Numbers, divergence: str | Divergence, meth
         raise ValueError("n_total must be at least n: it counts the labelled rows too.")
 
     def one(n: int, n_total: int) -> float:
-        affordable = (
-            n_total <= _MAX_CONVOLVED if divergence == "d_star" else n * n_total <= _MAX_TERMS
-        )
+        is_star = divergence == "d_star"
+        affordable = n_total <= _MAX_CONVOLVED if is_star else n * n_total <= _MAX_TERMS
         if affordable and method != "closed_form":
             return _exact(n, n_total, divergence) + 1e-13 * n_total
         if callable(divergence) or method == "exact":

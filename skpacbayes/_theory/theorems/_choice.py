@@ -19,7 +19,7 @@ class Choice(NamedTuple):
         if self.bound != "auto":
             return claims.get(self.bound, TRIVIAL)
         offered = [(name, claims.get(name, TRIVIAL)) for name, _ in self.budget.items()]
-        if "coalition" in claims:  # it rests on the very event of factor2
+        if "coalition" in claims:  # it holds whenever factor2 does, so it costs nothing more
             offered.append(("factor2", claims["coalition"]))
         paid = (claim.record.within(self.budget, name, claim) for name, claim in offered)
         return best_of(paid, self.delta)

@@ -12,7 +12,7 @@ from ._theorem import THEOREMS, Claim
 
 
 def as_part(claim: Claim) -> dict[str, Any]:
-    """Its ledger is kept as one total."""
+    """Turn a claim into an input of another. Its ledger is kept as one total."""
     nats = sum(line.nats for line in claim.ledger)
     return {"theorem": claim.theorem, "inputs": claim.inputs, "nats": float(nats)}
 
@@ -27,7 +27,7 @@ def part_bounds(parts: Sequence[Mapping[str, Any]], nats: float) -> list[float]:
 
 
 def row_counts(claim: Claim) -> list[int]:
-    """Its n, or those of its parts. Parts can share rows."""
+    """List the claim's n, or the n of each of its parts. Parts can overlap."""
     parts = claim.record.distinct_parts(claim.inputs.get("parts", ()))
     own = [count for part in parts for count in row_counts(from_part(part))]
     return own or [int(claim.inputs.get("n", 0))]

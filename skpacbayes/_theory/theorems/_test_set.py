@@ -30,7 +30,7 @@ class Weighing(NamedTuple):
 
     @classmethod
     def of(cls, units: Units, weights: Array | None = None, per_group: bool = False) -> "Weighing":
-        """`weights` are divided by the largest that is possible."""
+        """The caller must have divided `weights` by the largest weight that is possible."""
         if weights is None and not units.has_groups:
             return cls()
         weight = units.counts if weights is None else units.counts * weights
@@ -75,7 +75,7 @@ def fixed_predictor_claim(losses: Array, units: Units) -> Claim:
 
 
 def forecast_claim(losses: Array, units: Units, n: int) -> Claim:
-    """About what n units would certify, of which these are a sample. It only steers a search."""
+    """Estimate what n units would certify from a sample of them. It only steers a search."""
     if losses.dtype == bool and not units.has_groups:
         return BinomialTail.claim(errors=round(units.mean(losses) * n), n=n)
     return Gaffke.of(units.means(losses), n)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from skpacbayes._data.domains import Numbers
 from skpacbayes._theory.shares import Budget, Share, total_nats
-from ._inputs import KL, Input
+from ._inputs import KL, N_NEW, Input
 from ._unknown_prior import kl_inputs, with_known_kl
 
 THEOREMS: dict[str, "Theorem"] = {}
@@ -56,7 +56,7 @@ class Theorem:
         return None
 
     def empirical(self, nats: float, *args: Any, **inputs: Any) -> float:
-        """The bound if the same means had come from endless rows. The rest of it is complexity."""
+        """Compute the bound as if endless rows had given the same means: its empirical part."""
         mean = self.mean(**inputs)
         if mean is not None and mean.name is None:
             return mean.observed
@@ -70,12 +70,12 @@ class Theorem:
         return 0.0 if mean.name else mean.observed, min(mean.observed * mean.factor, 1.0)
 
     def distinct_parts(self, parts: Sequence[Any]) -> Sequence[Any]:
-        """Of the bounds that it rests on, those whose rows a reader would count."""
+        """Pick the parts whose rows the certificate reports, so that no row counts twice."""
         return parts
 
     def batch_size(self, *args: Any, **inputs: Any) -> int | None:
-        """If the bound is for one batch of rows, how many they are."""
-        return None
+        """The number of rows in the batch, if the bound is for one batch."""
+        return inputs.get(N_NEW.name)
 
     def check(self, *args: Any, **inputs: Any) -> None:
         """Raise ValueError if inputs that are each in their domain contradict one another."""
@@ -89,11 +89,20 @@ class Theorem:
         return self.inputs
 
     def within(self, budget: Budget, part: str, claim: "Claim") -> "Claim":
-        """One of its claims, when it competes with others for that `part` of δ."""
+        """Charge one of its claims for using only that `part` of δ."""
         return claim.paying(budget.share(part, "theorem"))
 
 
+class BoundsRisk(Theorem):
+    """A theorem whose input `risk` is the observed value of the very quantity that it bounds."""
+
+    def mean(self, risk: float, **others: Any) -> Mean:
+        return Mean(risk)
+
+
 class Claim(NamedTuple):
+    """A theorem's name and inputs, and the choices that it pays for. Given δ, it is a bound."""
+
     theorem: str
     inputs: Mapping[str, Any]
     ledger: tuple[Share, ...] = ()
@@ -163,5 +172,5 @@ TRIVIAL = Claim(Trivial.name, {})
 
 
 def best_of(claims: Iterable[Claim], delta: float) -> Claim:
-    """The smallest of claims that have each paid for being among the others."""
+    """Pick the smallest claim. Each must already have paid for this choice."""
     return min(claims, key=lambda candidate: candidate.value(delta))

@@ -123,7 +123,7 @@ class VoteTheorem(Theorem, VoteBound):
 
 
 def vote_bounds() -> dict[str, VoteBound]:
-    """Our own, by name."""
+    """List the package's own vote bounds by name."""
     ordered = {name: THEOREMS[name] for name in (*_LISTED_FIRST, *THEOREMS)}
     return {name: each for name, each in ordered.items() if isinstance(each, VoteTheorem)}
 

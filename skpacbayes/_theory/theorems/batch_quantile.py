@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from scipy.special import bdtrc
 
@@ -26,13 +25,8 @@ class BatchQuantile(Theorem):
     def bound(self, nats: float, n_new: int, parts: Sequence[Mapping]) -> Numbers:
         rate = max(part_bounds(parts, nats + BATCH_QUANTILE.nats("rate")))
         chance = math.exp(-nats - BATCH_QUANTILE.nats("draws")) * (1 - 1e-9)
-        return (
-            bisect_left(range(int(n_new)), True, key=lambda k: bdtrc(k, n_new, rate) < chance)
-            / n_new
-        )
+        most = bisect_left(range(int(n_new)), True, key=lambda k: bdtrc(k, n_new, rate) < chance)
+        return most / n_new
 
     def empirical(self, nats: float, n_new: int, parts: Sequence[Mapping]) -> float:
         return from_part(parts[0]).empirical_value()
-
-    def batch_size(self, n_new: int, **others: Any) -> int:
-        return n_new

@@ -1,14 +1,12 @@
 """The test-set bound for 1 − AUC that needs only the observed figure and the rarer class's size."""
 
-from typing import Any
-
 from skpacbayes._data.domains import size
 from skpacbayes._theory.numerics.bentkus import bentkus
 from ._inputs import RISK, Input
-from ._theorem import Claim, Mean, Theorem
+from ._theorem import BoundsRisk, Claim
 
 
-class Bentkus(Theorem):
+class Bentkus(BoundsRisk):
     name = "bentkus"
     wording = (
         "Bentkus's bound, with as many independent pairs as the rarer class has rows, for a "
@@ -23,6 +21,3 @@ class Bentkus(Theorem):
 
     def bound(self, nats: float, risk: float, n: int) -> float:
         return bentkus(risk, n, nats)
-
-    def mean(self, risk: float, **others: Any) -> Mean:
-        return Mean(risk)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skpacbayes._data.domains import Numbers, confidence_nats, non_negative, positive, rate
+from skpacbayes._data.domains import Numbers, confidence_nats, non_negative, rate, scaled_losses
 from skpacbayes._theory.numerics.betting import first_ruled_out, histogram
 from ._inputs import RISK, Input, N
-from ._theorem import TRIVIAL, Claim, Mean, Theorem
+from ._theorem import TRIVIAL, BoundsRisk, Claim
 
 
-class Betting(Theorem):
+class Betting(BoundsRisk):
     name = "betting"
     wording = (
         "The betting bound of Waudby-Smith and Ramdas, which gains where the losses vary little, "
@@ -36,19 +36,11 @@ class Betting(Theorem):
         risk = min(float(levels @ counts) / n, 1.0)
         return cls.claim(risk=risk, levels=levels, counts=counts, n=n).with_estimate(risk)
 
-    def bound(
-        self, nats: float, risk: float, levels: Sequence[float], counts: Sequence[float], n: int
-    ) -> float:
-        gains, rows = 1 - np.asarray(levels), np.asarray(counts)
+    def bound(self, nats: float, levels: Numbers, counts: Numbers, n: int, **others: Any) -> float:
+        def factors(mean: float, bets: Numbers) -> Numbers:
+            return 1 - bets[:, None] + np.outer(bets, (1 - np.asarray(levels)) / (1 - mean))
 
-        def log_wealth(mean: float, bets: Numbers) -> Numbers:
-            factors = 1 - bets[:, None] + np.outer(bets, gains / (1 - mean))
-            return np.where(rows > 0, np.log(factors), 0) @ rows
-
-        return first_ruled_out(log_wealth, n, nats)
-
-    def mean(self, risk: float, **others: Any) -> Mean:
-        return Mean(risk)
+        return first_ruled_out(factors, counts, n, nats)
 
     def check(self, risk: float, levels: Sequence[float], counts: Sequence[float], n: int) -> None:
         if len(levels) != len(counts) or not math.isclose(sum(counts), n, rel_tol=1e-9):
@@ -76,8 +68,6 @@ def betting(losses: ArrayLike, *, max_loss: float = 1.0, delta: float = 0.05) ->
     >>> print(f"{betting([2.0, 3.0] * 100, max_loss=10):.2f}")
     2.69
     """
-    limit, numbers = float(positive("max_loss", max_loss)), non_negative("losses", losses)
-    if numbers.ndim != 1 or not numbers.size or numbers.max() > limit:
-        raise ValueError(f"losses must be a non-empty list of numbers up to max_loss={limit:g}.")
-    claim = Betting.of_histogram(*histogram(numbers / limit))
+    limit, scaled = scaled_losses(losses, max_loss)
+    claim = Betting.of_histogram(*histogram(scaled))
     return limit * claim.value_at(float(confidence_nats(delta)))

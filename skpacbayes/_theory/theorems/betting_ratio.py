@@ -1,7 +1,6 @@
 """Betting on a ratio of two means. Only stored certificates use it: Gaffke's is tighter."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,10 @@ import numpy as np
 from skpacbayes._data.domains import Numbers, non_negative, rate
 from skpacbayes._theory.numerics.betting import first_ruled_out
 from ._inputs import RISK, Input, N
-from ._theorem import Mean, Theorem
+from ._theorem import BoundsRisk
 
 
-class BettingRatio(Theorem):
+class BettingRatio(BoundsRisk):
     name = "betting_ratio"
     wording = (
         "The betting bound of Waudby-Smith and Ramdas on a weighted mean, for a predictor fixed "
@@ -26,27 +25,13 @@ class BettingRatio(Theorem):
         N,
     )
 
-    def bound(
-        self,
-        nats: float,
-        risk: float,
-        losses: Sequence[float],
-        gains: Sequence[float],
-        counts: Sequence[float],
-        n: int,
-    ) -> float:
-        lost, gained, rows = np.asarray(losses), np.asarray(gains), np.asarray(counts)
+    def bound(self, nats: float, losses: Numbers, gains: Numbers, **bars: Any) -> float:
+        def factors(ratio: float, bets: Numbers) -> Numbers:
+            return 1 + np.outer(bets, np.asarray(gains) * ratio / (1 - ratio) - np.asarray(losses))
 
-        def log_wealth(ratio: float, bets: Numbers) -> Numbers:
-            factors = 1 + np.outer(bets, gained * ratio / (1 - ratio) - lost)
-            return np.where(rows > 0, np.log(factors), 0) @ rows
+        return first_ruled_out(factors, bars["counts"], bars["n"], nats)
 
-        return first_ruled_out(log_wealth, n, nats)
-
-    def mean(self, risk: float, **others: Any) -> Mean:
-        return Mean(risk)
-
-    def check(self, risk: float, losses: Any, gains: Any, counts: Any, n: int) -> None:
+    def check(self, risk: float, losses: Numbers, gains: Numbers, counts: Numbers, n: int) -> None:
         if not len(losses) == len(gains) == len(counts) or not math.isclose(sum(counts), n):
             raise ValueError("losses, gains and counts must be equally long, and counts sum to n.")
         lost, gained = np.dot(losses, counts), np.dot(gains, counts)

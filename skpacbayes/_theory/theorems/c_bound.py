@@ -42,18 +42,17 @@ class CBound(VoteTheorem):
         inner = inequality_named(inequality)
         most_risk = inner.bound(nats - math.log(risk_share), risk=risk, kl=kl, n=n, **constant)
         pairs = {"kl": 2 * kl, "n": n_disagreement, **constant}
-        return cantelli(
-            most_risk, inner.lower_bound(nats - math.log1p(-risk_share), disagreement, **pairs)
-        )
+        least = inner.lower_bound(nats - math.log1p(-risk_share), disagreement, **pairs)
+        return cantelli(most_risk, least)
 
     def within(self, budget: Budget, part: str, claim: Claim) -> Claim:
-        """Its bound on the risk is the very event of factor2, so its own part pays only for d."""
+        """Reuse factor2's bound on the risk, so that `part` pays only for the disagreement."""
         both = Budget(both=budget["factor2"] + budget[part])
         shared = claim.with_inputs(risk_share=budget["factor2"] / both["both"])
         return shared.paying(both.share("both", "theorem"))
 
     def slopes(self, moments: Moments, kl: float, nats: float) -> Slopes:
-        """Continued above 1, so that an optimiser can find its way out of a vacuous start."""
+        """Continue the bound above 1, so that an optimiser can leave a vacuous start."""
         risk = solve_mixture(moments.risk, kl + (nats + C_BOUND.nats("risk")), moments.n)
         complexity = 2 * kl + (nats + C_BOUND.nats("disagreement"))
         agreement = solve_mixture(1 - moments.disagreement, complexity, moments.n_disagreement)

@@ -29,22 +29,14 @@ class CBoundJoint(VoteTheorem):
         self.monotone = monotone
 
     def bound(
-        self,
-        nats: float,
-        joint_error: float,
-        disagreement: float,
-        kl: float,
-        n: int,
-        monotone: bool = False,
-    ) -> Numbers:
-        return solve_joint(joint_error, disagreement, 2 * kl + nats, n, monotone).value
+        self, nats: float, joint_error: float, disagreement: float, kl: float, n: int, **form: bool
+    ) -> float:
+        return solve_joint(joint_error, disagreement, 2 * kl + nats, n, **form).value
 
     def slopes(self, moments: Moments, kl: float, nats: float) -> Slopes:
-        pairs = moments.joint_error, moments.disagreement
-        found = solve_joint(*pairs, 2 * kl + nats, moments.n_pairs, self.monotone)
-        return Slopes(
-            found.value, 0.0, found.per_joint_error, found.per_disagreement, 2 * found.per_nat
-        )
+        given = moments.joint_error, moments.disagreement, 2 * kl + nats, moments.n_pairs
+        value, per_joint_error, per_disagreement, per_nat = solve_joint(*given, self.monotone)
+        return Slopes(value, 0.0, per_joint_error, per_disagreement, 2 * per_nat)
 
     def for_upper_bounds(self) -> VoteBound:
         return CBoundJoint(monotone=True)

@@ -63,14 +63,11 @@ class Combined(Theorem):
     def mean_of(cls, parts: Sequence[Claim]) -> Claim:
         return cls.of("sum", parts, [*[1 / len(parts)] * len(parts), 0.0])
 
-    def bound(
-        self, nats: float, formula: str, weights: Sequence[float], parts: Sequence[Mapping]
-    ) -> Numbers:
-        return round_up(
-            _FORMULAS[formula](part_bounds(parts, nats + math.log(len(parts))), weights)
-        )
+    def bound(self, nats: float, formula: str, weights: Numbers, parts: Sequence[Mapping]) -> float:
+        bounds = part_bounds(parts, nats + math.log(len(parts)))
+        return round_up(_FORMULAS[formula](bounds, weights))
 
-    def empirical(self, nats: float, formula: str, weights: Any, parts: Any) -> float:
+    def empirical(self, nats: float, formula: str, weights: Numbers, parts: Any) -> float:
         return _FORMULAS[formula]([from_part(part).empirical_value() for part in parts], weights)
 
     def possible_estimates(self, formula: str, weights: Any, parts: Any) -> tuple[float, float]:

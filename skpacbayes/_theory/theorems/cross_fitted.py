@@ -5,13 +5,12 @@ Pooling the folds into one test would be false, since each fold trained the othe
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from skpacbayes._data.domains import Numbers, count, non_negative, rate, round_up
-from skpacbayes._data.tables import Array
 from skpacbayes._theory.numerics.tails import invert_binomial
 from ._inequality import Inequality
 from ._inputs import RISK, Input, N
@@ -33,21 +32,14 @@ class CrossFitted(Inequality):
     )
     fits_any_posterior = False
 
-    def bound(
-        self,
-        nats: float,
-        risk: float,
-        n: int,
-        weights: Sequence[float],
-        sizes: Sequence[int],
-        **losses: Any,
-    ) -> Numbers:
-        bounds = self._by_fold(nats + math.log(len(sizes)), np.array(sizes), **losses)
+    def bound(self, nats: float, weights: Numbers, sizes: Sequence[int], **losses: Any) -> Numbers:
+        own = nats + math.log(len(sizes))
+        bounds = [self._of_fold(own, k, n, losses) if n else 1.0 for k, n in enumerate(sizes)]
         return round_up(math.fsum(np.multiply(weights, bounds)))
 
-    def _by_fold(self, nats: float, sizes: Array, *args: Any, **losses: Any) -> Array:
-        bounds = invert_binomial(np.array(losses["errors"]), np.maximum(sizes, 1), nats)
-        return np.where(sizes > 0, bounds, 1.0)
+    def _of_fold(self, nats: float, k: int, n: int, losses: Mapping[str, Any]) -> float:
+        """Bound the error of voter k from the n rows of its fold."""
+        return invert_binomial(losses["errors"][k], n, nats)
 
     def check(self, weights: Sequence[float], sizes: Sequence[int], **others: Any) -> None:
         if len(weights) != len(sizes) or not math.isclose(sum(weights), 1, rel_tol=1e-9):
@@ -72,14 +64,9 @@ class CrossFittedBetting(CrossFitted):
         Input("counts", non_negative, "and how many rows are at it", is_list=True),
     )
 
-    def _by_fold(self, nats: float, sizes: Array, *args: Any, **bars: Any) -> Array:
-        folds, levels, counts = (np.array(bars[name]) for name in ("folds", "levels", "counts"))
-        return np.array(
-            [
-                Betting().bound(nats, 0.0, levels[folds == k], counts[folds == k], n) if n else 1.0
-                for k, n in enumerate(sizes)
-            ]
-        )
+    def _of_fold(self, nats: float, k: int, n: int, losses: Mapping[str, Any]) -> float:
+        own = np.equal(losses["folds"], k)
+        return Betting().bound(nats, *(np.array(losses[x])[own] for x in ("levels", "counts")), n)
 
     def check(self, weights: Sequence[float], sizes: Sequence[int], **others: Any) -> None:
         super().check(weights, sizes)

@@ -1,6 +1,6 @@
 """The Gibbs risk of cross-validation's models, with Gaffke's bound on each fold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,10 @@ from skpacbayes._data.domains import count
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
 from skpacbayes._theory.numerics.gaffke import Bootstrap
-from skpacbayes._theory.numerics.shared_levels import shared_histograms
 from ._inputs import Input
 from ._theorem import TRIVIAL, Claim
 from .cross_fitted import CrossFitted
-from .gaffke import HIGHEST_MOVED, LEVELS, check_histograms
+from .gaffke import HIGHEST_MOVED, LEVELS, check_histograms, histogram_inputs
 
 _N_LEVELS = 40
 
@@ -34,23 +33,13 @@ class CrossFittedGaffke(CrossFitted):
 
         With groups, the losses are the groups' means. `n` counts all the rows, or groups.
         """
-        if not any(sizes := [len(own) for own in folds]):
+        if not any(map(len, folds)):
             return TRIVIAL
-        risk = min(float(weights @ [own.mean() if len(own) else 1.0 for own in folds]), 1.0)
-        levels, counts, highest_moved = shared_histograms(folds, _N_LEVELS)
-        bars = {"levels": levels, "counts": counts.ravel(), "highest_moved": highest_moved}
-        claim = cls.claim(risk=risk, n=n, weights=weights, sizes=sizes, **bars)
-        return claim.with_estimate(risk if all(sizes) else None)
+        return _claim(cls, folds, weights, n, **histogram_inputs(folds, _N_LEVELS))
 
-    def _by_fold(self, nats: float, sizes: Array, *args: Any, **bars: Any) -> Array:
-        return np.array(
-            [
-                Bootstrap.of_mean(bars["levels"], own, bars["highest_moved"]).bound(nats)
-                if own.any()
-                else 1.0
-                for own in np.reshape(bars["counts"], (len(sizes), -1))
-            ]
-        )
+    def _of_fold(self, nats: float, k: int, n: int, losses: Mapping[str, Any]) -> float:
+        counts = np.reshape(losses["counts"], (-1, len(losses["levels"])))[k]
+        return Bootstrap.of_mean(losses["levels"], counts, losses["highest_moved"]).bound(nats)
 
     def check(self, weights: Sequence[float], sizes: Sequence[int], **others: Any) -> None:
         super().check(weights, sizes)
@@ -58,12 +47,16 @@ class CrossFittedGaffke(CrossFitted):
 
 
 def cross_fitted_claim(losses: Array, unseen: Array, units: Units, weights: Array) -> Claim:
-    """From the voters' `losses` and the mask of their folds, both (n_rows, n_voters)."""
+    """Make the claim from the voters' `losses` and the mask of their folds, both (n_rows, n_voters)."""
     pairs = zip(losses.T, unseen.T, strict=True)
     folds = [units.subset(fold).means(own[fold]) for own, fold in pairs]
     if losses.dtype != bool or units.has_groups:
         return CrossFittedGaffke.of(folds, weights, units.n)
+    return _claim(CrossFitted, folds, weights, units.n, errors=[round(f.sum()) for f in folds])
+
+
+def _claim(kind: Any, folds: Sequence[Array], weights: Array, n: int, **more: Any) -> Claim:
+    sizes = [len(own) for own in folds]
     risk = min(float(weights @ [own.mean() if len(own) else 1.0 for own in folds]), 1.0)
-    sizes, errors = list(map(len, folds)), [round(own.sum()) for own in folds]
-    claim = CrossFitted.claim(risk=risk, n=units.n, weights=weights, sizes=sizes, errors=errors)
+    claim = kind.claim(risk=risk, n=n, weights=weights, sizes=sizes, **more)
     return claim.with_estimate(risk if all(sizes) else None)

@@ -1,6 +1,5 @@
 """Gaffke's bound for 1 − AUC, or for a difference in AUC, from rows dealt into blocks."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,15 +7,14 @@ import numpy as np
 from skpacbayes._data.domains import Numbers, count, size
 from skpacbayes._theory.numerics.deals import N_DEALS
 from skpacbayes._theory.numerics.gaffke import Bootstrap, pooled_bound
-from skpacbayes._theory.numerics.shared_levels import shared_histograms
 from ._inputs import RISK, Input
-from ._theorem import Claim, Mean, Theorem
-from .gaffke import HIGHEST_MOVED, LEVELS, check_histograms
+from ._theorem import BoundsRisk, Claim
+from .gaffke import HIGHEST_MOVED, LEVELS, check_histograms, histogram_inputs
 
 _N_LEVELS = 32
 
 
-class DealtBlocks(Theorem):
+class DealtBlocks(BoundsRisk):
     name = "dealt_blocks"
     wording = (
         "Gaffke's bound on independent blocks of positive and negative rows, pooled over 16 deals, "
@@ -36,25 +34,13 @@ class DealtBlocks(Theorem):
 
         `n` counts the rows of the rarer class, if a block has several.
         """
-        levels, counts, highest_moved = shared_histograms(list(losses), _N_LEVELS)
-        bars = {"levels": levels, "counts": counts.ravel(), "highest_moved": highest_moved}
+        bars = histogram_inputs(list(losses), _N_LEVELS)
         return cls.claim(risk=risk, **bars, n=n or losses.shape[1]).with_estimate(risk)
 
-    def bound(
-        self,
-        nats: float,
-        risk: float,
-        levels: Sequence[float],
-        counts: Sequence[int],
-        highest_moved: float,
-        n: int,
-    ) -> float:
-        rows = np.reshape(counts, (N_DEALS, -1))
-        deals = [Bootstrap.of_mean(levels, own, highest_moved) for own in rows]
+    def bound(self, nats: float, risk: float, **bars: Any) -> float:
+        rows = np.reshape(bars["counts"], (N_DEALS, -1))
+        deals = [Bootstrap.of_mean(bars["levels"], own, bars["highest_moved"]) for own in rows]
         return pooled_bound(deals, nats, risk)
-
-    def mean(self, risk: float, **others: Any) -> Mean:
-        return Mean(risk)
 
     def check(self, risk: float, n: int, **bars: Any) -> None:
         n_blocks = sum(bars["counts"]) // N_DEALS

@@ -11,13 +11,13 @@ from skpacbayes._theory.numerics.gaffke import pooled_bound
 from skpacbayes._theory.numerics.ratio_bins import RatioBins
 from skpacbayes._theory.numerics.ratio_cells import RatioCells
 from ._inputs import RISK, Input, N
-from ._theorem import Claim, Mean, Theorem
+from ._theorem import BoundsRisk, Claim
 from .gaffke_ratio import RATIO_BINS, stored_bins
 
 _N_BINS = 8
 
 
-class DealtGroups(Theorem):
+class DealtGroups(BoundsRisk):
     name = "dealt_groups"
     wording = (
         "Gaffke's bound on the misordered rows between pairs of groups, pooled over 16 deals, for "
@@ -40,9 +40,6 @@ class DealtGroups(Theorem):
 
     def bound(self, nats: float, risk: float, n_bins: Sequence[int], **inputs: Any) -> float:
         return pooled_bound([own.bootstrap(risk) for own in _by_deal(n_bins, inputs)], nats, risk)
-
-    def mean(self, risk: float, **others: Any) -> Mean:
-        return Mean(risk)
 
     def check(self, n_bins: Sequence[int], n: int, **inputs: Any) -> None:
         stored_bins(inputs).check()

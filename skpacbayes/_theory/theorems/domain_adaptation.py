@@ -88,6 +88,5 @@ def domain_adaptation(
     DomainAdaptation().check(ratio)
     means = rate("disagreement", disagreement), rate("joint_error", joint_error)
     sizes = size("n", n), size("n_target", n_target)
-    return DomainAdaptation().bound(
-        confidence_nats(delta), *means, non_negative("kl", kl), *sizes, ratio
-    )
+    nats, kl = confidence_nats(delta), non_negative("kl", kl)
+    return DomainAdaptation().bound(nats, *means, kl, *sizes, ratio)

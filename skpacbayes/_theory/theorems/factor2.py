@@ -51,6 +51,5 @@ def factor2(
 ) -> Numbers:
     """Twice `seeger`: where the vote errs, at least half of the weight is wrong."""
     nats, risk, kl, n = gibbs_arguments(risk, kl, n, delta)
-    return np.minimum(
-        Factor2().bound(nats, "seeger", risk=risk, kl=kl, n=n, constant=constant), 1.0
-    )
+    value = Factor2().bound(nats, "seeger", risk=risk, kl=kl, n=n, constant=constant)
+    return np.minimum(value, 1.0)

@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skpacbayes._data.domains import Numbers, confidence_nats, count, non_negative, positive, rate
+from skpacbayes._data.domains import Numbers, confidence_nats, count, rate, scaled_losses
 from skpacbayes._theory.numerics.bins import Bins
 from skpacbayes._theory.numerics.gaffke import Bootstrap
+from skpacbayes._theory.numerics.shared_levels import shared_histograms
 from skpacbayes._theory.numerics.tails import invert_binomial
 from ._inputs import RISK, Input, N
-from ._theorem import TRIVIAL, Claim, Mean, Theorem
+from ._theorem import TRIVIAL, BoundsRisk, Claim
 
 LEVELS = Input("levels", rate, "a histogram's losses, as parts of the largest one", is_list=True)
 HIGHEST_MOVED = Input(
@@ -20,7 +21,7 @@ HIGHEST_MOVED = Input(
 )
 
 
-class OnBootstrap(Theorem):
+class OnBootstrap(BoundsRisk):
     """A theorem whose bound is a quantile of one Bayesian bootstrap."""
 
     def bootstrap(self, *args: Any, **inputs: Any) -> Bootstrap:
@@ -28,9 +29,6 @@ class OnBootstrap(Theorem):
 
     def bound(self, nats: float, **inputs: Any) -> float:
         return self.bootstrap(**inputs).bound(nats)
-
-    def mean(self, risk: float, **others: Any) -> Mean:
-        return Mean(risk)
 
 
 class Gaffke(OnBootstrap):
@@ -59,7 +57,7 @@ class Gaffke(OnBootstrap):
 
     @classmethod
     def of_bins(cls, bins: Bins, n: int | None = None) -> Claim:
-        """The same from the losses' bins, which can be added up over parts of the data."""
+        """Make the same claim from the losses' bins, which can be added up over parts of the data."""
         if not (n_rows := int(bins.counts.sum())):
             return TRIVIAL
         levels, counts, highest_moved = bins.histogram()
@@ -81,16 +79,17 @@ class Gaffke(OnBootstrap):
         return super().bound(nats, **inputs)
 
     def check(
-        self,
-        risk: float,
-        levels: Sequence[float],
-        counts: Sequence[int],
-        highest_moved: float,
-        n: int,
+        self, risk: float, levels: Numbers, counts: Numbers, highest_moved: float, n: int
     ) -> None:
         check_histograms(levels, counts, highest_moved, [n])
         if not math.isclose(np.dot(levels, counts) / n, risk, abs_tol=1e-9):
             raise ValueError("risk must be the mean of the histogram.")
+
+
+def histogram_inputs(samples: Sequence[Numbers], n_levels: int) -> dict[str, Any]:
+    """Reduce several samples of losses to the inputs that `check_histograms` takes."""
+    levels, counts, highest_moved = shared_histograms(samples, n_levels)
+    return {"levels": levels, "counts": counts.ravel(), "highest_moved": highest_moved}
 
 
 def check_histograms(
@@ -127,7 +126,5 @@ def gaffke(losses: ArrayLike, *, max_loss: float = 1.0, delta: float = 0.05) -> 
     >>> print(f"{gaffke([2.0, 3.0] * 100, max_loss=10):.2f}")
     2.63
     """
-    limit, numbers = float(positive("max_loss", max_loss)), non_negative("losses", losses)
-    if numbers.ndim != 1 or not numbers.size or numbers.max() > limit:
-        raise ValueError(f"losses must be a non-empty list of numbers up to max_loss={limit:g}.")
-    return limit * Gaffke.of(numbers / limit).value_at(float(confidence_nats(delta)))
+    limit, scaled = scaled_losses(losses, max_loss)
+    return limit * Gaffke.of(scaled).value_at(float(confidence_nats(delta)))

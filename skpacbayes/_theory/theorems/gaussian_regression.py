@@ -17,12 +17,9 @@ class GaussianRegression(OnAnyInequality):
         Input("power", size, "1 for the absolute error, 2 for the squared"),
     )
 
-    def bound(
-        self, nats: float, inequality: str, noise: float, power: int, **inner: Any
-    ) -> Numbers:
-        return round_up(
-            inequality_named(inequality).bound(nats, **inner) / noise_discount(noise, power)
-        )
+    def bound(self, nats: float, inequality: str, noise: float, power: int, **inner: Any) -> float:
+        noisy = inequality_named(inequality).bound(nats, **inner)
+        return round_up(noisy / noise_discount(noise, power))
 
     def mean(self, risk: float, noise: float, power: int, **others: Any) -> Mean:
         return Mean(risk, "mean clipped loss of a noisy copy", 1 / noise_discount(noise, power))

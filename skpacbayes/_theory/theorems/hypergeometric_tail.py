@@ -1,7 +1,5 @@
 """The exact bound on a fixed predictor's errors within one batch."""
 
-from typing import Any
-
 from skpacbayes._data.domains import Numbers
 from skpacbayes._theory.numerics.transduction import most_errors
 from ._inputs import ERRORS, N_NEW, N
@@ -15,6 +13,3 @@ class HypergeometricTail(CountsErrors):
 
     def bound(self, nats: float, errors: int, n: int, n_new: int) -> Numbers:
         return most_errors(errors, n, n + n_new, nats) / n_new
-
-    def batch_size(self, n_new: int, **others: Any) -> int:
-        return n_new

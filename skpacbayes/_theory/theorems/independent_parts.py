@@ -90,15 +90,15 @@ class IndependentShare(IndependentSum):
         self, nats: float, weights: Sequence[float], parts: Sequence[Mapping], **rest: Any
     ) -> float:
         gains, losses = np.array(weights[:-1]), np.array(rest["rest_weights"][:-1])
-        curves, share = _curves(parts, (gains + losses > 0) * 1.0, nats), 0.0
+        curves, ratio = _curves(parts, (gains + losses > 0) * 1.0, nats), 0.0
         # Dinkelbach: A/(A + B) ≤ s everywhere if that holds where (1 − s)·A − s·B is largest.
-        while share < 1:
-            rates = _worst_rates(curves, (1 - share) * gains + share * losses)
+        while ratio < 1:
+            rates = _worst_rates(curves, (1 - ratio) * gains + ratio * losses)
             if (found := self.formula(rates, weights, **rest)) is None:
                 break
-            if found * (1 + 1e-11) <= share:
-                return share
-            share = found * (1 + 1e-10)
+            if found * (1 + 1e-11) <= ratio:
+                return ratio
+            ratio = found * (1 + 1e-10)
         return 1.0
 
 
@@ -139,7 +139,7 @@ def _curves(parts: Sequence[Mapping], importance: Numbers, nats: float) -> Numbe
 
 
 def _curve(claim: Claim, nats: Numbers) -> Numbers:
-    """No less than the claim's bound at each of the rising `nats`, and never falling."""
+    """Bound the claim from above at each of the rising `nats`, with values that never fall."""
     theorem = claim.record
     if isinstance(theorem, BinomialTail):
         bounds = theorem.bound(nats, **claim.inputs)

@@ -7,7 +7,7 @@ from ._theorem import Claim, Theorem
 
 
 class Largest(Theorem):
-    """It bounds the largest of the parts' quantities, because which one that is is not random."""
+    """Only the part with the largest true value must hold, and that part is not random."""
 
     name = "largest"
     wording = "The largest of several bounds. It holds if the one for the largest true value does."

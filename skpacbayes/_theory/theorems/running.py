@@ -1,16 +1,14 @@
 """A bound on a stream of losses that holds at all times at once, with no independence."""
 
-from typing import Any
-
 from skpacbayes._data.domains import Numbers
 from skpacbayes._theory.numerics.mixture import solve_mixture
 from ._inputs import RISK, N
-from ._theorem import Mean, Theorem
+from ._theorem import BoundsRisk
 
 _PLANNED_ROWS = 1e9  # stored certificates are verified with this: it can never change
 
 
-class Running(Theorem):
+class Running(BoundsRisk):
     name = "running"
     wording = (
         "Catoni's bound, averaged over its constant. By Ville's inequality it holds after every "
@@ -20,6 +18,3 @@ class Running(Theorem):
 
     def bound(self, nats: Numbers, risk: Numbers, n: Numbers) -> Numbers:
         return solve_mixture(risk, nats, n, _PLANNED_ROWS).value
-
-    def mean(self, risk: float, **others: Any) -> Mean:
-        return Mean(risk)

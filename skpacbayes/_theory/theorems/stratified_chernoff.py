@@ -8,12 +8,12 @@ import numpy as np
 from skpacbayes._data.domains import Numbers, count, level, rate, size
 from skpacbayes._theory.numerics.stratified import stratified_chernoff
 from ._inputs import RISK, Input, N
-from ._theorem import Claim, Mean, Theorem
+from ._theorem import BoundsRisk, Claim
 
 _MOST_SIZES = 64
 
 
-class StratifiedChernoff(Theorem):
+class StratifiedChernoff(BoundsRisk):
     name = "stratified_chernoff"
     wording = (
         "Chernoff's bound on a weighted sum of the losses of independent samples, for a predictor "
@@ -52,14 +52,10 @@ class StratifiedChernoff(Theorem):
         return claim.with_estimate(risk if n and not unseen else None)
 
     def bound(self, nats: float, risk: float, constant: float, **lists: Any) -> float:
-        weights, sizes, repeats = (
-            np.asarray(lists[name], dtype=float) for name in ("weights", "sizes", "repeats")
-        )
+        kinds = (np.asarray(lists[name], dtype=float) for name in ("weights", "sizes", "repeats"))
+        weights, sizes, repeats = kinds
         observed = risk * (1 + 1e-13) - constant
         return constant + stratified_chernoff(observed, weights, sizes, repeats, nats)
-
-    def mean(self, risk: float, **others: Any) -> Mean:
-        return Mean(risk)
 
     def check(self, risk: float, constant: float, n: int, empty: int, **lists: Any) -> None:
         if len(set(map(len, lists.values()))) > 1 or not len(lists["sizes"]):

@@ -52,8 +52,7 @@ def tandem(
 
     `joint_error` is the rate at which two voters drawn from the posterior both err.
     """
-    arguments = rate("joint_error", joint_error), non_negative("kl", kl)
-    value = Tandem().bound(
-        confidence_nats(delta), "seeger", *arguments, n=size("n", n), constant=constant
-    )
+    joint_error, kl = rate("joint_error", joint_error), non_negative("kl", kl)
+    nats = confidence_nats(delta)
+    value = Tandem().bound(nats, "seeger", joint_error, kl, n=size("n", n), constant=constant)
     return np.minimum(value, 1.0)

@@ -13,17 +13,12 @@ from skpacbayes._theory.numerics.tails import chernoff
 from skpacbayes._theory.numerics.transduction import log_moments, transductive_bound
 from skpacbayes._theory.shares import GIBBS_BATCH
 from ._inputs import DISAGREEMENT, ERRORS, KL, MARGIN, N_NEW, RISK, Input, N
-from ._theorem import Mean, Theorem
+from ._theorem import BoundsRisk
 from .binomial_tail import CountsErrors
 from .c_bound import cantelli
 
 
-class _Transductive(Theorem):
-    def batch_size(self, n_new: int, **others: Any) -> int:
-        return n_new
-
-
-class TransductiveGibbs(_Transductive):
+class TransductiveGibbs(BoundsRisk):
     name = "transductive_gibbs"
     wording = "The transductive bound of Begin et al., then Chernoff's over the draws of voters."
     inputs = (
@@ -34,48 +29,33 @@ class TransductiveGibbs(_Transductive):
         Input("repeats", size, "the most copies of one row, which share a draw"),
     )
 
-    def bound(
-        self, nats: float, risk: float, kl: float, n: int, n_new: int, repeats: int
-    ) -> Numbers:
+    def bound(self, nats: float, risk: float, kl: float, n: int, n_new: int, repeats: int) -> float:
         overall = _overall_risk(nats + GIBBS_BATCH.nats("risk"), risk, kl, n, n_new)
         expected = min(max(((n + n_new) * overall - n * risk) / n_new, 0.0), 1.0)
         drawn = chernoff(expected, n_new / repeats, nats + GIBBS_BATCH.nats("draws"))
         return _in_batch(drawn, 0, 0, n_new)
 
-    def mean(self, risk: float, **others: Any) -> Mean:
-        return Mean(risk)
 
-
-class TransductiveMargin(_Transductive, CountsErrors):
+class TransductiveMargin(CountsErrors):
     name = "transductive_margin"
     wording = (
         "The transductive bound of Begin et al., carried to the vote by its margin (0: factor 2)."
     )
     inputs = (RISK, KL, N, N_NEW, ERRORS, MARGIN)
 
-    def bound(
-        self, nats: float, risk: float, kl: float, n: int, n_new: int, errors: int, margin: float
-    ) -> Numbers:
-        return _in_batch(_overall_risk(nats, risk, kl, n, n_new) / ndtr(margin), errors, n, n_new)
+    def bound(self, nats: float, errors: int, margin: float, **gibbs: Any) -> float:
+        overall = _overall_risk(nats, **gibbs) / ndtr(margin)
+        return _in_batch(overall, errors, gibbs["n"], gibbs["n_new"])
 
 
-class TransductiveCBound(_Transductive, CountsErrors):
+class TransductiveCBound(CountsErrors):
     name = "transductive_c_bound"
     wording = "The transductive C-bound of Begin et al., with the exact disagreement on these rows."
     inputs = (RISK, DISAGREEMENT, KL, N, N_NEW, ERRORS)
 
-    def bound(
-        self,
-        nats: float,
-        risk: float,
-        disagreement: float,
-        kl: float,
-        n: int,
-        n_new: int,
-        errors: int,
-    ) -> Numbers:
-        overall = cantelli(_overall_risk(nats, risk, kl, n, n_new), disagreement)
-        return _in_batch(overall, errors, n, n_new)
+    def bound(self, nats: float, errors: int, disagreement: float, **gibbs: Any) -> float:
+        overall = cantelli(_overall_risk(nats, **gibbs), disagreement)
+        return _in_batch(overall, errors, gibbs["n"], gibbs["n_new"])
 
 
 def _overall_risk(nats: float, risk: float, kl: float, n: int, n_new: int) -> Numbers:
@@ -84,8 +64,8 @@ def _overall_risk(nats: float, risk: float, kl: float, n: int, n_new: int) -> Nu
     return transductive_bound(risk, kl + nats, n, n + n_new, divergence)
 
 
-def _in_batch(overall: Numbers, errors: float, n: int, n_new: int) -> Numbers:
-    """From a bound on the labelled and new rows together to one on the new rows."""
+def _in_batch(overall: Numbers, errors: float, n: int, n_new: int) -> float:
+    """Turn a bound on the labelled and new rows together into one on the new rows."""
     return max(math.floor((n + n_new) * overall - errors + 1e-6), 0) / n_new
 
 
