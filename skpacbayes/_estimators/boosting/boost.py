@@ -1,6 +1,6 @@
 """Boosting that the certificate stops."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -171,9 +171,8 @@ class PBGreedyBoost(GaussianClassifier):
             stages = islice(self._booster_.stages(X), self._first_stage_, self._centre_stages_)
             yield from (self.classes_[winners(scores)] for scores in stages)
         centre, signs = self._centre_and_signs(X)
-        yield from (
-            self.classes_[winners(mean_scores(each, centre, signs))] for each in self._rounds_
-        )
+        for mean in self._rounds_:
+            yield self.classes_[winners(mean_scores(mean, centre, signs))]
 
     def _whole_booster(self) -> list[int]:
         length = self._centre_stages_
@@ -187,9 +186,6 @@ class PBGreedyBoost(GaussianClassifier):
     def _is_scale_invariant(self) -> bool:
         categorical = self._part("estimator").categorical_features
         return categorical is None or isinstance(categorical, str)
-
-    def _booster_to_fit(self) -> HistGradientBoostingClassifier:
-        return self._part("estimator")
 
     def _has_booster(self) -> bool:
         return self.prior == "learned" or self.max_depth != 1
@@ -230,11 +226,9 @@ class PBGreedyBoost(GaussianClassifier):
             warn_of_numbers_as_text(X, prior.categories.categories)
             advance(1)
             X_bound = prior.categories(take_rows(X, split.bound), self)
-            y_bound = labels[split.bound]
-            rows = X_bound, y_bound, split.bound_units, self._row_weights(y_bound)
+            rows = X_bound, labels[split.bound], split.bound_units
             kind = PointsSolver if goal.tries_points else BoostSolver
-            solver = kind(prior, *rows, len(self.classes_), goal, has_centre=self.prior != "zero")
-            fit = self._finish(self._boost(solver, advance))
+            fit = self._finish(self._boost(kind(self, prior, goal, *rows, advance)))
         self.log_odds_scale_ = self._log_odds_scale(X, labels, split)
         return fit
 
@@ -247,19 +241,17 @@ class PBGreedyBoost(GaussianClassifier):
             return 1 / (mean.multiple * mean.worth)
         return self._calibrate_on(X, labels, split.prior)
 
-    def _boost(self, solver: BoostSolver, advance: Callable[[int], object]) -> Boosted:
-        keeps_centre = solver.goal.keeps_centre
+    def _boost(self, solver: BoostSolver) -> Boosted:
         if not is_auto(self.C):
-            return solver.minimise_penalised(self.loss, float(self.C), self.max_rounds, advance)
-        if self._part("estimator").class_weight is not None or (
-            keeps_centre and self.class_weight is not None
-        ):
+            return solver.minimise_penalised(float(self.C))
+        is_weighted = solver.goal.keeps_centre and self.class_weight is not None
+        if is_weighted or self._part("estimator").class_weight is not None:
             return solver.keep_booster()  # stopping it by the plain error would undo the weights
         # Certificates are on the plain error, so they cannot rank models that have class weights.
         may_compare = is_auto(self.objective) and self.class_weight is None
         if isinstance(solver, PointsSolver) and may_compare:
-            return solver.points_or_gaussian(self.loss, self.max_rounds, advance)
-        return solver.minimise_bound(self.loss, 0 if keeps_centre else self.max_rounds, advance)
+            return solver.points_or_gaussian()
+        return solver.minimise_bound()
 
     def _finish(self, model: Boosted) -> Fit:
         """Keep what `predict` needs, and set the public attributes."""
@@ -274,9 +266,7 @@ class PBGreedyBoost(GaussianClassifier):
             if not isinstance(card, Card):  # no points improved on the booster
                 card = Card(np.zeros(self.posterior_.T.shape, np.int64), worth=1.0)
             self.points_ = card.points.T.copy()
-            self.scorecard_ = scorecard(
-                model.voters, card.points, card.worth, self.classes_.tolist()
-            )
+            self.scorecard_ = scorecard(model.voters, card, self.classes_.tolist())
         self.n_rounds_, self.n_iter_ = len(model.voters), model.n_tried
         self.bound_path_, self.risk_path_ = model.path
         return self._as_fit(model.final.solution, model.final.rows)
@@ -305,9 +295,5 @@ class PBGreedyBoost(GaussianClassifier):
         # With no centre, the margin bound is least at a single stump.
         usual = "auto" if is_learned else "factor2"
         takes_points = is_auto(self.objective) and is_free and not is_learned
-        return GaussianGoal.of(
-            self,
-            has_own_model=is_learned and is_free,
-            usual=usual,
-            tries_points=takes_points or self._asks_for_points(),
-        )
+        tries_points, may_keep = takes_points or self._asks_for_points(), is_learned and is_free
+        return GaussianGoal.of(self, has_own_model=may_keep, usual=usual, tries_points=tries_points)

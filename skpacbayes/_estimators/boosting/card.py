@@ -7,7 +7,7 @@ import numpy as np
 from skpacbayes._data.tables import Array
 from skpacbayes._estimators.gaussian.posterior import Candidate
 from skpacbayes._theory.shares import Share, booster_points_share, points_share
-from .pool import scores_of, sign_features
+from .pool import SignFeatures, sign_norm
 
 
 class Card(NamedTuple):
@@ -21,16 +21,21 @@ class Card(NamedTuple):
     """The Gaussian posterior's mean scores are the totals times this, and so predict alike."""
 
     def totals(self, centre: Array, signs: Array) -> Array:
-        """Shape (n_rows, n_scores). Sums of whole numbers are exact, so a tie is always a tie."""
-        answers = sign_features(signs[:, : len(self.points)])
+        """Add up each row's points, (n_rows, n_scores). The sums are exact, so ties stay ties."""
+        answers = SignFeatures(signs[:, : len(self.points)])
         return answers.times(self.points.astype(float)) + self.worth * centre
 
 
 def mean_scores(mean: Candidate | Card, centre: Array, signs: Array) -> Array:
-    """The scores that decide `predict`, (n_rows, n_scores), with real weights or whole ones."""
+    """Compute the scores that decide `predict`, (n_rows, n_scores), for real or whole weights.
+
+    `centre` holds the booster's scores and `signs` the voters' answers. A mean from an earlier
+    round uses only the first voters.
+    """
     if isinstance(mean, Card):
         return mean.multiple * mean.totals(centre, signs)
-    return scores_of(mean, centre, signs)
+    count = len(mean.shift)
+    return mean.scale * sign_norm(count) * centre + SignFeatures(signs[:, :count]).times(mean.shift)
 
 
 def card_ledger(chosen: int, points: int, total: int, *, has_centre: bool) -> tuple[Share, ...]:
@@ -42,5 +47,5 @@ def card_ledger(chosen: int, points: int, total: int, *, has_centre: bool) -> tu
 
 
 def size_of(points: Array) -> tuple[int, int]:
-    """How many of the points are not zero, and the sum of their sizes."""
+    """Count the weights that are not zero, and add up their absolute values."""
     return int(np.count_nonzero(points)), int(np.abs(points).sum())

@@ -44,9 +44,8 @@ class BoostedCentre:
     def has_diverged(self, X: Array, labels: Array) -> bool:
         """Whether its log loss on its own training rows is far above that of a blind guess."""
         rows = sample_of(len(X))
-        margins = rival_margins(
-            self.scores(X[rows], self.n_stages), np.ones(len(rows)), labels[rows]
-        )
+        scores = self.scores(X[rows], self.n_stages)
+        margins = rival_margins(scores, np.ones(len(rows)), labels[rows])
         return bool(np.mean(np.maximum(-margins.min(axis=1), 0)) > 2 * np.log(self.n_classes))
 
     def stages(self, X: Array) -> Iterator[Array]:
@@ -70,8 +69,7 @@ class BoostedCentre:
             twice = np.flatnonzero(np.bincount(labels)[labels] == 1)
             if len(twice) and (model.early_stopping is True or len(X) > _ROWS_TO_STOP_EARLY):
                 rows = np.append(np.arange(len(X)), twice)
-                X = X[rows]
-                labels = labels[rows]
+                X, labels = X[rows], labels[rows]
                 weights = None if weights is None else weights[rows]
             size = model.validation_fraction
             if 0 < (size * len(X) if size < 1 else size) < len(self.present):

@@ -1,14 +1,11 @@
 """Greedy rounds: add the pooled voter that helps most, refit, and let the certificate stop."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from skpacbayes._data.tables import Array
 from skpacbayes._estimators.gaussian.margins import MarginProblem
 from skpacbayes._estimators.gaussian.posterior import (
     Candidate,
-    GaussianBound,
     calibrated_scale,
     convex_start,
     exponential,
@@ -16,8 +13,9 @@ from skpacbayes._estimators.gaussian.posterior import (
     minimise_penalised,
     walk_scales,
 )
-from skpacbayes._theory.shares import SCALES, scale_share, subset_share
-from .pool import Pool, sign_norm, with_voters
+from skpacbayes._theory.shares import SCALES
+from .pool import sign_norm, with_voters
+from .run import HALF, Run
 
 # Two voters can be worse than one and three better, so a run outlasts a few bad rounds.
 _PATIENCE = 6
@@ -25,35 +23,21 @@ _PATIENCE = 6
 _HORIZON = 10
 _SHORTLIST = 3
 _EXPONENTIAL_C = (0.01, 0.1, 1.0)
-_EXPONENTIAL_SCALE = 0.5  # the exponential loss is least at half the log-odds
+_Refitted = tuple[Candidate, float]  # a posterior, and the margin γ of its bound
 
 
-class GreedyRun:
-    """Adds voters from `pool` one at a time to `base`, the problem with none.
+class GreedyRun(Run):
+    """Adds voters one at a time, for as long as that lowers the bound."""
 
-    The run is kept only if its bound falls below `to_beat`, the bound of the prior's own model
-    or of whole-number weights (infinite if there is neither).
-    """
+    def run(self, to_beat: float) -> list[Candidate]:
+        """Return the rounds up to the best one, or none unless its bound is below `to_beat`.
 
-    def __init__(
-        self,
-        base: MarginProblem,
-        pool: Pool,
-        bound: GaussianBound,
-        loss: str,
-        to_beat: float,
-        has_centre: bool,
-    ) -> None:
-        self.base, self.pool, self.bound, self.loss, self.to_beat = base, pool, bound, loss, to_beat
-        self.has_centre = has_centre
-        self.support: list[int] = []
-        self.rounds: list[Candidate] = []
-
-    def run(self, max_rounds: int, advance: Callable[[int], object]) -> list[Candidate]:
-        """The rounds up to the best one; none unless its certificate is below `to_beat`."""
+        That is the bound of the prior's own model or of whole-number weights, or else infinite.
+        """
+        self.to_beat, self.rounds = to_beat, list[Candidate]()
         scale = min(self._stretch * calibrated_scale(self.base), 16) if self.has_centre else 0.0
         current, margin = Candidate(self.base.no_shift, scale, stretch=2 * self._stretch), 1.0
-        while len(self.rounds) < min(max_rounds, len(self.pool.voters)) and self._goes_on():
+        while len(self.rounds) < min(self.max_rounds, len(self.pool.voters)) and self._goes_on():
             if self._is_stuck:
                 current = convex_start(self.problem(self.support), current, self._stretch)
             # Most runs from a centre come to nothing, so they stay cheap until they pay.
@@ -67,7 +51,7 @@ class GreedyRun:
             current, margin = trials[index]
             self.support.append(index)
             self.rounds.append(current)
-            advance(1)
+            self.advance(1)
         return self._accepted(margin)
 
     def problem(self, support: list[int]) -> MarginProblem:
@@ -105,13 +89,11 @@ class GreedyRun:
         def refit_at(scale: float, shift: Array) -> Candidate:
             return self._refit(self.support[: len(shift)], Candidate(shift, scale), margin)[0]
 
-        return [
-            *earlier,
-            walk_scales(refit_at, last) if self.has_centre and self.loss == "probit" else last,
-        ]
+        may_rescale = self.has_centre and self.loss == "probit"
+        return [*earlier, walk_scales(refit_at, last) if may_rescale else last]
 
     def _ranked(self, current: Candidate, margin: float) -> list[int]:
-        """The unused voters, first those along which the loss falls fastest."""
+        """Rank the unused voters by how fast the loss falls along each."""
         problem = self.problem(self.support)
         if self.loss == "probit" and not self._is_stuck:
             per_score = self.bound.slope(problem, current, margin).per_score
@@ -121,31 +103,21 @@ class GreedyRun:
             per_score = problem.per_score(slopes * problem.units.weights[:, None])
         return self.pool.steepest(per_score, self.support)
 
-    def _refit(
-        self, support: list[int], start: Candidate, margin: float
-    ) -> tuple[Candidate, float]:
+    def _refit(self, support: list[int], start: Candidate, margin: float) -> _Refitted:
         problem = self.problem(support)
-
-        def paid(candidate: Candidate) -> Candidate:
-            line = subset_share(len(support), len(self.pool.voters))
-            scale = (scale_share(candidate.scale),) if self.has_centre else ()
-            return candidate._replace(ledger=(line, *scale))
-
         if self.loss == "exponential":
-            return self._refit_exponential(problem, start, paid)
+            return self._refit_exponential(problem, start)
         if self._is_stuck:
             start = convex_start(problem, start, self._stretch)
-        return self.bound.certified(problem, self.bound.minimise(problem, paid(start), margin))
+        return self.bound.certified(problem, self.bound.minimise(problem, self.paid(start), margin))
 
-    def _refit_exponential(
-        self, problem: MarginProblem, start: Candidate, paid: Callable[[Candidate], Candidate]
-    ) -> tuple[Candidate, float]:
+    def _refit_exponential(self, problem: MarginProblem, start: Candidate) -> _Refitted:
         """The loss fixes the classifier; stretching its weights changes only the certificate."""
-        scale, shift = _EXPONENTIAL_SCALE * self.has_centre, start.shift / start.stretch
+        scale, shift = HALF * self.has_centre, start.shift / start.stretch
         results = []
         for C in _EXPONENTIAL_C:
             shift = minimise_penalised(problem, exponential, C, scale, shift).shift
-            for stretch in (each / _EXPONENTIAL_SCALE for each in SCALES[1:6]):
+            for stretch in (each / HALF for each in SCALES[1:6]):
                 stretched = Candidate(stretch * shift, stretch * scale, stretch=stretch)
-                results.append(self.bound.certified(problem, paid(stretched)))
+                results.append(self.bound.certified(problem, self.paid(stretched)))
         return min(results, key=lambda result: result[0].value)

@@ -62,7 +62,7 @@ class NewtonRun:
     def _best_voter(
         self, matrix: Array, weights: Array, slope: Array, curve: Array, is_open: Array
     ) -> int:
-        """The one that lowers the loss most, to second order, once all weights are refitted."""
+        """Pick the voter that lowers the loss most, to second order, after refitting."""
         # The shortlist comes from refitting the intercept alone, which takes one pass over X.
         slopes, curves = self.pool.sums(np.column_stack([slope, curve])).T
         part = curves / (curve.sum() + _RIDGE)
@@ -80,7 +80,7 @@ class NewtonRun:
         return np.array([self.answers[i] for i in voters], float).T
 
     def _rest(self, column: int) -> Array | float:
-        """The other classes' scores as one, so that this class's log-odds are its own less that."""
+        """Merge the other classes' scores: this class's log-odds are its score minus the result."""
         if self.scores.shape[1] == 1:
             return 0.0
         others = np.delete(self.scores, column, axis=1)
@@ -88,7 +88,7 @@ class NewtonRun:
         return top + np.log(np.exp(others - top[:, None]).sum(axis=1))
 
     def _derivatives(self, column: int, rest: Array | float) -> tuple[Array, Array]:
-        """The first and second of each row's loss, in this score."""
+        """The first and second derivatives of each row's loss in this score."""
         sign = 2.0 * (self.labels == (1 if self.scores.shape[1] == 1 else column)) - 1
         margins = np.clip(sign * (self.scores[:, column] - rest), -_LARGEST_SCORE, _LARGEST_SCORE)
         if self.is_exponential:  # which is least at half the log-odds

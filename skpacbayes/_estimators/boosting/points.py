@@ -5,7 +5,7 @@ weights at once. So the search may read the bound rows freely, and a mistake in 
 the certificate.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -13,16 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from skpacbayes._data.tables import Array
-from skpacbayes._estimators.gaussian.margins import MarginProblem, winners
+from skpacbayes._estimators.gaussian.margins import winners
 from skpacbayes._estimators.gaussian.posterior import calibrated_scale
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._theory.numerics.kl import kl_upper
 from skpacbayes._theory.shares import BOOSTER_POINTS, total_nats
 from .card import card_ledger, size_of
 from .newton import NewtonRun
-from .pool import Pool
+from .run import Run
 
-_SEARCHED_SCORES, _SEARCHED_ROWS = 100_000, 20_000  # a sample of the rows holds the more of these
+_SEARCHED_SCORES, _SEARCHED_ROWS = 100_000, 20_000  # the sample is the larger of these sizes
 _LARGEST_POINTS = np.geomspace(0.6, 40, 25)
 # Rules can be of no use until several are there, as when a class needs three tests to hold.
 _PATIENCE = 15
@@ -48,9 +48,10 @@ class Found(NamedTuple):
 
 
 class PointsSearch:
-    """`base` is the problem with no voter, and `delta` is the part that Occam's bound gets."""
+    """`delta` is the part of δ that Occam's bound gets."""
 
-    def __init__(self, base: MarginProblem, pool: Pool, delta: float, has_centre: bool) -> None:
+    def __init__(self, run: Run, delta: float) -> None:
+        base, pool = run.base, run.pool
         n_rows, width = base.centre.shape
         rows = sample_of(n_rows, max(_SEARCHED_SCORES // width, _SEARCHED_ROWS))
         if len(rows) < n_rows:
@@ -61,16 +62,16 @@ class PointsSearch:
             part = {name: getattr(base, name)[rows] for name in ("norms", "labels", "centre")}
             base = replace(base, features=base.features.take(rows), units=units, **part)
             pool = pool.on(rows)
-        self.base, self.pool, self.delta, self.has_centre = base, pool, delta, has_centre
-        self.n_rounds = 0
+        self.base, self.pool, self.delta, self.has_centre = base, pool, delta, run.has_centre
+        self.run, self.n_rounds = run, 0
 
-    def grown(self, loss: str, max_voters: int, advance: Callable[[int], object]) -> Found:
+    def grown(self) -> Found:
         """Add voters while their rounded weights certify better, then polish the best few."""
         scale = calibrated_scale(self.base) if self.has_centre else 0.0
-        found: list[Found] = []
-        for weights in NewtonRun(self.base, self.pool, loss, scale).rounds(max_voters):
+        found, max_voters = list[Found](), self.run.max_rounds
+        for weights in NewtonRun(self.base, self.pool, self.run.loss, scale).rounds(max_voters):
             found.append(min(self._roundings(weights, scale, max_voters), key=_value))
-            advance(1)
+            self.run.advance(1)
             if len(found) - 1 - np.argmin([each.value for each in found]) >= _PATIENCE:
                 break
         self.n_rounds = len(found)
@@ -91,7 +92,7 @@ class PointsSearch:
         return min(found, key=lambda each: each.risk + _LIKELY_SLACK * (each.value - each.risk))
 
     def in_order(self, found: Found) -> list[int]:
-        """The voters that have points, each the one that helps most after those before it."""
+        """Order the voters that have points, so that each helps most after those before it."""
         left = np.flatnonzero(found.points.any(axis=1)).tolist()
         rows = sample_of(len(self.base.labels), _ROWS_TO_ORDER_BY)
         signs = dict(zip(left, self.pool.on(rows).columns(left).T[:, :, None], strict=True))
@@ -124,12 +125,12 @@ class PointsSearch:
 
     def _constant(self) -> Found:
         """The card that always names the commonest class."""
-        points, shares = self._no_points(), np.bincount(self.base.labels, self.base.units.weights)
+        points, mass = self._no_points(), np.bincount(self.base.labels, self.base.units.weights)
         if points.shape[1] == 1:
-            points[-1] = 2 * shares.argmax() - 1
+            points[-1] = 2 * mass.argmax() - 1
         else:
-            points[-1, shares.argmax()] = 1
-        return self._found(shares.sum() - shares.max(), points, 0.0)
+            points[-1, mass.argmax()] = 1
+        return self._found(mass.sum() - mass.max(), points, 0.0)
 
     def _booster_alone(self) -> Iterator[Found]:
         if self.has_centre:
@@ -206,7 +207,7 @@ class PointsSearch:
                     yield voter, signed, risks[voter], self._nats(chosen, total + amount)
 
     def _contest(self, totals: Array, column: int) -> tuple[Array, Array, float]:
-        """One class against its best rival on each row.
+        """Set one class against its best rival on each row.
 
         Returns the total above which it wins the row, what its winning adds to the risk, and the
         risk if it won no row.

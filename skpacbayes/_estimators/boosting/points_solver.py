@@ -1,17 +1,20 @@
-"""From the prior and the bound rows to a certified vote with whole-number weights."""
+"""Choosing and certifying a vote with whole-number weights on the bound rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from skpacbayes._data.tables import Array
 from skpacbayes._estimators.gaussian.posterior import Candidate, walk_scales
 from skpacbayes._estimators.gaussian.solution import GaussianRows
-from skpacbayes._theory.shares import SCALES, Share, booster_points_share, scale_share, subset_share
+from skpacbayes._theory.shares import SCALES, Share, booster_points_share
 from .card import Card, card_ledger, mean_scores, size_of
+from .greedy import GreedyRun
 from .points import Found, PointsSearch
-from .pool import Rule, sign_norm, with_voters
+from .pool import sign_norm, with_voters
+from .run import Run
 from .solver import Boosted, BoostSolver, Stage
+from .textbook import TextbookRun
 
 # Each has so few binary digits that sums of its multiples are exact.
 _MULTIPLES = np.outer(2.0 ** np.arange(-8, 8), [1, 1.25, 1.5, 1.75]).ravel().tolist()
@@ -20,51 +23,42 @@ _MULTIPLES = np.outer(2.0 ** np.arange(-8, 8), [1, 1.25, 1.5, 1.75]).ravel().tol
 class PointsSolver(BoostSolver):
     """Searches for a `Card`, and certifies it by counting its errors on the bound rows."""
 
-    def minimise_bound(
-        self, loss: str, max_rounds: int, advance: Callable[[int], object]
-    ) -> Boosted:
-        """The best card that the search finds, unless the booster alone certifies as well."""
-        if not max_rounds:
+    def minimise_bound(self) -> Boosted:
+        """Keep the best card that the search finds, unless the booster alone certifies as well."""
+        if not self.max_rounds:
             return self.keep_booster()
-        search = self._search()
-        found = search.grown(loss, max_rounds, advance)
+        search = PointsSearch(self._start(Run), self.goal.occam_delta)
+        found = search.grown()
         return self._with_card(search, found, search.n_rounds)
 
-    def points_or_gaussian(
-        self, loss: str, max_rounds: int, advance: Callable[[int], object]
-    ) -> Boosted:
-        """The card, unless greedy rounds on real weights certify better."""
+    def points_or_gaussian(self) -> Boosted:
+        """Keep the card, unless greedy rounds on real weights certify better."""
         choice = self.goal.choice._replace(bound="auto")  # `bound` must never change the model
 
         def value(model: Boosted) -> float:
             return choice.value(model.final.solution.claims(model.final.rows))
 
-        best = self.minimise_bound(loss, max_rounds, advance)
-        run = self._greedy_run(loss, to_beat=value(best))
-        if rounds := run.run(max_rounds, advance):
+        best, run = self.minimise_bound(), self._start(GreedyRun)
+        if rounds := run.run(to_beat=value(best)):
             other = self._with_rounds(run.support[: len(rounds)], rounds, len(run.rounds))
             return min(best, other, key=value)
         return best
 
-    def minimise_penalised(
-        self, loss: str, C: float, n_rounds: int, advance: Callable[[int], object]
-    ) -> Boosted:
-        """The textbook algorithm's weights, rounded."""
-        run, search = self._textbook_run(loss, C), self._search()
-        if not (rounds := run.run(n_rounds, advance)):
+    def minimise_penalised(self, C: float) -> Boosted:
+        """Run the textbook algorithm, and round its weights."""
+        run = self._start(TextbookRun)
+        search = PointsSearch(run, self.goal.occam_delta)
+        if not (rounds := run.run(C)):
             return self.keep_booster()
         weights = np.zeros((len(self.pool.voters), self.base.centre.shape[1]))
         weights[run.support] = rounds[-1].shift / sign_norm(len(rounds))
         return self._with_card(search, search.rounded(weights, rounds[-1].scale), len(rounds))
 
-    def _search(self) -> PointsSearch:
-        return PointsSearch(self.weighted, self.pool, self.goal.occam_delta, self.has_centre)
-
     def _booster_ledger(self, length: int) -> tuple[Share, ...]:
         return (booster_points_share(adds_points=False),)
 
     def _with_card(self, search: PointsSearch, found: Found, n_tried: int) -> Boosted:
-        """Each stage of the path is the card's first lines, which are a card themselves."""
+        """Certify the card. The path adds one of its lines at each stage."""
         if not found.points.any():
             return self.keep_booster()._replace(n_tried=n_tried)
         support, length = search.in_order(found), len(self.prefix_errors) * self.has_centre
@@ -82,22 +76,19 @@ class PointsSolver(BoostSolver):
 
         path, final = self._path(0, stages()), self._card_stage(cards[-1], signs)[1]
         voters = [self.pool.voters[i] for i in support]
-        voters = [each.in_full() if isinstance(each, Rule) else each for each in voters]
         n_tried = max(n_tried, len(voters))
         return Boosted(length, voters, cards, n_tried, final, max(length - 1, 0), path)
 
     def _card_stage(self, card: Card, signs: Array) -> tuple[Card, Stage]:
-        """The card with its best `multiple`, starting from its own, and its claims."""
+        """Search for the card's best `multiple`, starting from its own, and certify it."""
         problem, count = with_voters(self.weighted, signs), len(card.points)
-        line = subset_share(count, len(self.pool.voters))
         # With a centre, the multiple follows from the prior's scale, which must be on its grid.
         unit = sign_norm(count) / card.worth if card.worth else 1.0
         steps = SCALES[1:] if card.worth else _MULTIPLES
 
         def gaussian(step: float) -> Candidate:
-            scale = step if card.worth else 0.0
-            ledger = (line, scale_share(scale)) if self.has_centre else (line,)
-            return Candidate(step * unit * card.points, scale, ledger)
+            mean = Candidate(step * unit * card.points, step if card.worth else 0.0)
+            return self._start(Run).paid(mean)
 
         def at(step: float, _: object = None) -> Candidate:
             return self.goal.objective.certified(problem, gaussian(step))[0]._replace(scale=step)

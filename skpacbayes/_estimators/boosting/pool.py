@@ -11,7 +11,6 @@ import numpy as np
 from skpacbayes._data.tables import Array, row_blocks
 from skpacbayes._estimators.gaussian.features import Features
 from skpacbayes._estimators.gaussian.margins import MarginProblem
-from skpacbayes._estimators.gaussian.posterior import Candidate
 from skpacbayes._estimators.learners.thresholds import quantile_thresholds, threshold_text
 
 _ROWS_FOR_THRESHOLDS = 2000
@@ -26,17 +25,11 @@ class Rule:
     is_category: bool
     text: str
     name: str = ""
-    """The feature's."""
+    """The feature's name."""
 
     def holds(self, X: Array) -> Array:
         column = X[:, self.feature].astype(float)
         return column == self.value if self.is_category else column > self.value
-
-    def in_full(self) -> "Rule":
-        """The same rule, whose text has all the digits that its threshold needs."""
-        if self.is_category or float(threshold_text(self.value)) == self.value:
-            return self
-        return replace(self, text=f"{self.name} > {self.value!r}")
 
     def __repr__(self) -> str:
         return self.text
@@ -69,61 +62,46 @@ def make_rules(
     sample, rules = X[:: -(-len(X) // _ROWS_FOR_THRESHOLDS)].astype(float), []
     for j, name in enumerate(names):
         if j in categories:
-            common = enumerate(categories[j][:count])
-            rules.append(
-                [Rule(j, code, True, f"{name} is {category!r}", name) for code, category in common]
-            )
+            tests = [(code, f"is {each!r}") for code, each in enumerate(categories[j][:count])]
         else:
             values = quantile_thresholds(sample[:, j], count).tolist()
-            rules.append(
-                [
-                    Rule(j, value, False, f"{name} > {threshold_text(value)}", name)
-                    for value in values
-                ]
-            )
+            tests = [(value, f"> {threshold_text(value)}") for value in values]
+        rules.append([Rule(j, at, j in categories, f"{name} {test}", name) for at, test in tests])
     # A rule that never varies would be the intercept under a misleading name.
     rules = [[rule for rule in own if 0 < rule.holds(sample).mean() < 1] for own in rules]
     return [own for own in rules if own]
 
 
-def tree_signs(stages: Iterable[Array]) -> Iterator[Array]:
-    """For each round after the first, whose tree is mixed with the base rate: rows × trees."""
-    return (after > before for before, after in pairwise(stages))
-
-
 def answers(voters: Sequence[Any], X: Array, stages: Iterable[Array]) -> Array:
-    """Rows × voters, in ±1. `stages` is only read as far as the last tree among the voters."""
+    """Ask each voter about each row, for ±1. `stages` is read only up to the last voter's tree."""
     holds = np.empty((len(X), len(voters)), bool)
     trees = {i: voter for i, voter in enumerate(voters) if isinstance(voter, TreeSign)}
     needed = range(max((tree.stage + 1 for tree in trees.values()), default=0))
-    for stage, signs in zip(needed, tree_signs(stages), strict=False):
+    # The first round is skipped, because its tree is mixed with the base rate.
+    for stage, (before, after) in zip(needed, pairwise(stages), strict=False):
         for i in (i for i, tree in trees.items() if tree.stage == stage):
-            holds[:, i] = signs[:, trees[i].column]
+            holds[:, i] = (after > before)[:, trees[i].column]
     for i, voter in enumerate(voters):
         if i not in trees:
             holds[:, i] = voter.holds(X)
     return 2 * holds.view(np.int8) - 1
 
 
+@dataclass(frozen=True)
 class SignFeatures(Features):
     """A matrix of ±1 that stays in int8, and is widened a block at a time."""
 
+    has_intercept: bool = False
+
     def times(self, weights: Array) -> Array:
-        return np.concatenate(
-            [self.matrix[rows].astype(float) @ weights for rows in self._blocks()]
-        )
+        return np.concatenate([block @ weights for block, _ in self._blocks()])
 
     def transposed_times(self, values: Array) -> Array:
-        return np.sum(
-            [self.matrix[rows].astype(float).T @ values[rows] for rows in self._blocks()], axis=0
-        )
+        return np.sum([block.T @ values[rows] for block, rows in self._blocks()], axis=0)
 
-    def _blocks(self) -> Iterator[slice]:
-        return row_blocks(len(self.matrix), 64 * self.matrix.shape[1])
-
-
-def sign_features(matrix: Array) -> SignFeatures:
-    return SignFeatures(matrix, has_intercept=False)
+    def _blocks(self) -> Iterator[tuple[Array, slice]]:
+        for rows in row_blocks(len(self.matrix), 64 * self.matrix.shape[1]):
+            yield self.matrix[rows].astype(float), rows
 
 
 def sign_norm(n_voters: int) -> float:
@@ -132,21 +110,10 @@ def sign_norm(n_voters: int) -> float:
 
 
 def with_voters(base: MarginProblem, signs: Array) -> MarginProblem:
-    """`base`, which has no voter, with these ±1 answers as its features."""
-    norm = sign_norm(signs.shape[1])
-    scaled = {"norms": norm * base.norms, "centre": norm * base.centre}
-    return replace(base, features=sign_features(signs), **scaled)
-
-
-def scores_of(mean: Candidate, centre: Array, signs: Array) -> Array:
-    """A posterior mean's scores, (n_rows, n_scores), from the booster's and the voters' `answers`.
-
-    A mean from an earlier round uses the first of the voters only.
-    """
-    count = len(mean.shift)
-    return mean.scale * sign_norm(count) * centre + sign_features(signs[:, :count]).times(
-        mean.shift
-    )
+    """Give `base`, the problem with no voter, these ±1 answers as its features."""
+    norm, kind = sign_norm(signs.shape[1]), SignFeatures if signs.dtype == np.int8 else Features
+    features = kind(signs, has_intercept=False)
+    return replace(base, features=features, norms=norm * base.norms, centre=norm * base.centre)
 
 
 class Pool:
@@ -156,9 +123,7 @@ class Pool:
         self.X, self.rules = X, rules
         self.bins = [_bins(X[:, own[0].feature].astype(float), own) for own in rules]
         self.trees = np.hstack([np.empty((len(X), 0), bool), *signs]).view(np.int8)
-        trees = [
-            TreeSign(stage, c) for stage, each in enumerate(signs) for c in range(each.shape[1])
-        ]
+        trees = [TreeSign(i, c) for i, each in enumerate(signs) for c in range(each.shape[1])]
         self.voters: list[Any] = [*trees, *(rule for own in rules for rule in own), Intercept()]
 
     def on(self, rows: Array) -> "Pool":
@@ -178,7 +143,7 @@ class Pool:
         return 2 * holds - 1
 
     def steepest(self, per_score: Array, used: Sequence[int]) -> list[int]:
-        """The voters that are not `used`, first those along which a loss falls fastest.
+        """Rank the voters that are not `used` by how fast a loss falls along each.
 
         `per_score` is that loss's derivative in the scores, shape (n_rows, n_scores).
         """

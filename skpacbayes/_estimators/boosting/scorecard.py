@@ -4,14 +4,15 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from skpacbayes._data.tables import Array
+from .card import Card
 from .pool import Rule, TreeSign
 
 _WIDTH = 88
 
 
-def scorecard(voters: Sequence[Any], points: Array, worth: float, classes: Sequence[Any]) -> str:
-    """`points` is (n_voters, n_scores). `worth` is as in `Card`."""
+def scorecard(voters: Sequence[Any], card: Card, classes: Sequence[Any]) -> str:
+    """Print the card as a table that a person can add up."""
+    points, worth, _ = card
     if not voters:
         return "No rule has points: the booster alone decides."
     if points.shape[1] == 1:

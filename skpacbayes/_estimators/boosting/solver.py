@@ -1,8 +1,8 @@
-"""From the prior and the bound rows to the certified booster."""
+"""Choosing and certifying a boosted model on the bound rows."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,11 +14,14 @@ from skpacbayes._estimators.gaussian.solution import GaussianGoal, GaussianRows,
 from skpacbayes._theory.numerics.tails import invert_binomial
 from skpacbayes._theory.shares import SHARP, Share, prefix_share, scale_share, total_nats
 from skpacbayes._theory.theorems import fixed_predictor_claim
-from .card import Card
+from .card import Card, mean_scores
 from .greedy import GreedyRun
-from .pool import Pool, scores_of, sign_features, sign_norm
+from .pool import Pool, SignFeatures, sign_norm
 from .prior import BoostPrior
+from .run import Run
 from .textbook import TextbookRun
+
+_Run = TypeVar("_Run", bound=Run)
 
 
 class Stage(NamedTuple):
@@ -49,40 +52,39 @@ class BoostSolver:
 
     def __init__(
         self,
+        estimator: Any,
         prior: BoostPrior,
+        goal: GaussianGoal,
         X: Array,
         labels: Array,
         units: Units,
-        row_weights: Array | None,
-        n_classes: int,
-        goal: GaussianGoal,
-        *,
-        has_centre: bool,
+        advance: Callable[[int], object],
     ) -> None:
-        """With `has_centre` the booster is the prior's mean. Otherwise it only supplies voters."""
-        self.booster, self.goal, self.has_centre = prior.booster, goal, has_centre
+        """`estimator` gives the settings. With its prior="zero" the booster only adds voters."""
+        self.booster, self.goal, self.has_centre = prior.booster, goal, estimator.prior != "zero"
         signs, self.prefix_claims = [], []
-        scores = zeros = np.zeros((len(X), score_width(n_classes)))
+        scores = zeros = np.zeros((len(X), score_width(len(estimator.classes_))))
         for stage in prior.booster.stages(X) if prior.booster else ():
             signs.append(stage > scores)
             self.prefix_claims.append(fixed_predictor_claim(winners(stage) != labels, units))
             scores = stage
         self.prefix_errors = np.array([claim.estimate for claim in self.prefix_claims])
         self.pool = Pool(X, prior.rules, signs[1:] if prior.pools_trees else [])
-        no_features, centre = sign_features(np.empty((len(X), 0))), scores if has_centre else zeros
+        no_features = SignFeatures(np.empty((len(X), 0)))
+        centre = scores if self.has_centre else zeros
         self.base = MarginProblem(no_features, np.ones(len(X)), labels, centre, units, units.n)
-        self.weighted = self.base.weighted(row_weights)
+        self.weighted = self.base.weighted(estimator._row_weights(labels))
+        self.loss, self.advance = estimator.loss, advance
+        self.max_rounds = 0 if goal.keeps_centre else estimator.max_rounds
 
     def keep_booster(self) -> Boosted:
-        """The whole booster, with no greedy round."""
+        """Keep the whole booster, and add no greedy round."""
         return self._without_rounds(len(self.prefix_errors), n_tried=1)
 
-    def minimise_bound(
-        self, loss: str, max_rounds: int, advance: Callable[[int], object]
-    ) -> Boosted:
-        """Greedy rounds if they lower the certificate, and otherwise the booster's best prefix."""
-        run = self._greedy_run(loss, self._to_beat())
-        rounds, n_tried = run.run(max_rounds, advance), max(len(run.rounds), 1)
+    def minimise_bound(self) -> Boosted:
+        """Add greedy rounds if they lower the certificate, or keep the booster's best prefix."""
+        run = self._start(GreedyRun)
+        rounds, n_tried = run.run(self._to_beat()), max(len(run.rounds), 1)
         if rounds:
             return self._with_rounds(run.support[: len(rounds)], rounds, n_tried)
         length = len(self.prefix_errors) if self.has_centre else 0
@@ -90,37 +92,30 @@ class BoostSolver:
             length -= int(self._prefix_bounds(self.goal.occam_delta)[::-1].argmin())
         return self._without_rounds(length, n_tried)
 
-    def minimise_penalised(
-        self, loss: str, C: float, n_rounds: int, advance: Callable[[int], object]
-    ) -> Boosted:
-        """The textbook algorithm, whose rounds are all kept."""
-        run = self._textbook_run(loss, C)
-        if rounds := run.run(n_rounds, advance):
+    def minimise_penalised(self, C: float) -> Boosted:
+        """Run the textbook algorithm, and keep all its rounds."""
+        run = self._start(TextbookRun)
+        if rounds := run.run(C):
             return self._with_rounds(run.support, rounds, len(rounds))
         return self.keep_booster()
 
-    def _greedy_run(self, loss: str, to_beat: float) -> GreedyRun:
-        bound = self.goal.objective
-        return GreedyRun(self.weighted, self.pool, bound, loss, to_beat, self.has_centre)
-
-    def _textbook_run(self, loss: str, C: float) -> TextbookRun:
-        return TextbookRun(self.weighted, self.pool, self.goal.objective, loss, C, self.has_centre)
+    def _start(self, kind: type[_Run]) -> _Run:
+        settings = self.has_centre, self.loss, self.max_rounds, self.advance
+        return kind(self.weighted, self.pool, self.goal.objective, *settings)
 
     def _to_beat(self) -> float:
         """The certificate that the prior's own model would get."""
         if not self.has_centre:
             return math.inf
-        at_centre = self.goal.objective.certified(
-            self.weighted, self._at_centre(len(self.prefix_errors))
-        )[0]
+        whole = self._at_centre(len(self.prefix_errors))
+        at_centre = self.goal.objective.certified(self.weighted, whole)[0]
         if not self.goal.may_keep_centre:
             return at_centre.value
         return min(at_centre.value, self._prefix_bounds(self.goal.occam_delta).min())
 
     def _at_centre(self, length: int) -> Candidate:
-        prefix = (
-            (prefix_share(length, len(self.prefix_errors)),) if self.goal.may_keep_centre else ()
-        )
+        total = len(self.prefix_errors)
+        prefix = (prefix_share(length, total),) if self.goal.may_keep_centre else ()
         return Candidate(self.base.no_shift, SHARP, (*prefix, scale_share(SHARP)))
 
     def _prefix_bounds(self, delta: float) -> Array:
@@ -163,22 +158,22 @@ class BoostSolver:
 
     @property
     def _shows_prefixes(self) -> bool:
-        """Only Occam's bound covers them, so it must be one that can be reported."""
+        """Whether the path shows the booster's prefixes, which only Occam's bound covers."""
         return self.goal.may_keep_centre and self.goal.choice.bound in ("auto", "occam")
 
     def _stage(self, mean: Candidate, centre: Array, signs: Array, occam: Any = None) -> Stage:
         base, norms = self.base, sign_norm(len(mean.shift)) * self.base.norms
-        rows = GaussianRows(scores_of(mean, centre, signs), norms, base.labels, base.units)
+        rows = GaussianRows(mean_scores(mean, centre, signs), norms, base.labels, base.units)
         return Stage(mean, self.goal.solution(mean, occam), rows)
 
     def _path(self, n_prefixes: int, stages: Iterable[Stage]) -> Array:
-        """The booster's first prefixes, then these stages. See `Boosted.path`."""
+        """Compute `Boosted.path` for the booster's first prefixes, and then for these stages."""
         choice, path = self.goal.choice, []
         if n_prefixes:
-            bounds = self._prefix_bounds(
-                choice.delta if choice.bound == "occam" else self.goal.occam_delta
-            )
-            path = list(zip(bounds, self.prefix_errors, strict=True))[:n_prefixes]
+            delta = choice.delta if choice.bound == "occam" else self.goal.occam_delta
+            path = list(zip(self._prefix_bounds(delta), self.prefix_errors, strict=True))[
+                :n_prefixes
+            ]
         for stage in stages:
             claim = choice.pick(stage.solution.claims(stage.rows))
             path.append((claim.value(choice.delta), claim.empirical_value()))
