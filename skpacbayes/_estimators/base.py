@@ -204,6 +204,9 @@ class CertifiedEstimator(Certified, DefaultParts):
     def _prior_need(self) -> PriorNeed:
         return PriorNeed.for_a_model("to fit the model")
 
+    def _has_prior(self, name: str) -> bool:
+        return isinstance(prior := getattr(self, "prior", None), str) and prior == name
+
     def _fitted_elsewhere(self) -> Sequence[Any]:
         """The models among its parameters that it uses as they are."""
         return ()

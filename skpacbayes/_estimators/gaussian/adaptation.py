@@ -33,8 +33,10 @@ def adaptation_objective(
 def adapted_weights(
     source: MarginProblem, target: MarginProblem | None, C: float, B: float
 ) -> Candidate:
-    """It is not convex. From 0 both domains steer the search, where from the source's own model it
-    would stay at a boundary that cuts through the target's clusters."""
+    """Minimise that objective, which is not convex, from weights of 0.
+
+    From the source's own model it would stay at a boundary that cuts the target's clusters.
+    """
     objective = partial(adaptation_objective, source, target, C, B)
     weights, n_iter, value = minimise_over_array(objective, source.no_shift, 1e-12, max_iter=2000)
     return Candidate(weights, 0.0, (), n_iter, value)

@@ -66,7 +66,7 @@ class GaussianClassifier(BaseClassifier):
         return row_weights(self.class_weight, labels, self.classes_)
 
     def _calibrate(self, X: Table, labels: Array, split: Split) -> float:
-        """`log_odds_scale_` for a posterior that has moved, from rows that it is not fitted to.
+        """Fit `log_odds_scale_` for a posterior that has moved, on rows that did not shape it.
 
         A learned prior is fitted to the prior rows, and the posterior stays near it.
         """

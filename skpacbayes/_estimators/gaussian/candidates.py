@@ -36,11 +36,11 @@ class Candidates:
 
     @property
     def longest_side(self) -> float:
-        """Of the smallest box that holds them all."""
+        """The longest side of the smallest box that holds them all."""
         return float(np.ptp(self.vectors.astype(float), axis=0).max())
 
     def nearest(self, outputs: Array) -> Array:
-        """For each row of `outputs`, moved into that box, the nearest. The first wins a tie."""
+        """Clip each output to their box, and find its nearest candidate. The first wins a tie."""
         vectors, side = self.vectors.astype(float), self.longest_side
         low, high = vectors.min(axis=0), vectors.max(axis=0)
         vectors, points = (vectors - low) / side, (np.clip(outputs, low, high) - low) / side
@@ -51,7 +51,7 @@ class Candidates:
         return self.vectors[best]
 
     def _check_cover(self, targets: Array) -> None:
-        """Each target must be a candidate, up to float32's rounding, and not because it is in y."""
+        """Raise if a target is no candidate, and warn if the candidates seem to come from y."""
         distinct, counts = np.unique(targets, axis=0, return_counts=True)
         nearest = self.nearest(distinct).astype(float)
         side = self.longest_side
@@ -62,7 +62,7 @@ class Candidates:
                 f"y holds {distinct[is_stranger.any(axis=1)][0].tolist()[:10]}, which is not among "
                 "the candidates. They must list every output that can occur."
             )
-        # The share of outputs that occur once estimates the chance that the next one is new.
+        # The fraction of outputs that occur once estimates the chance that the next one is new.
         n_single, combinations = np.sum(counts == 1), (len(set(c)) for c in self.vectors.T)
         is_just_y = len(distinct) >= len(self.vectors) != math.prod(combinations)
         if is_just_y and n_single >= max(3, 0.01 * len(targets)):

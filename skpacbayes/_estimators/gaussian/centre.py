@@ -34,9 +34,8 @@ class _Regression(NamedTuple):
         if weights.shape[1] == 1:
             signs = 2.0 * self.labels[:, None] - 1
             losses, slopes = logistic(signs * self.features.times(weights))
-            return float(np.sum(self.row_weights * losses)), self.row_weights[
-                :, None
-            ] * signs * slopes
+            per_score = self.row_weights[:, None] * signs * slopes
+            return float(np.sum(self.row_weights * losses)), per_score
         # In place: with many classes, each copy of the scores costs as much as their product.
         scores = self.features.times((weights / _LEAD).astype(self.features.matrix.dtype))
         scores -= scores.max(axis=1, keepdims=True)
@@ -63,12 +62,11 @@ class _Regression(NamedTuple):
 def learn_centre(
     features: Features, labels: Array, units: Units, width: int, row_weights: Array | None
 ) -> Array:
-    """Weights whose scores are log-odds. The penalty is chosen by validation within these rows."""
+    """Fit weights whose scores are log-odds. Validation within these rows picks the penalty."""
     used = features.compact()
     weights = np.zeros((used.width, width))
-    problem = _Regression(
-        used, labels, np.ones(len(labels)) if row_weights is None else row_weights
-    )
+    row_weights = np.ones(len(labels)) if row_weights is None else row_weights
+    problem = _Regression(used, labels, row_weights)
     C, is_rough = _STEP**-1 / np.mean(features.norms**2), width > _MANY_CLASSES
     if units.n >= _PLENTY * features.width or units.n < _MAX_FOLDS:
         C *= _STEP**4

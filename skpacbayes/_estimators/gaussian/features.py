@@ -35,7 +35,7 @@ class Features:
         return None if is_used.all() else np.flatnonzero(is_used)
 
     def compact(self) -> "Features":
-        """Without the columns that these rows never use, whose weights a fit would leave at 0."""
+        """Drop the columns that these rows never use, whose weights a fit would leave at 0."""
         if (used := self._used) is None:
             return self
         shift = None if self.shift is None else self.shift[used]
@@ -50,7 +50,7 @@ class Features:
         return whole
 
     def in_float32(self) -> "Features":
-        """For a rough search. Values that could overflow there stay as they are."""
+        """Convert to float32 for a rough search, unless the values could overflow there."""
         if self.norms.max() > 1e6:
             return self
         return Features(self.matrix.astype(np.float32), self.shift, self.has_intercept)
@@ -85,8 +85,10 @@ class Features:
 
 
 def _suits_gemm(matrix: Matrix, other: Array) -> bool:
-    """These products alternate with the steps of scipy's L-BFGS. With numpy's own BLAS, the two
-    libraries' threads would wait on each other, at several times the cost of the work."""
+    """Whether to multiply with SciPy's BLAS, which L-BFGS uses between these products.
+
+    With numpy's, the two libraries' threads would wait on each other for most of the time.
+    """
     is_dense = isinstance(matrix, np.ndarray) and matrix.flags.c_contiguous and matrix.size > 0
     return is_dense and other.shape[1] > 1
 

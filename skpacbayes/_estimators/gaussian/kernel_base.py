@@ -26,9 +26,6 @@ class KernelEstimator(CertifiedEstimator):
     def _convert(self, X: Table) -> Table:
         return as_numbers(X, self, allow_nan=False)
 
-    def _has_prior(self, name: str) -> bool:
-        return isinstance(self.prior, str) and self.prior == name
-
     def _is_scale_invariant(self) -> bool:
         return bool(self.standardize)
 
@@ -36,12 +33,11 @@ class KernelEstimator(CertifiedEstimator):
         if self._has_prior("learned"):
             return PriorNeed.for_a_model("to learn the prior")
         if self.kernel != "linear":
-            return PriorNeed(
-                "as the kernel's landmarks", lambda n: min(-(-n // 4), self.n_components)
-            )
-        return (
-            PriorNeed("to standardise on", rows_for_summaries) if self.standardize else PriorNeed()
-        )
+            most = self.n_components
+            return PriorNeed("as the kernel's landmarks", lambda n: min(-(-n // 4), most))
+        if self.standardize:
+            return PriorNeed("to standardise on", rows_for_summaries)
+        return PriorNeed()
 
     def _fit_features(self, X: Table, split: Split, rng: np.random.Generator) -> Array:
         """Fix φ. Returns the prior rows to fit the prior's model on, in random order."""
@@ -55,15 +51,13 @@ class KernelEstimator(CertifiedEstimator):
             self.coef_, self.intercept_ = self._features_.in_input_units(weights)
 
     def _weight_names(self) -> list[str]:
-        is_linear = self._features_.kernel is None
-        numbered = [
-            f"{'x' if is_linear else 'component '}{j}" for j in range(self._features_.width)
-        ]
+        is_linear, width = self._features_.kernel is None, self._features_.width
+        numbered = [f"{'x' if is_linear else 'component '}{j}" for j in range(width)]
         names = (is_linear and self._feature_names()) or numbered
         return names + ["intercept"] * self._features_.has_intercept
 
     def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> GaussianRows:
-        """Their scores, without copying them out of X first."""
+        """Score the bound rows without copying them out of X first."""
         scores, norms = self._scores_and_norms(X, split.bound)
         return GaussianRows(scores, norms, labels[split.bound], split.bound_units)
 

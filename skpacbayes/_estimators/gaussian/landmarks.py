@@ -16,19 +16,15 @@ def nystroem(landmarks: Matrix, settings: Any, seed: int) -> Nystroem:
         squares = landmarks.power(2) if is_sparse(landmarks) else landmarks**2
         spread = landmarks.shape[1] * (squares.mean() - landmarks.mean() ** 2)
         gamma = 1 / spread if spread > 0 else 1.0
-    shape = (
-        {"degree": settings.degree, "coef0": settings.coef0} if settings.kernel == "poly" else {}
-    )
+    shape = {"degree": settings.degree, "coef0": settings.coef0}
+    shape = shape if settings.kernel == "poly" else {}
     size = landmarks.shape[0]
-    return (
-        Nystroem(settings.kernel, gamma=gamma, n_components=size, random_state=seed, **shape)
-        .fit(landmarks)
-        .set_output(transform="default")
-    )
+    kernel = Nystroem(settings.kernel, gamma=gamma, n_components=size, random_state=seed, **shape)
+    return kernel.fit(landmarks).set_output(transform="default")
 
 
 class SparseLandmarks:
-    """The same for centred sparse rows, which `Nystroem` could only take as a dense table."""
+    """`Nystroem` for centred sparse rows, which it could itself take only as a dense table."""
 
     def __init__(self, landmarks: Features, settings: Any) -> None:
         matrix, (size, width) = landmarks.matrix, landmarks.matrix.shape

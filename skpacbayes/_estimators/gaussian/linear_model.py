@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from skpacbayes._data.tables import Array, Table, as_numbers, column_names, dense, take_rows
+from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.reproduction import sample_of
+from .margins import winners
 
 _SCALERS = (MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler)
 _MOST_DIFFERENT = 0.05  # rounding can move a few rows across the boundary
@@ -27,7 +28,8 @@ def linear_weights(prior: Any, X: Table, classes: Array) -> Array:
         coef = prior[0]
         _check_names(coef.index if hasattr(coef, "to_frame") else column_names(coef), X)
         return _checked(coef, prior[1], X.shape[1], len(classes))
-    steps, model = _parts(prior)
+    inside = unwrap(prior)
+    model = inside.estimator
     if not hasattr(model, "coef_") or not hasattr(model, "classes_"):
         raise ValueError(
             "prior must be a fitted linear classifier, with coef_ and classes_, or a (coef, "
@@ -41,23 +43,10 @@ def linear_weights(prior: Any, X: Table, classes: Array) -> Array:
         )
     _check_names(getattr(prior, "feature_names_in_", None), X)
     weights = _checked(model.coef_, getattr(model, "intercept_", 0.0), X.shape[1], len(classes))
-    for scaler in reversed(steps):
+    for scaler in reversed(inside.steps):
         weights = _through(scaler, weights)
     _check_same_predictions(prior, weights, take_rows(X, sample_of(X.shape[0])), classes)
     return weights / np.abs(weights).max()
-
-
-def _parts(model: Any) -> tuple[list[Any], Any]:
-    """The transformers in front of the classifier, and the classifier itself."""
-    if isinstance(model, FrozenEstimator):
-        return _parts(model.estimator)
-    if hasattr(model, "best_estimator_"):
-        return _parts(model.best_estimator_)
-    if not hasattr(model, "steps"):
-        return [], model
-    steps = [model[i] for i in range(len(model) - 1)]
-    inner, last = _parts(model[-1])
-    return [step for step in steps if step not in (None, "passthrough")] + inner, last
 
 
 def _check_names(names: Any, X: Table) -> None:
@@ -96,7 +85,7 @@ def _checked(coef: Any, intercept: Any, n_features: int, n_classes: int) -> Arra
 
 
 def _through(scaler: Any, weights: Array) -> Array:
-    """From weights on a scaler's output to weights on its input."""
+    """Turn weights on a scaler's output into weights on its input."""
     if not isinstance(scaler, _SCALERS):
         raise ValueError(
             f"The prior's pipeline holds a {type(scaler).__name__}, and only scalers can be folded "
@@ -113,10 +102,9 @@ def _through(scaler: Any, weights: Array) -> Array:
 
 
 def _check_same_predictions(model: Any, weights: Array, X: Table, classes: Array) -> None:
-    """With three classes, the weights of a one-against-one SVC have the right shape by chance."""
+    """Check that the weights predict as the model does. A one-against-one SVC's do not."""
     scores = as_numbers(X, model, allow_nan=False) @ weights[:-1] + weights[-1]
-    codes = (scores[:, 0] > 0).astype(int) if scores.shape[1] == 1 else scores.argmax(axis=1)
-    if np.mean(classes[codes] != model.predict(X)) > _MOST_DIFFERENT:
+    if np.mean(classes[winners(scores)] != model.predict(X)) > _MOST_DIFFERENT:
         raise ValueError(
             "The prior model does not predict the class with the highest X @ coef_.T + intercept_, "
             "so those are not its weights. Use a model that does, such as LogisticRegression or "

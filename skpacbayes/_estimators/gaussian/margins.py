@@ -46,7 +46,7 @@ class MarginProblem:
     centre_error: float = 0.0
     """How far the true centre can be from that one, if it is only estimated."""
     mean_weight: float = 1.0
-    """Of the rows' class weights. It multiplies C, as in scikit-learn."""
+    """The mean of the rows' class weights. It multiplies C, as in scikit-learn."""
 
     def weighted(self, row_weights: Array | None) -> "MarginProblem":
         """The problem with class weights. Its bounds steer a fit, and are never certificates."""
@@ -55,20 +55,16 @@ class MarginProblem:
         mean = float(self.units.weights @ row_weights)
         if mean == 0:
             raise ValueError("class_weight is 0 for every class in the bound rows. Raise it.")
-        return replace(
-            self, units=replace(self.units, emphasis=row_weights / mean), mean_weight=mean
-        )
+        units = replace(self.units, emphasis=row_weights / mean)
+        return replace(self, units=units, mean_weight=mean)
 
     @property
     def no_shift(self) -> Array:
         return np.zeros((self.features.width, self.centre.shape[1]))
 
-    def scores(self, shift: Array, scale: float) -> Array:
-        scores = self.features.times(shift)
-        return scores + scale * self.centre if scale else scores
-
     def margins(self, shift: Array, scale: float) -> Array:
-        scores = self.scores(shift, scale)
+        scores = self.features.times(shift)
+        scores = scores + scale * self.centre if scale else scores
         if scores.shape[1] == 1:
             return scores * self._signed_inverse_norms
         return rival_margins(scores, self.norms, self.labels)

@@ -97,9 +97,8 @@ def convex_start(
     """
     if not start.shift.size:
         return start._replace(value=np.inf, stretch=stretch)
-    found = minimise_penalised(
-        problem, logistic, C, start.scale / stretch, start.shift / stretch, 1e-3
-    )
+    scale, shift = start.scale / stretch, start.shift / stretch
+    found = minimise_penalised(problem, logistic, C, scale, shift, 1e-3)
     return Candidate(stretch * found.shift, start.scale, start.ledger, stretch=stretch)
 
 
@@ -138,39 +137,35 @@ class GaussianBound(NamedTuple):
         kl, nats = problem.kl(at.shift, at.scale)[0], total_nats(self.delta, at.ledger)
         per = self._form(problem).slopes(moments_of(wrong, problem.units, problem.n), kl, nats)
         value = per.value
-        per_wrong = (
-            per.risk + 2 * per.disagreement + (2 * per.joint_error - 4 * per.disagreement) * wrong
-        )
+        per_square = 2 * per.joint_error - 4 * per.disagreement
+        per_wrong = per.risk + 2 * per.disagreement + per_square * wrong
         factor = 0.5 / ndtr(margin)  # 1 at γ = 0, where the margin bound is factor2
         slopes *= (factor * per_wrong * problem.units.weights)[:, None]
         per_margin = -slopes.sum() - factor * value * _density(np.array(margin)) / ndtr(margin)
         return Slope(factor * value, problem.per_score(slopes), factor * per.kl, float(per_margin))
 
     def certified(self, problem: MarginProblem, at: Candidate) -> tuple[Candidate, float]:
-        """The candidate with the value that it can claim, and the margin γ of that claim."""
+        """Fill in the candidate's `value`. Also return the margin γ of the claim behind it."""
         margins, kl = problem.margins(at.shift, at.scale), problem.kl(at.shift, at.scale)[0]
         units, n, kl_term = problem.units, problem.n, {"kl": kl}
 
         def value_of(claim: Claim) -> float:
             return claim.paying(*at.ledger).value(self.delta)
 
-        def claim_of(vote: VoteBound) -> Claim:
-            return vote._claim(moments_of(wrong_weight(margins), units, n), kl_term)
-
         if self.vote is None:
             nats = kl + total_nats(self.delta, at.ledger)
             found = gaussian_margin_claim(margins, units, n, kl_term, at.scale, nats)
             value, margin = value_of(found), found.inputs["margin"]
         else:
-            value, margin = value_of(claim_of(self._form(problem))), 0.0
+            moments = moments_of(wrong_weight(margins), units, n)
+            value, margin = value_of(self._form(problem)._claim(moments, kl_term)), 0.0
         if value == 1:  # vacuous candidates still differ in how close they come
-            value += value_of(
-                vote_claims(moments_of(wrong_weight(margins), units, n), kl_term)["gibbs"]
-            )
+            moments = moments_of(wrong_weight(margins), units, n)
+            value += value_of(vote_claims(moments, kl_term)["gibbs"])
         return at._replace(value=value), margin
 
     def _form(self, problem: MarginProblem) -> VoteBound:
-        """The margin bound is a multiple of factor2, on a stricter loss."""
+        """Pick the vote bound. The margin bound is a multiple of factor2, on a stricter loss."""
         vote = self.vote or Factor2()
         form = vote if problem.centre.shape[1] == 1 else vote.for_upper_bounds()
         assert form is not None
@@ -189,9 +184,8 @@ class GaussianBound(NamedTuple):
     def minimise(self, problem: MarginProblem, start: Candidate, margin: float = 1.0) -> Candidate:
         """Descend on the bound itself. The margin moves freely, and `certified` rounds it."""
         first = np.append(start.shift, logit(np.clip(margin / MARGINS[-1], 0.1, 0.9)))
-        x, n_iter, _ = minimise_over_array(
-            partial(self.log_value, problem, start), first, 1e-5, max_iter=200
-        )
+        objective = partial(self.log_value, problem, start)
+        x, n_iter, _ = minimise_over_array(objective, first, 1e-5, max_iter=200)
         return start._replace(shift=x[:-1].reshape(start.shift.shape), n_iter=n_iter)
 
 
@@ -200,10 +194,8 @@ def walk_scales(
 ) -> Candidate:
     """From `first`, refit at neighbouring scales of the prior for as long as that is better."""
     best = first
-    for onward in (
-        [s for s in scales if s > first.scale],
-        [s for s in scales[::-1] if s < first.scale],
-    ):
+    larger = [s for s in scales if s > first.scale]
+    for onward in larger, [s for s in scales[::-1] if s < first.scale]:
         for scale in onward:
             found = fit(scale, best.shift)
             if found.value >= best.value:

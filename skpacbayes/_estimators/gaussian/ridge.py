@@ -22,6 +22,8 @@ from skpacbayes._estimators.clipping import (
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._metrics.regression import rows_clipped
+from skpacbayes._theory.shares import RIDGE, with_occam
+from skpacbayes._theory.theorems import Choice
 from .candidates import Candidates
 from .kernel_base import KernelEstimator
 from .ridge_path import ridge, validated_ridge
@@ -29,6 +31,8 @@ from .ridge_solver import RidgeSolution, best_shift
 from .solution import GaussianRows
 
 _RADIUS_SLACK = 1.25
+_REMEDY = "More rows, a larger alpha or a larger clip would help."
+_CANDIDATES_REMEDY = "More rows would help, or alpha='auto' with prior='learned'."
 _ALL_CANDIDATES = "The candidates were listed without these rows, and hold every possible output."
 
 
@@ -69,7 +73,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
     candidates : array-like of shape (n_candidates, n_outputs), default=None
         Every output that can occur, such as label sets or paths in a taxonomy, coded as vectors
         and listed without looking at y. `predict` then returns the one that is nearest to the
-        regression's output. For codes of 0 and 1, `bound_` covers the share of wrong entries.
+        regression's output. For codes of 0 and 1, `bound_` covers the fraction of wrong entries.
 
     Attributes
     ----------
@@ -184,15 +188,7 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         with progress(self.verbose, "Prior, posterior, certificate", 3) as advance:
             centre = self._fit_prior(X, targets, self._fit_features(X, split, rng))
             advance(1)
-            may_keep = self.prior == "learned" and is_auto(self.alpha)
-            start = RidgeSolution.at_centre(
-                self.clip_,
-                self._power_,
-                self._radius_,
-                float(self.delta),
-                self._candidates_,
-                may_keep_centre=may_keep,
-            )
+            start = self._at_centre()
             weights = self._solve(X, targets, split, centre, start, rng)
             advance(1)
             self._weights_ = weights
@@ -205,8 +201,21 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         counted = _flat(start.predictions(rows.scores[sample_of(len(rows.labels))]))
         assumptions = (_ALL_CANDIDATES,) * (self.candidates is not None)
         clipped = rows_clipped(rows.labels, start.predictions(rows.scores), self.clip_).sum()
-        return Fit(
-            start.moved_by(weights - centre), rows, counted, assumptions, clipped=int(clipped)
+        solution = start.moved_by(weights - centre)
+        return Fit(solution, rows, counted, assumptions, clipped=int(clipped))
+
+    def _at_centre(self) -> RidgeSolution:
+        """The solution whose posterior has not moved from the prior."""
+        may_keep = self.prior == "learned" and is_auto(self.alpha)
+        bound, budget = ("auto", with_occam(RIDGE)) if may_keep else ("mean", RIDGE)
+        return RidgeSolution(
+            choice=Choice(bound, budget, float(self.delta)),
+            remedy=_REMEDY if self.candidates is None else _CANDIDATES_REMEDY,
+            occam=() if may_keep else None,
+            candidates=self._candidates_,
+            clip=self.clip_,
+            power=self._power_,
+            radius=self._radius_,
         )
 
     def _fit_prior(self, X: Table, targets: Array, prior: Array) -> Array:
@@ -217,9 +226,8 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         self.clip_ = resolved_clip(self._clip(), own, self._certified_loss()[0])
         if self.prior == "learned":
             is_thin = self.kernel == "linear" and is_mostly_zero(X[prior])
-            return size * features.expanded(
-                validated_ridge(features.compact(), _flat(own) / size, is_thin=is_thin)
-            )
+            weights = validated_ridge(features.compact(), _flat(own) / size, is_thin=is_thin)
+            return size * features.expanded(weights)
         return np.vstack([np.zeros((features.width - 1, own.shape[1])), own.mean(axis=0)])
 
     def _clip(self) -> Any:
@@ -246,9 +254,8 @@ class PACBayesRidge(RegressorMixin, KernelEstimator):
         if not is_auto(self.alpha):
             features = self._features_.of_rows(X, np.arange(len(targets)))
             size, self.n_iter_ = size_of(targets), 1
-            return size * features.expanded(
-                ridge(features.compact(), _flat(targets) / size, float(self.alpha))
-            )
+            weights = ridge(features.compact(), _flat(targets) / size, float(self.alpha))
+            return size * features.expanded(weights)
         rows = np.sort(rng.permutation(split.bound)[: self._features_.row_limit])
         features, units = self._features_.of_rows(X, rows), split.units.subset(rows)
         used = features.compact()

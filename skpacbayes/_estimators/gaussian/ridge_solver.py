@@ -6,15 +6,9 @@ from functools import partial
 import numpy as np
 
 from skpacbayes._data.tables import Array
-from skpacbayes._theory.shares import RIDGE, one_of, with_occam
+from skpacbayes._theory.shares import one_of
 from skpacbayes._theory.solution import Solution
-from skpacbayes._theory.theorems import (
-    Choice,
-    Claim,
-    best_of,
-    fixed_predictor_claim,
-    forecast_claim,
-)
+from skpacbayes._theory.theorems import Claim, best_of, fixed_predictor_claim, forecast_claim
 from skpacbayes._theory.theorems._inequality import USUAL_INEQUALITY, inequality_named
 from skpacbayes._theory.theorems.gaussian_regression import GaussianRegression
 from skpacbayes._theory.theorems.nearest_candidate import NearestCandidate
@@ -25,8 +19,6 @@ from .ridge_path import shifts_on_path
 from .solution import GaussianRows
 
 _NOISES = 2.0 ** -np.arange(9)  # the posterior's deviation, as a part of the clip
-_REMEDY = "More rows, a larger alpha or a larger clip would help."
-_CANDIDATES_REMEDY = "More rows would help, or alpha='auto' with prior='learned'."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,37 +28,9 @@ class RidgeSolution(Solution):
     radius: float
     """Feature vectors are divided by this, so that nearly all have a length of at most 1."""
     distance: float = 0.0
-    """From the prior's mean to the posterior's, in those units and as a part of the clip."""
+    """The distance between the two Gaussians' means, in those units, divided by the clip."""
     candidates: Candidates | None = None
     """If given, the nearest of them is what is predicted."""
-
-    @classmethod
-    def at_centre(
-        cls,
-        clip: float,
-        power: int,
-        radius: float,
-        delta: float,
-        candidates: Candidates | None,
-        *,
-        may_keep_centre: bool,
-    ) -> "RidgeSolution":
-        choice = (
-            Choice("auto", with_occam(RIDGE), delta)
-            if may_keep_centre
-            else Choice("mean", RIDGE, delta)
-        )
-        remedy = _REMEDY if candidates is None else _CANDIDATES_REMEDY
-        occam = () if may_keep_centre else None
-        return cls(
-            choice=choice,
-            remedy=remedy,
-            occam=occam,
-            candidates=candidates,
-            clip=clip,
-            power=power,
-            radius=radius,
-        )
 
     def moved_by(self, shift: Array) -> "RidgeSolution":
         distance = float(self.radius * np.linalg.norm(shift / self.clip))
@@ -76,7 +40,7 @@ class RidgeSolution(Solution):
         return scores if self.candidates is None else self.candidates.nearest(scores)
 
     def claims(self, rows: GaussianRows, n: int | None = None) -> dict[str, Claim]:
-        """`n` is for a search, whose `rows` are only a sample of that many bound rows.
+        """Make each claim. A search passes `n`, if `rows` are a sample of that many bound rows.
 
         Labels and scores have a column for each output, and a row's loss is the mean over them.
         """
@@ -98,9 +62,8 @@ class RidgeSolution(Solution):
             mean = NearestCandidate.claim(**mean.inputs).paying(line)
         errors = (rows.labels - self.predictions(rows.scores)) / self.clip
         losses = clipped_loss(errors, self.power).mean(axis=1)
-        gibbs = inequality_named(USUAL_INEQUALITY).claim(
-            risk=mean.inputs["risk"], kl=mean.inputs["kl"], n=n
-        )
+        usual = inequality_named(USUAL_INEQUALITY)
+        gibbs = usual.claim(risk=mean.inputs["risk"], kl=mean.inputs["kl"], n=n)
         claims = {"gibbs": gibbs.paying(line), "mean": mean.with_estimate(units.mean(losses))}
         if self.occam is not None:
             claim = partial(forecast_claim, n=n) if is_search else fixed_predictor_claim

@@ -32,15 +32,14 @@ class GaussianRows(NamedTuple):
     units: Units
 
     def subset(self, keep: Array) -> "GaussianRows":
-        return GaussianRows(
-            self.scores[keep], self.norms[keep], self.labels[keep], self.units.subset(keep)
-        )
+        scores, norms, labels, units = self
+        return GaussianRows(scores[keep], norms[keep], labels[keep], units.subset(keep))
 
 
 @dataclass(frozen=True, kw_only=True)
 class GaussianSolution(Solution):
     scale: float
-    """The prior's, which decides the grid of margins."""
+    """The prior's scale, which decides the grid of margins."""
     ledger: tuple[Share, ...]
     """The choices that led to the prior and its features."""
     kl: float
@@ -107,9 +106,8 @@ class GaussianGoal(NamedTuple):
                 )
         budget = with_occam(GAUSSIAN) if has_occam else GAUSSIAN
         # Moving must beat staying at the part of δ that it would really get.
-        objective = GaussianBound(
-            goal.vote_objective, goal.delta * (budget["margin"] if has_occam else 1)
-        )
+        part = budget["margin"] if has_occam else 1
+        objective = GaussianBound(goal.vote_objective, goal.delta * part)
         choice = Choice(goal.bound, budget, goal.delta)
         keeps_centre = goal.objective == "occam"
         return cls(objective, choice, goal.users_bounds, keeps_centre, bool(tries_points))
@@ -135,7 +133,7 @@ class GaussianGoal(NamedTuple):
     def solution(
         self, posterior: Candidate, occam: tuple[Share, ...] | None = None
     ) -> GaussianSolution:
-        """For a posterior whose prior is known. `occam` is as in `Solution`."""
+        """Make the solution for a posterior whose prior is known. `occam` is as in `Solution`."""
         uncovered = _POINTS_REMEDY if self.tries_points else _OCCAM_REMEDY
         return GaussianSolution(
             choice=self.choice,

@@ -9,17 +9,19 @@ from skpacbayes._data.limits import WEIGHTS
 from skpacbayes._data.parameters import check_number, check_option, is_auto
 from skpacbayes._data.split import Split
 from skpacbayes._data.tables import Array, GivenTable, Table, as_table
+from skpacbayes._data.units import Units
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._theory.shares import SHARP
 from skpacbayes._theory.theorems import VoteBound
 from .base import GaussianClassifier
+from .centre import learn_centre
 from .features import Features
 from .kernel_base import KernelEstimator
 from .linear_model import is_pair, linear_weights
 from .margins import MarginProblem, score_width
 from .solution import GaussianGoal
-from .svc_solver import SVCSolver, estimated_centre, given_centre, learned_centre
+from .svc_solver import SVCSolver, estimated_centre, given_centre
 
 _PRIORS = ("learned", "zero", "expectation")
 _GIVEN_PRIOR = "The prior's weights were fitted and chosen without these rows."
@@ -223,8 +225,11 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
         if given is not None:
             return given_centre(self._features_, X, split, given), 1.0
         if self.prior == "learned":
-            weights = self._row_weights(labels[prior])
-            return learned_centre(self._features_, X, labels, split, prior, width, weights)
+            features, own = self._features_.of_rows(X, prior), labels[prior]
+            units = Units.from_groups(split.units.of_row[prior], len(prior))
+            weights = learn_centre(features, own, units, width, self._row_weights(own))
+            typical_norm = float(np.sqrt(np.mean(features.norms**2)))  # so margins are log-odds
+            return typical_norm * weights, typical_norm
         if self.prior == "zero":
             return np.zeros((self._features_.width + 1, width)), 1.0
         return estimated_centre(self._features_, X, labels, split), 1.0
@@ -232,7 +237,10 @@ class CatoniSVC(KernelEstimator, GaussianClassifier):
     def _problem(
         self, X: Table, labels: Array, split: Split, centre: Array, rng: np.random.Generator
     ) -> tuple[MarginProblem, Features]:
-        """The bound rows, or as many as a search needs, on the columns that they use and on all."""
+        """Set up the problem on the columns that the bound rows use. Also return all features.
+
+        A search for the best certificate uses only a sample of very many rows.
+        """
         rows, limit = split.bound, self._features_.row_limit
         if is_auto(self.C) and len(rows) > limit:
             rows = np.sort(rng.choice(rows, limit, replace=False))

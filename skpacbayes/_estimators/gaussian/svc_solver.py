@@ -7,11 +7,9 @@ import numpy as np
 
 from skpacbayes._data.split import Split
 from skpacbayes._data.tables import Array, Table, row_blocks
-from skpacbayes._data.units import Units
 from skpacbayes._theory.shares import SHARP, UNKNOWN_PRIOR, scale_share, total_nats
 from skpacbayes._theory.theorems import forecast_claim
 from skpacbayes._theory.theorems._unknown_prior import expectation_kl, mean_uncertainty
-from .centre import learn_centre
 from .feature_map import FeatureMap
 from .margins import MarginProblem, winners
 from .posterior import (
@@ -25,28 +23,8 @@ from .posterior import (
 from .solution import GaussianGoal, GaussianSolution
 
 
-def learned_centre(
-    feature_map: FeatureMap,
-    X: Table,
-    labels: Array,
-    split: Split,
-    rows: Array,
-    width: int,
-    row_weights: Array | None,
-) -> tuple[Array, float]:
-    """Logistic regression on these prior `rows`, as a multiple whose margins are about log-odds.
-
-    Returns the weights, shape (n_features + 1, width), and that multiple.
-    """
-    features = feature_map.of_rows(X, rows)
-    units = Units.from_groups(split.units.of_row[rows], len(rows))
-    typical_norm = float(np.sqrt(np.mean(features.norms**2)))
-    weights = learn_centre(features, labels[rows], units, width, row_weights)
-    return typical_norm * weights, typical_norm
-
-
 def given_centre(feature_map: FeatureMap, X: Table, split: Split, weights: Array) -> Array:
-    """The user's weights on φ, at the length where margins are about 1, whatever theirs was."""
+    """Carry the user's weights over to φ, and rescale them so that margins are about 1."""
     centre = feature_map.adopt(weights, X[split.prior[:1]])
     centre = centre / np.abs(centre).max()
     return centre * np.sqrt(len(centre)) / np.linalg.norm(centre)
@@ -81,7 +59,7 @@ class SVCSolver:
         return posterior, self.goal.solution(posterior, () if is_centre else None)
 
     def _around_learned(self, problem: MarginProblem) -> Candidate:
-        """The centre itself, unless a posterior that leaves it has the smaller certificate."""
+        """Stay at the centre, unless a posterior that leaves it has the smaller certificate."""
         at_centre = Candidate(problem.no_shift, SHARP, (scale_share(SHARP),))
         if self.goal.keeps_centre:
             return at_centre
@@ -106,15 +84,11 @@ class SVCSolver:
         fit = partial(self._fit, replace(problem, centre_error=float(mean_uncertainty(n, nats))))
         posterior = walk_scales(fit, fit(2.0))
         scale, distance = posterior.scale, float(np.linalg.norm(posterior.shift))
+        unknown = {"prior": "expectation", "prior_scale": scale, "prior_n": n, "distance": distance}
         return posterior, replace(
             self.goal.solution(posterior),
             kl=float(expectation_kl(distance, scale, n, nats)),
-            unknown_prior={
-                "prior": "expectation",
-                "prior_scale": scale,
-                "prior_n": n,
-                "distance": distance,
-            },
+            unknown_prior=unknown,
             batch_obstacle="an expectation prior is defined by a distribution, not by fixed rows",
         )
 

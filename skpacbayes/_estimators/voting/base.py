@@ -1,6 +1,7 @@
 """What the estimators with a voter set share."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from .voters.task import Task
 
 # A learned prior keeps some weight on every voter, so that the bound rows can still overrule it.
 _UNIFORM_PART = 0.1
+_GIBBS = "the Gibbs classifier, which asks one voter, drawn from the posterior, for each row"
 
 
 class VotingEstimator(BaseClassifier):
@@ -53,9 +55,6 @@ class VotingEstimator(BaseClassifier):
                 f"HeldOut([(name, estimator), ...]); got {voters!r}."
             )
         return voters
-
-    def _has_prior(self, name: str) -> bool:
-        return isinstance(self.prior, str) and self.prior == name
 
     def _is_out_of_bag(self) -> bool:
         return self._voter_set()._is_out_of_bag and not self._has_prior("learned")
@@ -94,7 +93,7 @@ class VotingEstimator(BaseClassifier):
         return Task(X, labels, self.classes_, split, soft, rng, workers, self._feature_names())
 
     def _fit_voters(self, task: Task, learned_by: VoteBound) -> tuple[LossTable, Array]:
-        """Returns their losses on the bound rows, and the prior's weights, shape (n_voters,).
+        """Fit the voters. Return their losses on the bound rows, and their prior weights.
 
         A learned prior minimises the bound `learned_by` on the prior rows, unless it is a soft
         vote of `HeldOut`.
@@ -114,7 +113,7 @@ class VotingEstimator(BaseClassifier):
         return is_asked and task.split.units.subset(task.split.prior).n > 1
 
     def _learn_prior(self, task: Task, learned_by: VoteBound) -> Array:
-        """Fits the committee, and returns the weights that the prior rows suggest for it."""
+        """Fit the committee, and return the weights that the prior rows suggest for it."""
         voters: Any = self._voter_set()
         if self._cross_validates(task):
             self._committee_, folds = voters._assemble(task), voters._out_of_fold(task)
@@ -158,10 +157,8 @@ class VotingEstimator(BaseClassifier):
         return tally(ballots, weights, len(self.classes_))
 
     def _tally(self, X: Table, weights: Array) -> Array:
-        committee = self._committee_
-        return self._by_blocks(
-            lambda rows: committee.tally(rows, weights), X, committee.row_bytes(X)
-        )
+        tally_of = partial(self._committee_.tally, weights=weights)
+        return self._by_blocks(tally_of, X, self._committee_.row_bytes(X))
 
     def _distribution(self, X: Table) -> Array:
         return settled(self._tally(X, self.posterior_))
@@ -171,9 +168,7 @@ class VotingEstimator(BaseClassifier):
 
     def _predictor(self, claim_name: str) -> str:
         if claim_name == "gibbs":
-            return (
-                "the Gibbs classifier, which asks one voter, drawn from the posterior, for each row"
-            )
+            return _GIBBS
         kind = "soft" if self._committee_.is_soft else "hard"
         voters = "1 voter" if len(self.voters_) == 1 else f"{len(self.voters_)} voters"
         return f"the {kind} majority vote of {voters}, weighted by the posterior"

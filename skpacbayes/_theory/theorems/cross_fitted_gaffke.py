@@ -47,7 +47,7 @@ class CrossFittedGaffke(CrossFitted):
 
 
 def cross_fitted_claim(losses: Array, unseen: Array, units: Units, weights: Array) -> Claim:
-    """Make the claim from the voters' `losses` and the mask of their folds, both (n_rows, n_voters)."""
+    """Make the claim from the voters' `losses` and their folds' mask, both (n_rows, n_voters)."""
     pairs = zip(losses.T, unseen.T, strict=True)
     folds = [units.subset(fold).means(own[fold]) for own, fold in pairs]
     if losses.dtype != bool or units.has_groups:

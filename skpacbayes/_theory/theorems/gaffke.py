@@ -57,7 +57,7 @@ class Gaffke(OnBootstrap):
 
     @classmethod
     def of_bins(cls, bins: Bins, n: int | None = None) -> Claim:
-        """Make the same claim from the losses' bins, which can be added up over parts of the data."""
+        """Make the same claim from the losses' bins, which add up over parts of the data."""
         if not (n_rows := int(bins.counts.sum())):
             return TRIVIAL
         levels, counts, highest_moved = bins.histogram()
