@@ -65,18 +65,15 @@ def seeded_clone(model: Any, seed: int, *, override: bool) -> Any:
 
 
 def _seed_splitter(part: Any, seed: int) -> None:
-    """Splitters shuffle too, and `get_params` does not look inside them."""
+    """Seed a splitter's shuffle, which `get_params` does not reach."""
     if not getattr(part, "shuffle", True):
         return
     own_seed = getattr(part, "random_state", "deprecated")
     if hasattr(part, "get_n_splits") and own_seed is None:
         part.random_state = seed
     # From scikit-learn 1.9, a target encoder's shuffle can be seeded only through a splitter.
-    if (
-        isinstance(part, TargetEncoder)
-        and isinstance(part.cv, Integral)
-        and own_seed == "deprecated"
-    ):
+    is_encoder = isinstance(part, TargetEncoder)
+    if is_encoder and isinstance(part.cv, Integral) and own_seed == "deprecated":
         part.cv = KFold(part.cv, shuffle=True, random_state=seed)
 
 
@@ -92,20 +89,28 @@ def is_named_list(entries: Any, reserved: Collection[str]) -> bool:
     return bool(names) and len(names) == len(entries)
 
 
-def named_params(entries: Any) -> dict[str, Any]:
-    """Each part by its name, and its parameters as name__parameter."""
-    params = dict(_pairs(entries))
-    for name, part in _pairs(entries):
-        if hasattr(part, "get_params"):
-            params |= {f"{name}__{key}": value for key, value in part.get_params().items()}
-    return params
+class NamedParts(BaseEstimator):
+    """Makes each entry of a list of (name, part) pairs a parameter, as `Pipeline` does."""
 
+    _named_list: str
+    """The name of the parameter that holds the list."""
 
-def replace_named(entries: Any, params: dict[str, Any]) -> Any:
-    """The list with the parts that `params` names, which are taken out of `params`."""
-    if not any(name in params for name, _ in _pairs(entries)):
-        return entries
-    return [(name, params.pop(name, part)) for name, part in entries]
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Get the parameters, with each named part and its own if `deep`."""
+        pairs = _pairs(getattr(self, self._named_list)) if deep else []
+        params = super().get_params(deep=False) | dict(pairs)
+        for name, part in pairs:
+            if hasattr(part, "get_params"):
+                params |= {f"{name}__{key}": value for key, value in part.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Any:
+        """Set parameters. A part's name replaces that part."""
+        entries = params.pop(self._named_list, getattr(self, self._named_list))
+        if any(name in params for name, _ in _pairs(entries)):
+            entries = [(name, params.pop(name, part)) for name, part in entries]
+        setattr(self, self._named_list, entries)
+        return super().set_params(**params)
 
 
 class Upgradable(BaseEstimator):

@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skpacbayes._data.parameters import is_named_list, named_params, replace_named, seeded_clone
+from skpacbayes._data.parameters import NamedParts, is_named_list, seeded_clone
 from skpacbayes._data.split import PriorNeed, draw_seed, generator, resolve_size, split_rows
 from skpacbayes._data.tables import Array, GivenTable, as_table, take_rows
 from skpacbayes._data.targets import as_targets
@@ -22,7 +22,7 @@ from .base import Wrapper
 from .prior_steps import fit_steps
 
 
-class CertifiedPipeline(Wrapper):
+class CertifiedPipeline(NamedParts, Wrapper):
     """Fits the transformers on the prior rows only, and passes that split to the estimator.
 
     Any transformer may be used, as long as its ``transform`` treats each row on its own. The
@@ -51,6 +51,8 @@ class CertifiedPipeline(Wrapper):
     True
     """
 
+    _named_list = "steps"
+
     def __init__(
         self,
         steps: Sequence[tuple[str, Any]],
@@ -77,15 +79,6 @@ class CertifiedPipeline(Wrapper):
 
     def __len__(self) -> int:
         return len(self.steps)
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Get the parameters, with each step and its own if `deep`."""
-        return super().get_params(deep=False) | (named_params(self.steps) if deep else {})
-
-    def set_params(self, **params: Any) -> "CertifiedPipeline":
-        """Set parameters; a step's name replaces that step."""
-        self.steps = replace_named(params.pop("steps", self.steps), params)
-        return super().set_params(**params)
 
     def set_output(self, *, transform: str | None = None) -> "CertifiedPipeline":
         """Set the container that the transformers return, as in `Pipeline.set_output`."""
@@ -145,10 +138,8 @@ class CertifiedPipeline(Wrapper):
         for each, step in active_steps(transformers):
             if not (hasattr(step, "transform") or is_sampler(step)):
                 raise ValueError(f"The step {each!r} has no transform. Only the last may predict.")
-        return [
-            *transformers,
-            (name, CertifiedPipeline(last.steps) if isinstance(last, Pipeline) else last),
-        ]
+        last = CertifiedPipeline(last.steps) if isinstance(last, Pipeline) else last
+        return [*transformers, (name, last)]
 
     def _prior_need(self) -> PriorNeed:
         *transformers, (_, last) = self._cloned_steps()

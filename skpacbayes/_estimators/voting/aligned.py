@@ -127,9 +127,8 @@ class AlignedVoteClassifier(VotingEstimator):
         choice = Choice(self.bound, ALIGNED_VOTE, float(self.delta))
         solution = solve_aligned(table, firsts, box, margin, choice, task.rng)
         self._signed_weights_ = solution.by_voter(table.n_voters)
-        self.posterior_ = (
-            np.column_stack([box + solution.weights, box - solution.weights]).ravel() / 2
-        )
+        pairs = np.column_stack([box + solution.weights, box - solution.weights])
+        self.posterior_ = pairs.ravel() / 2
         self.mean_margin_, self.n_iter_, self.kl_ = solution.mean_margin, solution.n_iter, 0.0
         is_second = lead_of(self._counted_tally(task, table, self._signed_weights_)) > 0
         counted = self.classes_[is_second.astype(int)]
@@ -158,9 +157,8 @@ class AlignedVoteClassifier(VotingEstimator):
         committee = self._committee_
         self.voters_, self.voter_names_, self.prior_ = committee.voters, committee.names, prior
         if not committee.has_complements:
-            self.voters_ = [
-                each for v in committee.voters for each in (v, Complement(v, self.classes_))
-            ]
+            pairs = ((voter, Complement(voter, self.classes_)) for voter in committee.voters)
+            self.voters_ = [each for pair in pairs for each in pair]
             self.voter_names_ = [each for name in committee.names for each in (name, f"not {name}")]
             self.prior_ = prior.repeat(2) / 2
 
@@ -173,7 +171,6 @@ class Complement:
     classes: Array
 
     def predict(self, X: GivenTable) -> Array:
-        votes = (
-            np.asarray(X)[:, self.voter] if isinstance(self.voter, int) else self.voter.predict(X)
-        )
+        voter = self.voter
+        votes = np.asarray(X)[:, voter] if isinstance(voter, int) else voter.predict(X)
         return self.classes[(votes == self.classes[0]).astype(int)]

@@ -73,7 +73,7 @@ def solve_aligned(
     """
     problem, judge = _Margins.of(table.tables, firsts), choice._replace(bound="auto")
     largest, remedy = problem.largest(box), remedy_for(table)
-    weights, n_iter = np.where(problem.means < 0, -box, box), 1  # these attain the largest
+    weights, n_iter = problem.extreme(box), 1
     if not isinstance(mean_margin, str):
         if mean_margin > largest:
             raise ValueError(
@@ -116,10 +116,9 @@ def _candidates(problem: "_Margins", table: LossTable, box: Array) -> Iterator[t
 def _solved_at(
     target: float, problem: "_Margins", table: LossTable, box: Array
 ) -> tuple[Array, int]:
-    """With very many voters, `min_cq` spends far more on its own steps than on the products."""
+    """Solve at this mean margin: by `descend` for very many voters, where `min_cq` is slow."""
     if isinstance(table.tables, RowTables):
-        start = np.where(problem.means < 0, -box, box)
-        return descend(problem.products, problem.means, box, target, start, _FINE)
+        return descend(problem.products, problem.means, box, target, problem.extreme(box), _FINE)
     return min_cq(problem.products, problem.means, box, target, 1e-7)
 
 
@@ -131,15 +130,8 @@ def _validated_part(table: LossTable, firsts: Array, box: Array, rng: np.random.
     """
     rank = rng.permutation(table.units.n)[table.units.of_row]
     fold = np.where(rank < _UNITS_TO_VALIDATE, rank % _FOLDS, -1)
-    paths = [
-        _moments_on_path(
-            table.subset(np.flatnonzero((fold != k) & (fold >= 0))),
-            table.subset(np.flatnonzero(fold == k)),
-            firsts,
-            box,
-        )
-        for k in range(min(_FOLDS, table.units.n))
-    ]
+    folds = ([(fold != k) & (fold >= 0), fold == k] for k in range(min(_FOLDS, table.units.n)))
+    paths = [_moments_on_path(table, sides, firsts, box) for sides in folds]
     best, best_ratio = 0, -np.inf
     for position, moments in enumerate(zip(*paths, strict=True)):
         first, second = np.mean(moments, axis=0)
@@ -154,11 +146,11 @@ def _validated_part(table: LossTable, firsts: Array, box: Array, rng: np.random.
 
 
 def _moments_on_path(
-    train: LossTable, test: LossTable, firsts: Array, box: Array
+    table: LossTable, sides: list[Array], firsts: Array, box: Array
 ) -> Iterator[tuple[float, float]]:
-    """Fit on `train` at each of `_MARGINS_VALIDATED`, and give the margin's moments on `test`."""
-    fitted, tested = (_Margins.of(each.tables, firsts) for each in (train, test))
-    largest, weights = fitted.largest(box), np.where(fitted.means < 0, -box, box)
+    """At each of `_MARGINS_VALIDATED`, fit on one mask's rows and yield the other's moments."""
+    fitted, tested = (_Margins.of(table.subset(np.flatnonzero(s)).tables, firsts) for s in sides)
+    largest, weights = fitted.largest(box), fitted.extreme(box)
     for part in _MARGINS_VALIDATED:
         if largest == 0:
             yield 0.0, 0.0
@@ -188,9 +180,8 @@ class _Margins:
         table = tables.table
 
         def margins(votes: Votes, weights: Array) -> Array:
-            return weights.sum() - 2 * votes.wrong_weight(
-                np.bincount(voters, weights, table.n_voters)
-            )
+            by_voter = np.bincount(voters, weights, table.n_voters)
+            return weights.sum() - 2 * votes.wrong_weight(by_voter)
 
         def products(weights: Array) -> Array:
             votes, row_weights = table.search_sample
@@ -206,6 +197,10 @@ class _Margins:
     def largest(self, box: Array) -> float:
         """The largest mean margin that weights within the box attain."""
         return float(np.abs(self.means) @ box)
+
+    def extreme(self, box: Array) -> Array:
+        """The weights that attain it."""
+        return np.where(self.means < 0, -box, box)
 
     def claims(self, weights: Array) -> dict[str, Claim]:
         first, second = self.means @ weights, self.second_moment(weights)

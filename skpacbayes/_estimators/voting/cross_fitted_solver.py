@@ -32,11 +32,8 @@ def cross_fitted_claims(table: LossTable, weights: Array) -> dict[str, Claim]:
     least = smallest_losing_coalition(weights) if table.is_hard else 0.5
     pairs = {"disagreement": 0.0, "n_unlabeled": 0, "risk_share": 1.0}
     if (more := table.unlabelled) is not None:
-        pairs = {
-            "disagreement": more.at(weights).disagreement,
-            "n_unlabeled": more.n,
-            "risk_share": C_BOUND["risk"],
-        }
+        disagreement = more.at(weights).disagreement
+        pairs = {"disagreement": disagreement, "n_unlabeled": more.n, "risk_share": C_BOUND["risk"]}
     claims["c_bound"] = CBoundUnpaired.claim(
         inequality=gibbs.theorem, coalition=least, **pairs, **gibbs.inputs
     )
@@ -50,7 +47,7 @@ class CrossFittedSolution(VoteSolution):
 
 
 def solve_cross_fitted(table: LossTable, prior: Array, goal: Goal) -> CrossFittedSolution:
-    """The prior's own weights, unless an objective is named: that tends to keep one voter."""
+    """Keep the prior's weights, unless an objective is named: that tends to keep one voter."""
     budget = CROSS_FITTED_VOTE if table.unlabelled is None else CROSS_FITTED_WITH_UNLABELLED
     choice, weights = Choice(goal.bound, budget, goal.delta), prior
     if goal.objective != "auto":
@@ -65,6 +62,4 @@ def solve_cross_fitted(table: LossTable, prior: Array, goal: Goal) -> CrossFitte
         batch_obstacle=batch_obstacle_of(table),
         weights=weights,
         kl=float(kl_divergence(weights, prior)),
-        n_iter=1,
-        users_bounds=(),
     )

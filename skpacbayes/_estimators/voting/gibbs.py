@@ -152,9 +152,8 @@ class GibbsClassifier(VotingEstimator):
         task, is_boltzmann = self._task(X, y, prior_rows, groups), self._has_prior("boltzmann")
         self._seed_, self._keeps_units_ = draw_seed(task.rng), True
         table, prior = self._fit_voters(task, learned_by=Factor2())
-        solution = solve_gibbs(
-            table, prior, bound, self.inverse_temperature if is_boltzmann else None
-        )
+        temperature = self.inverse_temperature if is_boltzmann else None
+        solution = solve_gibbs(table, prior, bound, temperature)
         self.posterior_, self.kl_ = solution.weights, solution.kl
         self.prior_ = None if is_boltzmann else prior
         rows = self._with_draws(table, task.X, task.split)

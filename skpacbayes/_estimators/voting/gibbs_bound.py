@@ -58,9 +58,8 @@ class GibbsBound:
             self.constant = None
         else:
             names = [name for name, each in inequalities().items() if each.fits_any_posterior]
-            self.constant = inequality_named(
-                check_option("inequality", self.inequality, names)
-            ).constant
+            check_option("inequality", self.inequality, names)
+            self.constant = inequality_named(self.inequality).constant
         for name in ("C", "lam"):
             if not is_auto(getattr(self, name)):
                 check_number(name, getattr(self, name))
@@ -74,34 +73,31 @@ class GibbsBound:
             posterior = minimise_on_path(risks, prior, lambda risk, kl: self._value(risk, kl, n))
             return posterior, self._claim(posterior @ risks, kl_divergence(posterior, prior), n)
         grid, candidates = self._grid(n), []
+        paid = one_of(len(grid), f"values of {self.constant}")
+        rows = n if self.constant == "C" else 1
         for value in grid:
-            posterior = exponential_weights(
-                risks, prior, value * (n if self.constant == "C" else 1)
-            )
+            posterior = exponential_weights(risks, prior, value * rows)
             found = self._claim(posterior @ risks, kl_divergence(posterior, prior), n)
             found = self.localised(found.with_inputs(**{self.constant: value}), risks, prior)
-            candidates.append(
-                (posterior, found.paying(one_of(len(grid), f"values of {self.constant}")))
-            )
+            candidates.append((posterior, found.paying(paid)))
         return min(candidates, key=lambda candidate: candidate[1].value(self.delta))
 
     def localised(self, claim: Claim, risks: Array, prior: Array | None) -> Claim:
-        """With a localised prior, Catoni's `claim` with the rebate that its own rows earn."""
+        """With a localised prior, give Catoni's `claim` the rebate that its own rows earn."""
         if not self.is_localised or prior is None or claim == TRIVIAL:
             return claim
         earned = rebate(risks, prior, claim.inputs["n"], claim.inputs["C"])
         return claim._replace(theorem=CatoniLocalised.name).with_inputs(rebate=earned)
 
     def restated(self, overall: Claim, risk: float, n: int, extra_nats: float) -> Claim:
-        """The claim `overall` on other rows, for a caller who will pay `extra_nats` for that."""
+        """Restate `overall` for other rows. The caller will charge it `extra_nats` more."""
         if n == 0 or overall == TRIVIAL:
             return TRIVIAL
         if overall.theorem == General.name:
             return self._claim(risk, overall.inputs["kl"], n, extra_nats)
         if overall.theorem == Lever.name:
-            return Seeger.claim(risk=risk, n=n, **boltzmann_kl_term(overall)).paying(
-                *overall.ledger
-            )
+            claim = Seeger.claim(risk=risk, n=n, **boltzmann_kl_term(overall))
+            return claim.paying(*overall.ledger)
         return overall.with_inputs(risk=risk, n=n)
 
     def _value(self, risk: Numbers, kl: Numbers, n: int) -> Numbers:

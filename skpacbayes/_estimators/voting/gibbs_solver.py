@@ -40,9 +40,8 @@ class GibbsRows(NamedTuple):
         return self.table.units
 
     def subset(self, keep: Array) -> "GibbsRows":
-        return GibbsRows(
-            self.table.subset(keep), self.draws[keep], lambda rows: self.distribution(keep[rows])
-        )
+        table, draws, distribution = self
+        return GibbsRows(table.subset(keep), draws[keep], lambda rows: distribution(keep[rows]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +81,7 @@ class GibbsSolution(Solution):
         return claim.with_estimate(moments.risk if moments.n else None)
 
     def _widened(self, fresh: Claim, rows: GibbsRows, delta: float) -> Claim:
-        """The claim about `predict`, in which equal rows share a draw."""
+        """Widen `fresh` into a claim about `predict`, in which equal rows share a draw."""
         value = fresh.value(delta)
         if value == 1:
             return fresh

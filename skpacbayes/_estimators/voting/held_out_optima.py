@@ -26,15 +26,14 @@ def _sample(table: HeldOutLosses) -> tuple[Votes, Array]:
 def minimise_margin_bound(
     table: HeldOutLosses, prior: Array, start: Array, delta: float
 ) -> Optimum:
-    """Alternates between the best quorum for the weights and the best weights for the quorum."""
+    """Alternate between the best quorum for the weights and the best weights for the quorum."""
     (votes, row_weights), n = _sample(table), table.units.n
     nats = total_nats(delta, [QUORUM_SHARE])
     optimum, tried = Optimum(start), set()
     while True:
         kl = kl_divergence(optimum.weights, prior)
-        inputs = vote_margin_claim(
-            np.clip(votes.wrong_weight(optimum.weights), 0, 1), row_weights, kl, n, delta
-        ).inputs
+        wrong = np.clip(votes.wrong_weight(optimum.weights), 0, 1)
+        inputs = vote_margin_claim(wrong, row_weights, kl, n, delta).inputs
         quorum = inputs["draws"], inputs["quorum"]
         if quorum in tried:
             return optimum

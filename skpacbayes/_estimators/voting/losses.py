@@ -35,10 +35,8 @@ class LossTable:
         raise NotImplementedError
 
     def subset(self, keep: Array) -> "LossTable":
-        units = self.units.subset(keep)
-        return replace(
-            self, rows=self.rows[keep], labels=self.labels[keep], units=units, unlabelled=None
-        )
+        rows, labels, units = self.rows[keep], self.labels[keep], self.units.subset(keep)
+        return replace(self, rows=rows, labels=labels, units=units, unlabelled=None)
 
     def blocks(self) -> Iterator[slice]:
         return row_blocks(len(self.rows), 8 * self.n_voters)
@@ -50,7 +48,7 @@ class LossTable:
 
     @cached_property
     def pooled_tables(self) -> Tables:
-        """`tables`, with any unlabelled rows behind the disagreements too."""
+        """`tables`, with the disagreements measured on any unlabelled rows too."""
         return self.tables if self.unlabelled is None else self.tables.pooled_with(self.unlabelled)
 
     @cached_property
@@ -63,11 +61,8 @@ class LossTable:
         for block in self.blocks():
             losses, scored = self.read(block)
             # Sums of zeros and ones are exact in float32, at twice the speed.
-            dtype: Any = (
-                np.float32
-                if losses.dtype == bool and not self.units.has_shared_units
-                else np.float64
-            )
+            is_exact = losses.dtype == bool and not self.units.has_shared_units
+            dtype: Any = np.float32 if is_exact else np.float64
             L = losses.astype(dtype)
             V = np.ones((len(L), 1), dtype) if scored is None else scored.astype(dtype)
             if self.units.has_shared_units:  # weighting both factors averages each row's product
@@ -105,11 +100,11 @@ class HeldOutLosses(LossTable):
     shortcut: Callable[[Array, Array], Votes] | None = None
     """From rows and their labels to their votes, if that is cheaper than `ballots`."""
     shortcut_bytes: int = 0
-    """What it then takes for one row."""
+    """The memory that the shortcut takes for one row."""
 
     @cached_property
     def tables(self) -> Tables:
-        """A table of pairs spares a search its passes over the rows, so it suits few voters."""
+        """Tabulate pairs if the voters are few, which spares a search its passes over the rows."""
         is_tall = self.n_voters <= min(len(self.rows), _MOST_PAIRED)
         return self.pair_tables() if is_tall else RowTables(replace(self))  # no cycle holds X
 

@@ -37,7 +37,7 @@ class PairTables(NamedTuple):
         return Moments(risk, joint_error, disagreement, self.n, self.n_pairs, self.n_disagreement)
 
     def linearised(self, weights: Array) -> tuple[Moments, Gradient]:
-        """For a search: the moments, and the way back from them to the weights."""
+        """Compute the moments, and the function that turns slopes in them into a gradient."""
 
         def gradient(per_risk: float, per_joint_error: float, per_disagreement: float) -> Array:
             pairs = (per_joint_error, self.joint_errors), (per_disagreement, self.disagreements)
@@ -47,7 +47,7 @@ class PairTables(NamedTuple):
         return self.at(weights), gradient
 
     def pooled_with(self, unlabelled: Any) -> "PairTables":
-        """With two classes the disagreement needs no labels, so more rows can measure it."""
+        """Add unlabelled rows to the disagreements, which with two classes need no labels."""
         sums = self.disagreements * self.pair_counts + unlabelled.disagreements * unlabelled.n
         return self._replace(
             disagreements=sums / (self.pair_counts + unlabelled.n),
@@ -74,7 +74,7 @@ class SharedRows(Protocol):
 
 @dataclass(frozen=True)
 class RowTables:
-    """What `PairTables` gives, with no pairs. Where all voters share their rows, W is enough."""
+    """Gives the same moments as `PairTables` from each row's weight W on wrong answers."""
 
     table: "SharedRows"
     unlabelled: "RowTables | None" = None
@@ -112,9 +112,8 @@ class RowTables:
             return own, gradient
         more, further = self.unlabelled.linearised(weights)
         part = own.n / (own.n + more.n)
-        return _pooled(
-            own, more
-        ), lambda r, e, d: gradient(r, e, part * d) + further(0, 0, (1 - part) * d)
+        pooled = _pooled(own, more)
+        return pooled, lambda r, e, d: gradient(r, e, part * d) + further(0, 0, (1 - part) * d)
 
     def pooled_with(self, unlabelled: Any) -> "RowTables":
         return replace(self, unlabelled=unlabelled)

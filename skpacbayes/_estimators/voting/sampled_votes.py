@@ -59,9 +59,8 @@ class BallotVotes:
         n_voters = posteriors.shape[1]
         dtype: Any = np.float32 if n_voters <= _MOST_IN_FLOAT32 else float
         # Raised by more than any such sum can lose.
-        upper = (posteriors.T * (1 + (n_voters + 2) * float(np.finfo(dtype).eps))).astype(
-            dtype, "C"
-        )
+        raised = 1 + (n_voters + 2) * float(np.finfo(dtype).eps)
+        upper = (posteriors.T * raised).astype(dtype, "C")
         wrong_weights = (losses_of(self.ballots, self.labels).astype(dtype) @ upper).T
         errs = np.zeros(wrong_weights.shape, bool)
         for weights, wrong, errors in zip(posteriors, wrong_weights, errs, strict=True):

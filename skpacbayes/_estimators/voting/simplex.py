@@ -36,19 +36,16 @@ def minimise_vote_bound(bound: VoteBound, tables: Tables, prior: Array, nats: fl
     if (tables.n if isinstance(bound, Factor2) else tables.n_pairs) == 0:
         return Optimum(prior)
     if isinstance(bound, Factor2):  # exponential weights minimise it exactly
-        return Optimum(
-            minimise_on_path(
-                tables.risks, prior, lambda risk, kl: solve_mixture(risk, kl + nats, tables.n).value
-            )
-        )
+        risks, n = tables.risks, tables.n
+        best = minimise_on_path(risks, prior, lambda r, kl: solve_mixture(r, kl + nats, n).value)
+        return Optimum(best)
     starts = [prior]
     if not isinstance(bound, Tandem):  # the C-bound, for one, is nearly flat where it is vacuous
         simpler = Tandem(), Factor2()
         starts = [minimise_vote_bound(each, tables, prior, nats).weights for each in simpler]
     objective = partial(moments_objective, bound, tables, nats)
-    return min(
-        (minimise_over_weights(objective, prior, start) for start in starts), key=lambda o: o.value
-    )
+    optima = (minimise_over_weights(objective, prior, start) for start in starts)
+    return min(optima, key=lambda optimum: optimum.value)
 
 
 def moments_objective(

@@ -16,7 +16,7 @@ _MISMATCH_NATS = 8.0  # rows from one distribution are refused less than once in
 
 
 def with_unlabelled(table: LossTable, committee: Committee, X: Table, prior: Array) -> LossTable:
-    """The table, with what the committee says about the rows of X."""
+    """Add the committee's disagreements on the unlabelled rows X to the table."""
     n = X.shape[0]
     any_label, units = np.zeros(n, np.uint8), Units.from_groups(None, n)
     scored = committee.score(X, np.arange(n), any_label, units)
@@ -27,7 +27,7 @@ def with_unlabelled(table: LossTable, committee: Committee, X: Table, prior: Arr
 
 
 def _check_same_source(labelled: Moments, unlabelled: Moments) -> None:
-    """Rows from elsewhere inflate the disagreement, which would make the C-bound too small."""
+    """Refuse rows from elsewhere: they inflate the disagreement, and so lower the C-bound."""
     radius = _MISMATCH_NATS / max(labelled.n_pairs, 1)
     least = kl_lower(unlabelled.disagreement, _MISMATCH_NATS / unlabelled.n)
     if labelled.n_pairs and least > kl_upper(labelled.disagreement, radius):

@@ -26,13 +26,16 @@ from .held_out_optima import best_subvote, minimise_margin_bound, subvote_ledger
 from .losses import HeldOutLosses, LossTable
 from .simplex import Optimum, minimise_vote_bound
 
+_OCCAM_REMEDY = "Occam's bound covers the prior's own weights only; use objective='occam'."
+_Optima = list[tuple[Optimum, tuple[Share, ...] | None]]
+
 
 @dataclass(frozen=True, kw_only=True)
 class VoteSolution(Solution):
     weights: Array
     kl: float
-    n_iter: int
-    users_bounds: tuple[VoteBound, ...]
+    n_iter: int = 1
+    users_bounds: tuple[VoteBound, ...] = ()
     coalition: float | None = None
     """For a hard vote, the least weight that can make it err."""
 
@@ -44,9 +47,8 @@ class VoteSolution(Solution):
         if not isinstance(rows, HeldOutLosses) or rows.units.n == 0:
             return claims
         units, (wrong, errs) = rows.units, rows.outcome(self.weights)
-        claims["margin"] = vote_margin_claim(
-            wrong, units.weights, self.kl, units.n, self.choice.delta
-        )
+        delta = self.choice.delta
+        claims["margin"] = vote_margin_claim(wrong, units.weights, self.kl, units.n, delta)
         if self.occam is not None:
             claims["occam"] = fixed_predictor_claim(errs, units).paying(*self.occam)
         return with_error_rate(claims, units.mean(errs))
@@ -54,14 +56,11 @@ class VoteSolution(Solution):
 
 def with_error_rate(claims: dict[str, Claim], error: float) -> dict[str, Claim]:
     """The claims, with this estimate on all but "gibbs", which is about another predictor."""
-    return {
-        name: claim if name == "gibbs" else claim.with_estimate(error)
-        for name, claim in claims.items()
-    }
+    return {name: c if name == "gibbs" else c.with_estimate(error) for name, c in claims.items()}
 
 
 def solve_vote(table: LossTable, prior: Array, goal: Goal) -> VoteSolution:
-    """Of the weights that `goal.objective` suggests, those with the smallest certificate."""
+    """Find weights for `goal.objective`, and keep those with the smallest certificate."""
     choice, remedy = Choice(goal.bound, _budget(table, goal), goal.delta), remedy_for(table)
     candidates = [
         VoteSolution(
@@ -87,7 +86,7 @@ def solve_vote(table: LossTable, prior: Array, goal: Goal) -> VoteSolution:
 
 
 def keep_prior(table: LossTable, prior: Array, goal: Goal) -> VoteSolution:
-    """A soft vote whose weights were cross-validated gains less from moving than that costs."""
+    """Keep cross-validated prior weights: moving them would gain less than it costs."""
     return VoteSolution(
         choice=Choice(goal.bound, CROSS_VALIDATED_VOTE, goal.delta),
         remedy=remedy_for(table),
@@ -95,12 +94,8 @@ def keep_prior(table: LossTable, prior: Array, goal: Goal) -> VoteSolution:
         batch_obstacle=None,
         weights=prior,
         kl=0.0,
-        n_iter=1,
         users_bounds=goal.users_bounds,
     )
-
-
-_OCCAM_REMEDY = "Occam's bound covers the prior's own weights only; use objective='occam'."
 
 
 def remedy_for(table: LossTable) -> str:
@@ -110,9 +105,7 @@ def remedy_for(table: LossTable) -> str:
 
 
 def batch_obstacle_of(table: LossTable) -> str | None:
-    if isinstance(table, HeldOutLosses):
-        return None
-    return "its voters were trained on the bound rows"
+    return None if isinstance(table, HeldOutLosses) else "its voters were trained on the bound rows"
 
 
 def _budget(table: LossTable, goal: Goal) -> Budget:
@@ -121,9 +114,7 @@ def _budget(table: LossTable, goal: Goal) -> Budget:
     return with_occam(HELD_OUT_VOTE) if goal.allows_occam else HELD_OUT_VOTE
 
 
-def _optima(
-    table: LossTable, prior: Array, goal: Goal
-) -> list[tuple[Optimum, tuple[Share, ...] | None]]:
+def _optima(table: LossTable, prior: Array, goal: Goal) -> _Optima:
     """Weights to choose from, each with its `Solution.occam`."""
     nats = total_nats(goal.delta)
     if goal.objective == "coalition":
@@ -132,7 +123,7 @@ def _optima(
         objective = goal.vote_objective or Tandem()
         tables = table.pooled_tables if objective.uses_unlabeled else table.tables
         return [(minimise_vote_bound(objective, tables, prior, nats), None)]
-    optima: list[tuple[Optimum, tuple[Share, ...] | None]] = []
+    optima: _Optima = []
     if goal.allows_occam:
         subvotes = prior, best_subvote(table, prior, goal.delta)
         optima += [(Optimum(vote), (subvote_ledger(vote, prior),)) for vote in subvotes]
@@ -153,7 +144,7 @@ def equal_votes_of_the_best(risks: Array, prior: Array) -> list[Array]:
 
 
 def _best_coalition(table: LossTable, prior: Array, nats: float) -> Array:
-    """The bound jumps with the weights, so a few likely ones are compared."""
+    """Compare a few likely posteriors, because the coalition bound jumps with the weights."""
     tables = table.tables
 
     def value(weights: Array) -> float:

@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator
 from sklearn.tree import DecisionTreeClassifier
 
 from skpacbayes._data.domains import level
-from skpacbayes._data.limits import OUT_OF_BAG_LOSSES, OUT_OF_BAG_VOTERS
 from skpacbayes._data.parameters import check_count, check_number
 from skpacbayes._data.tables import Array
 from .out_of_bag import OutOfBag
@@ -52,10 +51,7 @@ class Bagged(OutOfBag):
         return {"estimator": DecisionTreeClassifier(max_features="sqrt")}
 
     def _draw(self, task: Task) -> Array:
-        n_voters = check_count("n_estimators", self.n_estimators)
-        OUT_OF_BAG_VOTERS.check(n_voters, "Lower n_estimators.")
-        OUT_OF_BAG_LOSSES.check(n_voters * len(task.labels), "Lower n_estimators.")
-        units = task.split.units
+        n_voters, units = self._checked_count("n_estimators", task), task.split.units
         if isinstance(self.max_samples, Integral):
             if check_count("max_samples", self.max_samples) > units.n:
                 raise ValueError(f"max_samples must be at most the {units.n} rows or groups given.")

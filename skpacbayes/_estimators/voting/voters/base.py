@@ -87,7 +87,7 @@ class VoterSet(DefaultParts):
         return np.unique(labels)
 
     def _is_scale_invariant(self) -> bool:
-        """Nothing is known of a `build` that a user wrote."""
+        """Whether rescaling changes nothing. That is unknown for a `build` that a user wrote."""
         return self.build.__module__.startswith("skpacbayes.") and self._builds_without_scales()
 
     def _builds_without_scales(self) -> bool:
@@ -105,20 +105,16 @@ class VoterSet(DefaultParts):
                 f"The voter set has no voters: build returned {voters!r}. Return a list."
             )
         VOTERS.check(len(voters), "Use fewer models.")
-        return (
-            (list(voters.values()), list(voters))
-            if isinstance(voters, Mapping)
-            else (list(voters), [])
-        )
+        if isinstance(voters, Mapping):
+            return list(voters.values()), list(voters)
+        return list(voters), []
 
     def _assemble(self, task: Task) -> Committee:
-        voters, names = self._build(
-            *task.copy_of(task.split.prior), draw_seed(task.rng), task.context
-        )
-        return self._committee(voters, names, task)
+        X, y = task.copy_of(task.split.prior)
+        return self._committee(*self._build(X, y, draw_seed(task.rng), task.context), task)
 
     def _committee(self, voters: list[Any], names: list[str], task: Task) -> Committee:
-        """A subclass can know a faster way to ask voters of its own kind."""
+        """Wrap the voters in a committee. A subclass may have a faster one for its own kind."""
         for voter in voters:
             refuse_batch_statistics(voter, task.X)
         names = names or [f"{type(voter).__name__} {i}" for i, voter in enumerate(voters)]
@@ -134,8 +130,9 @@ class VoterSet(DefaultParts):
         committee = self._assemble(task)
         return committee, task.score(committee, task.split.prior)
 
-    def _accept_input_of(self, tags: Any, models: Sequence[Any]) -> Any:
-        """The tags, saying that NaN and sparse input are accepted if all the models do so."""
+    def _tags_like(self, models: Sequence[Any]) -> Any:
+        """Make tags which say that NaN and sparse input are accepted if all the models do so."""
+        tags = super().__sklearn_tags__()
         accepted = [get_tags(m).input_tags for m in models if hasattr(m, "__sklearn_tags__")]
         tags.input_tags.allow_nan = all(inputs.allow_nan for inputs in accepted)
         tags.input_tags.sparse = all(inputs.sparse for inputs in accepted)

@@ -35,7 +35,7 @@ class Committee:
         return tally(self.ballots(X), weights, len(self.classes))
 
     def with_ties_broken(self, X: Table, totals: Array) -> Array:
-        """The `tally` of X. A tie that it leaves goes to the first class."""
+        """Break ties in `totals`, the `tally` of X. Any that is left goes to the first class."""
         return totals
 
     def row_bytes(self, X: Table) -> int:
@@ -44,14 +44,11 @@ class Committee:
 
     def score(self, X: Table, rows: Array, labels: Array, units: Units) -> HeldOutLosses:
         """The losses on `rows` of X, which no voter was trained on."""
-        return HeldOutLosses(
-            rows,
-            labels,
-            units,
-            len(self.voters),
-            lambda block: self.ballots(take_rows(X, block)),
-            len(self.classes),
-        )
+
+        def ballots(block: Array) -> Array:
+            return self.ballots(take_rows(X, block))
+
+        return HeldOutLosses(rows, labels, units, len(self.voters), ballots, len(self.classes))
 
     def score_training_set(self, X: Table, labels: Array, split: Split) -> LossTable:
         """The losses on the bound rows of the set that the voters were built from."""
@@ -61,8 +58,6 @@ class Committee:
         trained = np.unpackbits(self.subsamples, axis=1).view(bool)
         unseen = ~trained.take(split.units.of_row[rows], axis=1).T
         blocks = (rows[block] for block in row_blocks(len(rows), self.row_bytes(X)))
-        losses = np.concatenate(
-            [losses_of(self.ballots(take_rows(X, b)), labels[b]) for b in blocks]
-        )
+        losses = np.vstack([losses_of(self.ballots(take_rows(X, b)), labels[b]) for b in blocks])
         scored = np.arange(len(rows)), labels[rows], units, len(self.voters)
         return OutOfBagLosses(*scored, losses * unseen, unseen, self.has_folds)

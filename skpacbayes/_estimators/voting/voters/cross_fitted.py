@@ -7,8 +7,6 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 
-from skpacbayes._data.limits import OUT_OF_BAG_LOSSES, OUT_OF_BAG_VOTERS
-from skpacbayes._data.parameters import check_count
 from skpacbayes._data.tables import Array, Table, as_numbers
 from skpacbayes._estimators.learners.standardiser import Rescaler
 from skpacbayes._estimators.learners.trees import is_lost_in_float32
@@ -64,9 +62,7 @@ class CrossFitted(OutOfBag):
         return self._part("estimator")
 
     def _draw(self, task: Task) -> Array:
-        n_folds, units = check_count("n_folds", self.n_folds, minimum=2), task.split.units
-        OUT_OF_BAG_VOTERS.check(n_folds, "Lower n_folds.")
-        OUT_OF_BAG_LOSSES.check(n_folds * len(task.labels), "Lower n_folds.")
+        n_folds, units = self._checked_count("n_folds", task, minimum=2), task.split.units
         scored = np.unique(units.of_row[task.split.bound])  # prior rows train every voter
         if len(scored) < n_folds:
             raise ValueError(

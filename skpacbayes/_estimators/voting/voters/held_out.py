@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.frozen import FrozenEstimator
 
 from skpacbayes._data.labels import encode
-from skpacbayes._data.parameters import is_named_list, named_params, replace_named, seeded_clone
+from skpacbayes._data.parameters import NamedParts, is_named_list, seeded_clone
 from skpacbayes._data.split import draw_seed
 from skpacbayes._data.tables import Array, GivenTable, Table
 from skpacbayes._estimators.learners.fitting import fit_voter
@@ -22,7 +22,7 @@ _FOLDS = 5
 _ROWS_TO_WEIGH_BY = 3000  # further folds would hardly move a few weights
 
 
-class HeldOut(VoterSet):
+class HeldOut(NamedParts, VoterSet):
     """Any classifiers or pipelines, fitted on the prior rows and scored on the bound rows.
 
     With ``prior="learned"``, a soft vote takes the weights that have the least Brier score in
@@ -36,20 +36,13 @@ class HeldOut(VoterSet):
         `FrozenEstimator` is used as it is, as in `Prefit`, and "drop" leaves a member out.
     """
 
+    _named_list = "estimators"
+
     def __init__(self, estimators: Sequence[tuple[str, Any]]) -> None:
         self.estimators = estimators
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Get the parameters, with each member and its own if `deep`."""
-        return super().get_params(deep=False) | (named_params(self.estimators) if deep else {})
-
-    def set_params(self, **params: Any) -> "HeldOut":
-        """Set parameters; a member's name replaces that member."""
-        self.estimators = replace_named(params.pop("estimators", self.estimators), params)
-        return super().set_params(**params)
-
     def __sklearn_tags__(self) -> Any:
-        return self._accept_input_of(super().__sklearn_tags__(), list(self._members().values()))
+        return self._tags_like(list(self._members().values()))
 
     def _members(self) -> dict[str, Any]:
         """Empty if the list is malformed, which `fit` reports."""
@@ -110,6 +103,6 @@ class HeldOut(VoterSet):
 
 
 def _fit(X: GivenTable, codes: Array, classes: Array, model: Any) -> Any:
-    return (
-        own_copy(model) if type(model) is FrozenEstimator else fit_voter(model, X, codes, classes)
-    )
+    if type(model) is FrozenEstimator:
+        return own_copy(model)
+    return fit_voter(model, X, codes, classes)

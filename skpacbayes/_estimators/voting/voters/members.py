@@ -42,7 +42,7 @@ class Member:
         return self.probabilities(block) if soft else self.vote(block)
 
     def _spread(self, own: Array) -> Array:
-        """A voter can lack a class."""
+        """Widen the voter's probabilities to all classes, since it can lack some."""
         probabilities = np.zeros((len(own), len(self.classes)), np.float32)
         probabilities[:, self._encode(np.asarray(self.model.classes_))] = own
         return probabilities
@@ -85,7 +85,7 @@ class MemberCommittee(Committee):
         return totals
 
     def with_ties_broken(self, X: Table, totals: Array) -> Array:
-        """Three voters often name three classes. Their probabilities then decide, by a hair."""
+        """Break the ties of a hard vote of folds by mean probability."""
         if not self.has_folds or self.is_soft:
             return totals
         leads = totals == totals.max(axis=1, keepdims=True)
@@ -97,7 +97,7 @@ class MemberCommittee(Committee):
         return totals
 
     def score(self, X: Table, rows: Array, labels: Array, units: Units) -> HeldOutLosses:
-        """Models are slow to ask, so they are asked once and their ballots are kept."""
+        """Ask each model once and keep its ballots, because models are slow to ask."""
         blocks = row_blocks(len(rows), self.row_bytes(X))
         stored = np.concatenate([self.ballots(take_rows(X, rows[block])) for block in blocks])
         sizes = len(self.voters), stored.__getitem__, len(self.classes)

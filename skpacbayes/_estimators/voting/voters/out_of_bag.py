@@ -10,8 +10,8 @@ from sklearn import config_context
 from sklearn.frozen import FrozenEstimator
 
 from skpacbayes._data.labels import encode
-from skpacbayes._data.limits import OUT_OF_BAG_VOTERS
-from skpacbayes._data.parameters import seeded_clone
+from skpacbayes._data.limits import OUT_OF_BAG_LOSSES, OUT_OF_BAG_VOTERS
+from skpacbayes._data.parameters import check_count, seeded_clone
 from skpacbayes._data.split import PriorNeed, draw_seed
 from skpacbayes._data.tables import (
     Array,
@@ -41,7 +41,7 @@ class OutOfBag(VoterSet):
     estimator: Any
 
     def __sklearn_tags__(self) -> Any:
-        return self._accept_input_of(super().__sklearn_tags__(), [self._part("estimator")])
+        return self._tags_like([self._part("estimator")])
 
     def _prior_need(self) -> PriorNeed:
         return PriorNeed()
@@ -86,15 +86,10 @@ class OutOfBag(VoterSet):
             refuse_batch_statistics(member.model, task.X)
         committee = MemberCommittee(members, [f"voter {i}" for i in range(len(members))], task.soft)
         committee.subsamples, committee.has_folds = np.packbits(trained, axis=1), self._has_folds
-        return committee, OutOfBagLosses(
-            np.arange(len(split.bound)),
-            task.labels[split.bound],
-            split.bound_units,
-            len(members),
-            losses=np.stack(losses).T,
-            unseen=~trained.take(split.units.of_row[split.bound], axis=1).T,
-            has_folds=self._has_folds,
-        )
+        unseen = ~trained.take(split.units.of_row[split.bound], axis=1).T
+        rows = np.arange(len(split.bound)), task.labels[split.bound], split.bound_units
+        table = OutOfBagLosses(*rows, len(members), np.stack(losses).T, unseen, self._has_folds)
+        return committee, table
 
     def _build_and_score(
         self, task: Task, job: tuple[bool, int, Array]
@@ -104,10 +99,9 @@ class OutOfBag(VoterSet):
         counts, has_trees = unit_counts[task.split.units.of_row], is_tree(self._part("estimator"))
         # A generator of its own, so that the order in which workers run changes nothing.
         context = replace(task.context, _rng=np.random.default_rng(seed), _workers=Workers())
+        X, y = task.copy_of(np.repeat(np.arange(len(counts)), counts))
         with config_context(skip_parameter_validation=(has_trees and not is_first) or None):
-            voters, _ = self._build(
-                *task.copy_of(np.repeat(np.arange(len(counts)), counts)), seed, context
-            )
+            voters, _ = self._build(X, y, seed, context)
         members = [
             (TreeMember if has_trees and is_tree(voter) else Member)(voter, task.classes)
             for voter in voters
@@ -130,6 +124,13 @@ class OutOfBag(VoterSet):
         committee, losses = self._assemble_and_score(task.within_prior(0))
         committee.subsamples = None  # they hold no bound row
         return committee, losses
+
+    def _checked_count(self, name: str, task: Task, minimum: int = 1) -> int:
+        """Check the parameter that sets the number of subsamples, and return it."""
+        count = check_count(name, getattr(self, name), minimum)
+        OUT_OF_BAG_VOTERS.check(count, f"Lower {name}.")
+        OUT_OF_BAG_LOSSES.check(count * len(task.labels), f"Lower {name}.")
+        return count
 
     def _draw(self, task: Task) -> Array:
         """How often each subsample holds each row or group, shape (n_subsamples, n_units)."""

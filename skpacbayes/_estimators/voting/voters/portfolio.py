@@ -101,15 +101,10 @@ class Portfolio(HeldOut):
 
     def _members_for(self, X: Table, n_classes: int) -> dict[str, Any]:
         members = self._members()
-        if (
-            self._fitted_elsewhere()
-            or not members
-            or not all(hasattr(m, "fit") for m in members.values())
-        ):
+        can_fit = members and all(hasattr(model, "fit") for model in members.values())
+        if self._fitted_elsewhere() or not can_fit:
             raise ValueError(
                 "Each member of a Portfolio must be an unfitted classifier, None or 'drop', and "
                 f"one must be left; got {self!r}. For frozen models, use HeldOut."
             )
-        return {
-            name: prepared(model, _FORMS[name], X, n_classes) for name, model in members.items()
-        }
+        return {name: prepared(each, _FORMS[name], X, n_classes) for name, each in members.items()}

@@ -54,9 +54,8 @@ class Precomputed(VoterSet):
         if not all(isinstance(voter, Integral) for voter in voters):
             return super()._committee(voters, names, task)
         known = task.feature_names or [f"column {j}" for j in range(task.X.shape[1])]
-        return ColumnCommittee(
-            list(map(int, voters)), names or [known[j] for j in voters], task.classes
-        )
+        names = names or [known[j] for j in voters]
+        return ColumnCommittee(list(map(int, voters)), names, task.classes)
 
 
 class ColumnCommittee(Committee):
@@ -66,7 +65,7 @@ class ColumnCommittee(Committee):
 
 
 def _with_strangers(classes: Array, voted: Array) -> Array:
-    """A rare class can be voted for without occurring in y."""
+    """Add the classes that are voted for but do not occur in y, as a rare one may not."""
     if not is_text(voted) and np.any(voted % 1):
         raise ValueError(
             "Precomputed takes a table of predicted labels, and X holds fractions. Turn scores or "

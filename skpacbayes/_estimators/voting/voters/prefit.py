@@ -34,7 +34,7 @@ class Prefit(VoterSet):
         return type(self)(self.estimators)
 
     def __sklearn_tags__(self) -> Any:
-        return self._accept_input_of(super().__sklearn_tags__(), self.estimators)
+        return self._tags_like(self.estimators)
 
     def _assumptions(self) -> tuple[str, ...]:
         return ("The voters were fitted and chosen without these rows.",)
@@ -59,7 +59,7 @@ class Prefit(VoterSet):
 
 
 def own_copy(model: Any) -> Any:
-    """Refitting a model afterwards must not change what the certified vote predicts."""
+    """Copy a model, so that refitting it later cannot change what the certified vote predicts."""
     return deepcopy(model) if hasattr(model, "fit") else model
 
 

@@ -6,8 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import issparse
 
 from skpacbayes._data.labels import encode
 from skpacbayes._data.limits import VOTERS
@@ -15,10 +13,12 @@ from skpacbayes._data.parameters import check_count
 from skpacbayes._data.split import PriorNeed, rows_for_summaries
 from skpacbayes._data.tables import (
     Array,
+    Matrix,
     Table,
     as_numbers,
     bytes_per_row,
     dense,
+    is_sparse,
     row_blocks,
     take_rows,
 )
@@ -53,7 +53,7 @@ class Stumps(VoterSet):
         self.n_thresholds = n_thresholds
 
     def __sklearn_tags__(self) -> Any:
-        return self._accept_input_of(super().__sklearn_tags__(), [])
+        return self._tags_like([])
 
     def _prior_need(self) -> PriorNeed:
         return PriorNeed("to place the thresholds of Stumps", rows_for_summaries)
@@ -117,9 +117,8 @@ class StumpCommittee(Committee):
         self.thresholds = np.array([stump.threshold for stump in stumps])
         sides = np.searchsorted(classes, [[stump.below, stump.above] for stump in stumps])
         self.below, self.above = sides.T.astype(np.min_scalar_type(len(classes)))
-        own, opposite = (
-            np.array([self.features, self.thresholds, *each]) for each in (sides.T, sides.T[::-1])
-        )
+        own = np.array([self.features, self.thresholds, *sides.T])
+        opposite = own[[0, 1, 3, 2]]
         self.has_complements = np.array_equal(own[:, 1::2], opposite[:, ::2])
 
     def __getstate__(self) -> dict[str, Any]:
@@ -152,15 +151,14 @@ class StumpCommittee(Committee):
 
         return replace(table, shortcut=votes, shortcut_bytes=self.row_bytes(X))
 
-    def ballots(self, X: sparse.csr_matrix) -> Array:
-        is_above = (
-            X[:, self.features].toarray() if issparse(X) else X.take(self.features, axis=1)
-        ) > self.thresholds
+    def ballots(self, X: Matrix) -> Array:
+        values = X[:, self.features].toarray() if is_sparse(X) else X.take(self.features, axis=1)
+        is_above = values > self.thresholds
         return self.below + is_above * (self.above - self.below)  # unsigned, so it wraps back
 
 
-def _columns(X: sparse.csr_matrix) -> Iterator[Array]:
-    X = X.tocsc() if issparse(X) else X
+def _columns(X: Matrix) -> Iterator[Array]:
+    X = X.tocsc() if is_sparse(X) else X
     for block in row_blocks(X.shape[1], 8 * X.shape[0]):
         yield from dense(X[:, block]).T.astype(float, order="C")
 
