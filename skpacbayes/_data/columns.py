@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .tables import Array
+from .tables import Array, is_sharded
 from .warn import warn
 
 
@@ -24,9 +24,8 @@ def read_column(column: Any) -> tuple[Array, Array]:
     else:
         values = np.asarray(column)
     if values.dtype != object:
-        return values, values != values if values.dtype.kind in "fmM" else np.zeros(
-            values.shape, bool
-        )
+        can_be_null = values.dtype.kind in "fmM"
+        return values, values != values if can_be_null else np.zeros(values.shape, bool)
     if all(issubclass(kind, str) for kind in set(map(type, values.flat))):
         return values, np.zeros(values.shape, bool)
     is_null = np.frompyfunc(is_missing, 1, 1)(values.ravel()).astype(bool).reshape(values.shape)
@@ -39,9 +38,8 @@ def _without_nulls(column: Any) -> tuple[Array | None, Any]:
         return np.asarray(column.is_null()), column.drop_null()
     if hasattr(column, "drop_nulls") and len(column.shape) == 1 and column.null_count():
         return np.asarray(column.is_null()), column.drop_nulls()
-    if hasattr(column, "isna") and not isinstance(
-        getattr(column, "dtype", np.dtype(int)), np.dtype
-    ):
+    is_numpy = isinstance(getattr(column, "dtype", np.dtype(int)), np.dtype)
+    if hasattr(column, "isna") and not is_numpy:
         is_null = np.asarray(column.isna())
         return (is_null, column[~is_null]) if is_null.any() else (None, column)
     if np.ma.is_masked(column) and column.ndim == 1:
@@ -64,11 +62,7 @@ def declared_values(column: Any) -> list[Any]:
 
 def warn_if_misaligned(**tables: Any) -> None:
     """Rows are paired by position. Warn where pandas' index would pair them otherwise."""
-    indexes = {
-        name: table.index
-        for name, table in tables.items()
-        if hasattr(table, "iloc") and not hasattr(table, "to_delayed")
-    }
+    indexes = {k: t.index for k, t in tables.items() if hasattr(t, "iloc") and not is_sharded(t)}
     for (first, reference), (name, index) in product(islice(indexes.items(), 1), indexes.items()):
         is_other = len(index) == len(reference) and not index.equals(reference)
         if is_other and index.isin(reference).all():

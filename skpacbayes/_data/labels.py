@@ -22,7 +22,8 @@ def as_column(y: Any, name: str, n_rows: int, *, quiet: bool = False) -> Array:
     """One value a row, none missing, in the plain type that the values have."""
     if y is None:
         raise ValueError(f"This requires {name} to be passed, but the target {name} is None.")
-    y = take_column(as_table(y), 0) if _is_narrow_table(y) else y
+    if getattr(y, "num_columns", None) == 1:  # an Arrow table, whose nulls `np.asarray` could lose
+        y = take_column(as_table(y), 0)
     values = np.asarray(y, object) if isinstance(y, list | tuple) else read_column(y)[0]
     values = column_or_1d(values, warn=not quiet)
     if values.shape[0] != n_rows:
@@ -41,13 +42,8 @@ def as_column(y: Any, name: str, n_rows: int, *, quiet: bool = False) -> Array:
     return values
 
 
-def _is_narrow_table(y: Any) -> bool:
-    """Whether it is an Arrow table of one column, whose nulls `np.asarray` could lose."""
-    return getattr(y, "num_columns", None) == 1
-
-
 def _is_text_or_intervals(values: Array) -> bool:
-    """`pandas.cut` gives intervals."""
+    """Whether all are text, or all are intervals such as `pandas.cut` gives."""
     kinds = set(map(type, values))
     return all(issubclass(kind, str) for kind in kinds) or all(hasattr(k, "closed") for k in kinds)
 
@@ -60,7 +56,7 @@ def check_labels(y: Any, n_rows: int, name: str = "y") -> Array:
 
 
 def warn_of_unlabelled_rows(labels: Array) -> None:
-    """scikit-learn's semi-supervised models mark them with −1."""
+    """Warn if most labels are −1, which marks unlabelled rows in scikit-learn."""
     is_mostly_marked = labels.dtype.kind in "if" and np.mean(labels == -1) > 0.5
     if is_mostly_marked and labels.min() == -1 and len(np.unique(labels)) > 2:
         warn(
@@ -91,9 +87,8 @@ def encode(labels: Array, classes: Array, source: str) -> Array:
     check_same_kind(labels, classes, source)
     are_codes = labels.dtype.kind in "iu" and np.array_equal(classes, range(len(classes)))
     if are_codes and labels.min() >= 0 and labels.max() < len(classes):
-        return (
-            labels.view(dtype) if labels.itemsize == dtype.itemsize == 1 else labels.astype(dtype)
-        )
+        is_byte = labels.itemsize == dtype.itemsize == 1
+        return labels.view(dtype) if is_byte else labels.astype(dtype)
     if len(classes) <= _FEW_CLASSES and _is_number(classes):
         codes, known = np.zeros(labels.shape, dtype), 0
         for code, label in enumerate(classes.tolist()):  # far faster than a search, on big tables
@@ -189,19 +184,14 @@ def axis_labels(table: Any) -> tuple[list[Any] | None, list[Any] | None]:
         return None, None
     axes = [getattr(table, "index", ()), getattr(table, "column_names", table.columns)]
     rows, columns = (list(axis) for axis in axes)
-    return (
-        None if rows == list(range(len(rows))) else rows,
-        None
-        if columns in ([*range(len(columns))], [f"column_{j}" for j in range(len(columns))])
-        else columns,
-    )
+    is_numbered = columns in ([*range(len(columns))], [f"column_{j}" for j in range(len(columns))])
+    return None if rows == list(range(len(rows))) else rows, None if is_numbered else columns
 
 
 def positions_of(classes: Array, names: Sequence[Any]) -> list[int] | None:
     """Each class's position in `names`, which may be text. None unless they are the classes."""
-    position = {str(name): j for j, name in enumerate(names)} | {
-        name: j for j, name in enumerate(names)
-    }
+    position = {str(name): j for j, name in enumerate(names)}
+    position |= {name: j for j, name in enumerate(names)}
     found = [position.get(label, position.get(str(label), -1)) for label in classes.tolist()]
     return None if -1 in found or len(names) != len(classes) else found
 

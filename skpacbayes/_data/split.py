@@ -16,12 +16,12 @@ from .units import Units
 
 
 def _rows_for_a_model(n: int) -> int:
-    """Most rows train the model. The bound's slack shrinks as n grows, and so does its part."""
+    """Give most rows to the model. The larger n is, the smaller a fraction the bound needs."""
     return n - math.ceil(n * min(max(1.5 * n**-0.22, 0.1), 0.5))
 
 
 def rows_for_summaries(n: int) -> int:
-    """Thresholds and scales need few rows."""
+    """Count the prior rows for thresholds and scales, which need few."""
     return min(math.ceil(2 * math.sqrt(n)), n // 2)
 
 

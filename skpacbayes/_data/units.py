@@ -13,7 +13,7 @@ from .tables import Array
 
 
 def check_groups(groups: Any, n_rows: int) -> Array:
-    """Names such as dates, periods, tuples and UUIDs become numbers."""
+    """Check `groups`, and number such names as dates, periods, tuples and UUIDs."""
     values, is_null = read_column(groups)
     if values.ndim == 0 or values.size != len(values):
         raise ValueError(

@@ -1,4 +1,4 @@
-"""The one door through which what an earlier release stored comes in."""
+"""Hooks that convert what an earlier release stored, so that no package imports `_released`."""
 
 from collections.abc import Callable
 from typing import Any

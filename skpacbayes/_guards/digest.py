@@ -31,11 +31,11 @@ class Digest(NamedTuple):
 
     n_rows: int
     rows: str
-    """Of the rows of X, blind to their order."""
+    """A hash of the rows of X, blind to their order."""
     sample: str
-    """Of the rows of X in order, with their labels and groups."""
+    """A hash of the rows of X in order, with their labels and groups."""
     labelled_rows: str | None = None
-    """Of the rows with their labels, blind to their order. It and the rest can be missing."""
+    """A hash of the labelled rows, blind to their order. It and the rest can be missing."""
     labels: str | None = None
     """From `label_pattern`."""
     sketch: Sketch | None = None
@@ -126,7 +126,7 @@ def fingerprint(*tables: GivenTable | None) -> int:
 
 
 def _row_hashes(X: Matrix, *, keeps_nan_sign: bool = False) -> Array:
-    """0/0 gives a NaN with its sign set, which files do not keep. Some stored hashes include it."""
+    """Hash each row. Some stored hashes include the sign of a NaN, which files do not keep."""
     bits_of = partial(_cell_bits, keeps_nan_sign=keeps_nan_sign)
     is_plain = is_frame(X) and {str(each).lower() for each in set(X.dtypes)} == {"float64"}
     if is_plain and X.shape[0] * X.shape[1] <= _MOST_CELLS and not keeps_nan_sign:

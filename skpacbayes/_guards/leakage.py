@@ -74,9 +74,9 @@ def learns(step: Any) -> Learns:
     if _is_scaler(step):
         return Learns.SCALES
     parts = _parts(step)
-    if parts is None or (
-        kind is Pipeline and _first_leak(list(_flattened(step.steps)), ignores_scales=True)
-    ):
+    if parts is None:
+        return Learns.ANYTHING
+    if kind is Pipeline and _first_leak(list(_flattened(step.steps)), ignores_scales=True):
         return Learns.ANYTHING
     return max(map(learns, parts), default=Learns.NOTHING)
 
@@ -115,7 +115,7 @@ def _flattened(steps: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _first_leak(steps: list[tuple[str, Any]], *, ignores_scales: bool) -> tuple[str, Any] | None:
-    """Learned scales are harmless only if all that follows them is indifferent to them."""
+    """Find the first step that learns. Scales are harmless if all later steps ignore them."""
     leak = None
     for name, step in reversed(steps):
         learned = learns(step)

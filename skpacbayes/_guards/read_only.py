@@ -34,9 +34,8 @@ def read_only(table: Any) -> Any:
         return table.copy() if table.dtype.kind == "T" else as_strided(table, writeable=False)
     if is_sparse(table) and hasattr(table, "indptr"):
         view = copy(table)
-        view.data, view.indices, view.indptr = map(
-            read_only, (table.data, table.indices, table.indptr)
-        )
+        for name in ("data", "indices", "indptr"):
+            setattr(view, name, read_only(getattr(table, name)))
         return view
     if hasattr(table, "iloc"):
         return _read_only_pandas(table)
@@ -46,7 +45,7 @@ def read_only(table: Any) -> Any:
 
 
 def _read_only_pandas(table: Any) -> Table:
-    """pandas' own copy-on-write is not enough: scikit-learn writes to the array underneath."""
+    """Protect a pandas table's arrays, which scikit-learn writes to in spite of copy-on-write."""
     import pandas  # installed, since this is its table
 
     def is_plain(dtype: Any) -> bool:

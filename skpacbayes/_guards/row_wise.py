@@ -1,4 +1,4 @@
-"""A user's own transformer is trusted to treat each row alone. This puts it to a quick test."""
+"""A quick test that a user's own transformer treats each row alone."""
 
 from numbers import Real
 from typing import Any

@@ -68,7 +68,7 @@ class Sketch(NamedTuple):
 
     @classmethod
     def of_one_column(cls, X: Matrix) -> "Sketch | None":
-        """Of the column that varies most, for rows whose other columns may have changed."""
+        """Sketch the column that varies most, for rows whose other columns may have changed."""
         if is_sparse(X):
             return None
         width = min(math.prod(X.shape[1:]), 256)
@@ -104,7 +104,7 @@ class Sketch(NamedTuple):
         return max(2048, 300 * self.n_rows // len(self.hashes))
 
     def without_copies(self) -> "Sketch":
-        """For a table that was drawn with replacement, whose repeats are no part of its nature."""
+        """Count each row once, for a table whose repeats are copies and did not occur by chance."""
         distinct = np.unique(self.hashes)
         return self._replace(
             hashes=distinct, n_rows=self.n_rows * len(distinct) // len(self.hashes)

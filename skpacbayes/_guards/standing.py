@@ -1,4 +1,4 @@
-"""The one check of a pipeline, for everything that issues or shows its certificate."""
+"""Checking that a certificate still stands, for everything that issues or shows it."""
 
 from typing import Any
 

@@ -198,12 +198,12 @@ def _by_sketch(sketch: Sketch | None, rows: Table, n_rows: int | None) -> _Findi
 
 
 def _transformers(layer: Layer) -> Iterator[Any]:
-    """Those in front of it, at any depth."""
+    """List the transformers in front of the layer's model, at any depth."""
     return (part.model for step in layer.steps for part in unwrap(step).parts())
 
 
 def _is_foreign(transformer: Any) -> bool:
-    """Like a target encoder, it may not repeat in `transform` what its `fit_transform` gave."""
+    """Whether it is another library's, whose `transform` may not repeat its `fit_transform`."""
     return not type(transformer).__module__.startswith(("sklearn.", "skpacbayes."))
 
 

@@ -127,11 +127,6 @@ class Wrapper(Certified, MetaEstimatorMixin, Upgradable):
         inside = unwrap(self)
         return getattr(inside.estimator, method)(inside.rows(X), *args, **kwargs)
 
-    def _copy_input_shape(self, source: Any) -> None:
-        for name in ("n_features_in_", "feature_names_in_"):
-            if hasattr(source, name):
-                setattr(self, name, getattr(source, name))
-
 
 def _allows_nan(model: Wrapper) -> bool:
     """Each step must take NaN, up to the first imputer or the estimator."""

@@ -21,7 +21,7 @@ class Transformed(NamedTuple):
 
 
 def fit_steps(steps: Sequence[Any], X: Table, y: Array, split: Split) -> Transformed:
-    """The rows keep their order, unless a sampler adds or drops prior rows: these then lead."""
+    """Fit the steps and transform X. Rows keep their order, but resampled prior rows go first."""
     groups = split.units.of_row if split.units.has_groups else None
     if not steps or len(split.prior) == 0:  # with no prior rows, every step is stateless
         return Transformed(_fit_transform(steps, X, y)[0], y, split.is_prior, groups)

@@ -123,9 +123,7 @@ class BoundSearchCV(Wrapper):
     ) -> None:
         candidates = self._candidates()
         delta = check_delta(_own_delta(candidates) if self.delta is None else self.delta)
-        _check_same_loss(
-            [unwrap(candidate).estimator._certified_loss() for candidate in candidates]
-        )
+        _check_same_loss([unwrap(each).estimator._certified_loss() for each in candidates])
         seed = draw_seed(generator(None))
         for candidate in candidates:
             refuse_if_unsound(candidate, unlabelled=next(iter(unlabelled), None))
@@ -145,11 +143,12 @@ class BoundSearchCV(Wrapper):
         self._tabulate(trials)
         _check_same_loss([trial.max_loss for trial in trials if trial.error is None])
         self.best_estimator_ = trials[self.best_index_].model
-        unwrap(self.best_estimator_).estimator._pay_for_search(
-            delta, one_of(len(trials), "candidates")
-        )
+        winner = unwrap(self.best_estimator_).estimator
+        winner._pay_for_search(delta, one_of(len(trials), "candidates"))
         self.best_score_ = -self.bound_
-        self._copy_input_shape(self.best_estimator_)
+        for name in ("n_features_in_", "feature_names_in_"):
+            if hasattr(self.best_estimator_, name):
+                setattr(self, name, getattr(self.best_estimator_, name))
         if any(each.is_vacuous for each in getattr(self, "guarantees_", {}).values()):
             warn(
                 "The winner has the least overall error, but its guarantees_ are vacuous at its "
@@ -199,9 +198,8 @@ def candidates_of(model: Any) -> list[Any]:
 
 def _predicts_one_class(model: Any, X: GivenTable) -> bool:
     estimator = unwrap(model).estimator
-    is_suspect = (
-        is_classifier(estimator) and len(np.unique(estimator._record_.counted.predictions)) == 1
-    )
+    counted = estimator._record_.counted.predictions
+    is_suspect = is_classifier(estimator) and len(np.unique(counted)) == 1
     return is_suspect and len(np.unique(model.predict(X))) == 1
 
 
@@ -244,10 +242,9 @@ def _try(X: GivenTable, y: Any, metadata: dict[str, Any], model: Any) -> _Trial:
     except Exception as error:  # one bad setting must not lose the rest
         traceback.clear_frames(error.__traceback__)  # they hold what the fit had made
         return _Trial(None, time.perf_counter() - start, error=error)
-    risk = certificate.max_loss * claim_of(certificate).empirical_value()
-    return _Trial(
-        model, time.perf_counter() - start, certificate.value, risk, None, certificate.max_loss
-    )
+    seconds, max_loss = time.perf_counter() - start, certificate.max_loss
+    risk = max_loss * claim_of(certificate).empirical_value()
+    return _Trial(model, seconds, certificate.value, risk, None, max_loss)
 
 
 def _without_losers(trials: list[Any]) -> list[Any]:

@@ -76,7 +76,7 @@ class DenseValues:
 
 
 class SparseValues:
-    """The same for the stored cells. One more cell in each column stands for all that are not."""
+    """`DenseValues` for a sparse matrix. One extra cell in each column stands for its zeros."""
 
     def __init__(self, X: sparse.csr_matrix, labels: Array) -> None:
         stored = np.bincount(X.indices, minlength=X.shape[1])
@@ -91,9 +91,8 @@ class SparseValues:
         numbers[order] = np.cumsum(is_test) - is_test
         shape = X.shape[0], len(self.features)
         self.cells = sparse.csr_matrix((np.ones(X.nnz, bool), numbers[: X.nnz], X.indptr), shape)
-        self.first, self.end = (
-            np.searchsorted(self.features, self.features, side) for side in ("left", "right")
-        )
+        self.first = np.searchsorted(self.features, self.features, "left")
+        self.end = np.searchsorted(self.features, self.features, "right")
 
     def count_above(self, rows: Array) -> Array:
         stored = np.bincount(self.cells[rows].indices, minlength=len(self.features))

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skpacbayes._data.tables import Array, Matrix, dense
-from skpacbayes._data.units import Units
 from skpacbayes._estimators.learners.thresholds import threshold_text
+from skpacbayes._estimators.tested import PredictedRows
 from skpacbayes._theory.shares import threshold_share
 from skpacbayes._theory.solution import Solution
 from skpacbayes._theory.theorems import Claim
@@ -38,7 +38,7 @@ class Machine(NamedTuple):
         return (passes == self.label).astype(np.intp)
 
     def claim(self, errors: int, n: int, shape: tuple[int, ...]) -> Claim:
-        """From its errors on n rows of a training set of that `shape`."""
+        """Make its claim from its errors on n rows of a training set of that `shape`."""
         zeros = sum(test.threshold == 0 for test in self.tests)
         kinds = {"rules": len(self.tests) - zeros, "zero_rules": zeros}
         claim = SampleCompression.claim(
@@ -47,22 +47,14 @@ class Machine(NamedTuple):
         return claim.paying(threshold_share(**kinds)).with_estimate(errors / n if n else None)
 
 
-class CoveredRows(NamedTuple):
-    errs: Array
-    labels: Array
-    units: Units
-
-    def subset(self, keep: Array) -> "CoveredRows":
-        return CoveredRows(self.errs[keep], self.labels[keep], self.units.subset(keep))
-
-
 @dataclass(frozen=True, kw_only=True)
 class CoveringSolution(Solution):
     machine: Machine
     shape: tuple[int, ...]
 
-    def claims(self, rows: CoveredRows) -> dict[str, Claim]:
-        return {"compression": self.machine.claim(int(rows.errs.sum()), rows.units.n, self.shape)}
+    def claims(self, rows: PredictedRows) -> dict[str, Claim]:
+        errors = int(np.sum(rows.predicted != rows.labels))
+        return {"compression": self.machine.claim(errors, rows.units.n, self.shape)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,7 +70,7 @@ class Rules:
 
     @classmethod
     def of(cls, machine: Machine, names: Sequence[str] | None, classes: Array) -> "Rules":
-        """Told of the second class, so a conjunction for the first becomes a disjunction."""
+        """Word the rules for the second class. A conjunction for the first turns into an "or"."""
         is_conjunction, texts = machine.label == 1, []
         for feature, threshold, is_above in machine.tests:
             name = names[feature] if names else f"x{feature}"

@@ -76,9 +76,7 @@ class Search:
     def _bound(self, machine: Machine, errors: int) -> float:
         """What the machine would claim, without the outward rounding, which is slow."""
         claim = machine.claim(errors, len(self.labels), self.X.shape)
-        sizes = {
-            name: claim.inputs[name] for name in ("n_total", "n_features", "rules", "zero_rules")
-        }
+        sizes = {name: size for name, size in claim.inputs.items() if name not in ("errors", "n")}
         nats = total_nats(self.delta, claim.ledger) + description_nats(**sizes)
         correct = len(self.labels) - sizes["rules"] - errors
         if correct <= 0 or nats > _UNDERFLOW:
@@ -107,7 +105,7 @@ class Search:
         return Test(int(feature), float(threshold) + 0.0, is_above)  # never −0
 
     def _passing(self, state: tuple[Array, Array], holds: Array) -> tuple[Array, Array]:
-        """Those rows that pass one more test, counted from whichever side has fewer."""
+        """Keep the rows that pass one more test, and recount from whichever side has fewer."""
         rows, counts = state
         kept, dropped = rows[holds[rows]], rows[~holds[rows]]
         if len(kept) < len(dropped):

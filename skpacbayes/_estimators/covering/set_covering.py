@@ -17,10 +17,11 @@ from skpacbayes._data.tables import (
 )
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.classifier import BaseClassifier
+from skpacbayes._estimators.tested import PredictedRows
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._theory.shares import Budget
 from skpacbayes._theory.theorems import Choice
-from .machine import CoveredRows, CoveringSolution, Rules
+from .machine import CoveringSolution, Rules
 from .search import Search
 
 _INSTEAD = "For readable rules there, use PBGreedyBoost(prior='zero', max_depth=1)."
@@ -96,14 +97,12 @@ class SetCoveringMachine(BaseClassifier):
     def _prior_need(self) -> PriorNeed:
         return PriorNeed()
 
-    def _is_scale_invariant(self) -> bool:
-        return False  # a scaler moves 0, the threshold that needs no row
-
-    def _convert(self, X: Any) -> Any:
+    # Unlike a tree, it is not scale-invariant: a scaler moves 0, the threshold that needs no row.
+    def _convert(self, X: Any) -> Table:
         kinds = set(dtype_names(X))
         if hasattr(X, "sparse"):  # pandas gives this only to a frame whose columns are all sparse
             X = X.sparse.to_coo().tocsr()
-        elif kinds and kinds <= {"bool", "int8", "uint8"} and len(kinds) == 1:
+        elif kinds <= {"bool", "int8", "uint8"} and len(kinds) == 1:
             X = X.to_numpy()
         X = as_numbers(X, self, allow_nan=True)
         values = X.data if is_sparse(X) else X
@@ -126,12 +125,11 @@ class SetCoveringMachine(BaseClassifier):
             shape=X_bound.shape,
         )
         rows = self._score_bound_rows(X, labels, split)
-        counted = (rows.labels ^ rows.errs)[sample_of(len(rows.labels))]
-        return Fit(solution, rows, self.classes_[counted])
+        return Fit(solution, rows, self.classes_[rows.predicted[sample_of(len(rows.labels))]])
 
-    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> CoveredRows:
-        errs = self._machine_.predict(X) != labels
-        return CoveredRows(errs[split.bound], labels[split.bound], split.bound_units)
+    def _score_bound_rows(self, X: Table, labels: Array, split: Split) -> PredictedRows:
+        """Predict all rows and then pick, which spares a copy of a wide X."""
+        return PredictedRows(self._machine_.predict(X), labels, split.units).subset(split.bound)
 
     def _predictor(self, claim_name: str) -> str:
         count = len(self.rules_)

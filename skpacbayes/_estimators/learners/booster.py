@@ -25,7 +25,7 @@ def default_regressor() -> HistGradientBoostingRegressor:
 
 
 def check_booster(booster: Any, *, is_the_model: bool) -> None:
-    """`is_the_model` is False where the booster only supplies voters to the greedy rounds."""
+    """Check the user's booster. `is_the_model` is False if it only supplies voters."""
     elsewhere = "use CertifiedClassifier(estimator)."
     if type(booster) is not HistGradientBoostingClassifier:
         raise ValueError(
@@ -47,7 +47,7 @@ def check_booster(booster: Any, *, is_the_model: bool) -> None:
 
 
 def l2_penalty(booster: Any, n_classes: int) -> Any:
-    """Resolves "auto". A first step raises a class's score by learning_rate·n_classes.
+    """Resolve "auto". A first step raises a class's score by learning_rate·n_classes.
 
     With many classes that overshoots the ln(n_classes) that it needs, and later steps diverge.
     """
@@ -80,9 +80,8 @@ def monotonic_directions(booster: Any, names: Sequence[str] | None, width: int) 
     given = booster.monotonic_cst
     if not isinstance(given, dict):
         return given
-    directions = dict(
-        zip(_positions("monotonic_cst", given, names, width), given.values(), strict=True)
-    )
+    columns = _positions("monotonic_cst", given, names, width)
+    directions = dict(zip(columns, given.values(), strict=True))
     return [directions.get(j, 0) for j in range(width)]
 
 

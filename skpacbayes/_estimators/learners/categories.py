@@ -83,7 +83,7 @@ class CategoryCodes:
 
 
 def warn_of_numbers_as_text(X: Table, columns: Collection[int]) -> None:
-    """One "?" makes a file reader take numbers for text. A warning may read all rows."""
+    """Warn of numbers that one "?" turned into text. Being a warning, it may read all rows."""
     for j in columns:
         distinct = list(_counts(X, j))
         strays = [cell for cell in distinct if _parsed(cell) is None]

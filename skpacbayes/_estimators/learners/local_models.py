@@ -66,7 +66,7 @@ class KernelModel(_Probabilistic):
         return np.concatenate([predict(X[rows]) for rows in row_blocks(len(X), 8 * width)])
 
     def _coupled(self, X: Array) -> Array:
-        """From the odds of each pair of classes, after Price et al.
+        """Compute probabilities from the odds of each pair of classes, after Price et al.
 
         The slope is fixed, because Platt's would take five more fits and several rows a class.
         """

@@ -94,8 +94,6 @@ def _with_categories(booster: Any, X: Table) -> Pipeline:
             "The booster gets prepared columns, so categorical_features cannot name them. Give "
             "those columns of X a categorical dtype."
         )
-    is_category = Preparation("codes").fit(X).is_category_
-    booster.set_params(
-        categorical_features=np.flatnonzero(is_category) if is_category.any() else None
-    )
+    columns = np.flatnonzero(Preparation("codes").fit(X).is_category_)
+    booster.set_params(categorical_features=columns if len(columns) else None)
     return Pipeline([("preparation", Preparation("codes")), ("model", booster)])

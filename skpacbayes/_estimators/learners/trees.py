@@ -60,7 +60,7 @@ def is_made_of_trees(model: Any) -> bool:
     return getattr(model, "init", None) is None and (declared is None or isinstance(declared, str))
 
 
-def fit_tree(template: Any, X: Any, labels: Array, classes: Array, seed: int) -> Any:
+def fit_tree(template: Any, X: Matrix, labels: Array, classes: Array, seed: int) -> Any:
     """A copy of the tree `template`, fitted on X and the labels `classes[labels]`."""
     tree = clone(template) if hasattr(template, "tree_") else copy(template)  # clone is slow
     tree.random_state = seed
@@ -78,7 +78,7 @@ def fit_tree(template: Any, X: Any, labels: Array, classes: Array, seed: int) ->
 
 
 def is_lost_in_float32(X: Matrix) -> bool:
-    """Trees work in float32 and ignore gaps under 1e-7: think of timestamps, or tiny units."""
+    """Whether a tree's float32 would blur some column, such as timestamps or tiny units."""
     low, high = column_range(X)
     spread, magnitude = high / 2 - low / 2, np.maximum(np.abs(low), np.abs(high))
     is_blurred = (spread > 0) & (spread < 1e-4 * np.maximum(magnitude, 1))
