@@ -130,7 +130,7 @@ def _row_hashes(X: Matrix, *, keeps_nan_sign: bool = False) -> Array:
     bits_of = partial(_cell_bits, keeps_nan_sign=keeps_nan_sign)
     is_plain = is_frame(X) and {str(each).lower() for each in set(X.dtypes)} == {"float64"}
     if is_plain and X.shape[0] * X.shape[1] <= _MOST_CELLS and not keeps_nan_sign:
-        X = X.to_numpy()  # far faster than column by column
+        X = np.asarray(X)  # far faster than column by column
     if not (is_sparse(X) or is_frame(X)):
         X = np.asarray(X).reshape(len(X), -1)
     step = -(-X.shape[0] * X.shape[1] // _MOST_CELLS) or 1

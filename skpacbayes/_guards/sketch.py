@@ -88,7 +88,7 @@ class Sketch(NamedTuple):
 
         @cache
         def distinct(precision: int) -> int:
-            return 1 + np.count_nonzero(np.diff(np.sort(hashes_at(precision))))
+            return 1 + int(np.count_nonzero(np.diff(np.sort(hashes_at(precision)))))
 
         precision = next(
             bits

@@ -66,7 +66,8 @@ class CrossFittedBetting(CrossFitted):
 
     def _of_fold(self, nats: float, k: int, n: int, losses: Mapping[str, Any]) -> float:
         own = np.equal(losses["folds"], k)
-        return Betting().bound(nats, *(np.array(losses[x])[own] for x in ("levels", "counts")), n)
+        levels, counts = (np.array(losses[name])[own] for name in ("levels", "counts"))
+        return Betting().bound(nats, levels, counts, n)
 
     def check(self, weights: Sequence[float], sizes: Sequence[int], **others: Any) -> None:
         super().check(weights, sizes)
