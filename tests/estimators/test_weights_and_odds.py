@@ -7,7 +7,7 @@ from scipy.stats import beta
 from sklearn.metrics import log_loss, recall_score
 
 from skpacbayes import CatoniSVC
-from skpacbayes._estimators.gaussian.log_odds import probabilities
+from skpacbayes._estimators.gaussian.base import probabilities
 from ..samples import blobs, make
 
 SETTINGS = [

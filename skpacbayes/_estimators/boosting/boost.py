@@ -20,11 +20,10 @@ from skpacbayes._estimators.learners.categories import warn_of_numbers_as_text
 from skpacbayes._estimators.parallel import progress
 from skpacbayes._theory.shares import SHARP
 from skpacbayes._theory.theorems import VoteBound
-from .card import Card, mean_scores
+from .card import Card, mean_scores, scorecard
 from .points_solver import PointsSolver
 from .pool import TreeSign, answers, sign_norm
 from .prior import fit_prior
-from .scorecard import scorecard
 from .solver import Boosted, BoostSolver
 
 

@@ -1,13 +1,17 @@
-"""A vote with whole-number weights, and the share of δ that naming it costs."""
+"""A vote with whole-number weights: its scores, its share of δ, and its printed table."""
 
-from typing import NamedTuple
+import textwrap
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skpacbayes._data.tables import Array
 from skpacbayes._estimators.gaussian.posterior import Candidate
 from skpacbayes._theory.shares import Share, booster_points_share, points_share
-from .pool import SignFeatures, sign_norm
+from .pool import Rule, SignFeatures, TreeSign, sign_norm
+
+_WIDTH = 88
 
 
 class Card(NamedTuple):
@@ -49,3 +53,41 @@ def card_ledger(chosen: int, points: int, total: int, *, has_centre: bool) -> tu
 def size_of(points: Array) -> tuple[int, int]:
     """Count the weights that are not zero, and add up their absolute values."""
     return int(np.count_nonzero(points)), int(np.abs(points).sum())
+
+
+def scorecard(voters: Sequence[Any], card: Card, classes: Sequence[Any]) -> str:
+    """Print the card as a table that a person can add up."""
+    points, worth, _ = card
+    if not voters:
+        return "No rule has points: the booster alone decides."
+    if points.shape[1] == 1:
+        heads, numbers = ["yes", "no"], [[each, -each] for each in points[:, 0].tolist()]
+        notes = [
+            f"Add up the points. A total above 0 means {classes[1]!r}, and 0 or less means "
+            f"{classes[0]!r}."
+        ]
+    else:
+        heads, numbers = [repr(label) for label in classes], points.tolist()
+        notes = [
+            "Add a rule's points where it holds, and subtract them where it does not. The class "
+            "with the highest total wins, and in a tie the leftmost."
+        ]
+    if worth:
+        notes.append(f"Start from {worth:g} times the booster's log-odds.")
+    if any(isinstance(voter, Rule) for voter in voters):
+        notes.append("A rule does not hold where its value is missing.")
+    if any(isinstance(voter, Rule) and voter.is_category for voter in voters):
+        notes.append("A rule that names a category holds for no other, new ones included.")
+    if any(isinstance(voter, TreeSign) for voter in voters):
+        notes.append("The trees are inside the model; max_depth=1 with prior='zero' uses none.")
+    table = [["rule", *heads]]
+    for voter, own in zip(voters, numbers, strict=True):
+        table.append([_on_one_line(str(voter)), *(f"{each:+}" if each else "0" for each in own)])
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    lines = ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in table]
+    return "\n".join([*lines, "", notes[0], *textwrap.wrap(" ".join(notes[1:]), _WIDTH)]).rstrip()
+
+
+def _on_one_line(text: str) -> str:
+    """A line break in a column's name must not pass for a further rule."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

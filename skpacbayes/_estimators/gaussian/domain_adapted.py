@@ -1,6 +1,7 @@
 """A linear or kernel classifier for a domain from which there are no labels."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,11 +17,11 @@ from skpacbayes._estimators.base import Fit
 from skpacbayes._theory.theorems import Claim
 from skpacbayes._theory.theorems.domain_adaptation import DomainAdaptation
 from skpacbayes._theory.theorems.gaussian_margin import wrong_weight
-from .adaptation import adapted_weights
 from .base import GaussianClassifier
 from .feature_map import FeatureMap, check_feature_settings
 from .kernel_base import KernelEstimator
 from .margins import MarginProblem, rival_margins
+from .posterior import Candidate, minimise_over_array, penalised_loss, probit
 from .solution import GaussianGoal, GaussianRows
 
 _SOURCE_ONLY = "Future rows are from the source. This says nothing about the target domain."
@@ -202,3 +203,36 @@ class DomainAdaptedSVC(KernelEstimator, GaussianClassifier):
         if claim_name == "target":
             return usual._replace(sampling=Sampling(max_ratio=float(self.max_ratio or 1)))
         return usual._replace(more=(*usual.more, _SOURCE_ONLY))
+
+
+def _joint_error(margins: Array) -> tuple[Array, Array]:
+    wrong, slopes = probit(margins)
+    return wrong**2, 2 * wrong[:, None] * slopes
+
+
+def _disagreement(margins: Array) -> tuple[Array, Array]:
+    wrong, slopes = probit(margins)
+    return 2 * wrong * (1 - wrong), (2 - 4 * wrong[:, None]) * slopes
+
+
+def adaptation_objective(
+    source: MarginProblem, target: MarginProblem | None, C: float, B: float, weights: Array
+) -> tuple[float, Array]:
+    """C·Σ disagreement + B·Σ joint error + ‖w‖², and its gradient. The target's labels are moot."""
+    value, gradient = penalised_loss(source, _joint_error, B, 0.0, weights)
+    if target is None:
+        return value + np.sum(weights**2) / 2, gradient + weights
+    more, slopes = penalised_loss(target, _disagreement, C, 0.0, weights)  # each has half of ‖w‖²
+    return value + more, gradient + slopes
+
+
+def adapted_weights(
+    source: MarginProblem, target: MarginProblem | None, C: float, B: float
+) -> Candidate:
+    """Minimise that objective, which is not convex, from weights of 0.
+
+    From the source's own model it would stay at a boundary that cuts the target's clusters.
+    """
+    objective = partial(adaptation_objective, source, target, C, B)
+    weights, n_iter, value = minimise_over_array(objective, source.no_shift, 1e-12, max_iter=2000)
+    return Candidate(weights, 0.0, (), n_iter, value)

@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.special import ndtr
+from scipy.stats import norm
 
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.shares import one_of
 from skpacbayes._theory.solution import Solution
 from skpacbayes._theory.theorems import Claim, best_of, fixed_predictor_claim, forecast_claim
 from skpacbayes._theory.theorems._inequality import USUAL_INEQUALITY, inequality_named
-from skpacbayes._theory.theorems.gaussian_regression import GaussianRegression
-from skpacbayes._theory.theorems.nearest_candidate import NearestCandidate
+from skpacbayes._theory.theorems.gaussian_regression import GaussianRegression, NearestCandidate
 from .candidates import Candidates
-from .clipped_loss import clipped_loss, noisy_clipped_loss
 from .features import Features
 from .ridge_path import shifts_on_path
 from .solution import GaussianRows
@@ -97,3 +97,21 @@ def best_shift(
         if len(values) > 4 and values[-1] > values[-2] > values[-3] > values[-4]:
             break
     return shifts[int(np.argmin(values))], len(values)
+
+
+def clipped_loss(residuals: Array, power: int) -> Array:
+    return np.minimum(np.abs(residuals), 1.0) ** power
+
+
+def noisy_clipped_loss(residuals: Array, deviations: Array, power: int) -> Array:
+    """From the moments of a normal variable X truncated to [−1, 1]; outside, the loss is 1."""
+    s = deviations
+    a = np.minimum(np.abs(residuals), 1 + 40 * s)
+    low, zero, high = (-1 - a) / s, -a / s, (1 - a) / s
+    if power == 1:
+        signed_mass = ndtr(high) - 2 * ndtr(zero) + ndtr(low)
+        inside = a * signed_mass + s * (2 * norm.pdf(zero) - norm.pdf(low) - norm.pdf(high))
+    else:
+        edges = (a - 1) * norm.pdf(low) - (a + 1) * norm.pdf(high)
+        inside = (a**2 + s**2) * (ndtr(high) - ndtr(low)) + s * edges
+    return np.clip(inside + ndtr(low) + ndtr(-high), 0, 1)

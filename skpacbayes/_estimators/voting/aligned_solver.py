@@ -12,10 +12,10 @@ from skpacbayes._theory.theorems import Choice, Claim
 from skpacbayes._theory.theorems.aligned import Aligned
 from skpacbayes._theory.theorems.c_bound import CBound
 from skpacbayes._theory.theorems.factor2 import doubled
+from .ballots import Votes
 from .losses import HeldOutLosses, LossTable
 from .mincq import descend, min_cq, min_cq_path
 from .pairs import PairTables, RowTables, Tables
-from .sampled_votes import Votes
 from .vote_solver import batch_obstacle_of, remedy_for, with_error_rate
 
 _MARGINS_TRIED = (0.99, 0.95, 0.9, 0.8, 0.6, 0.3)  # as parts of the largest mean margin

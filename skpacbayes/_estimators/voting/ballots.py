@@ -1,5 +1,9 @@
 """What voters say about rows: class codes (rows × voters), or probabilities (× classes)."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
 import numpy as np
 
 from skpacbayes._data.tables import Array
@@ -7,6 +11,7 @@ from skpacbayes._data.tables import Array
 # In float32, probabilities can sum to a hair over 1. Shading them keeps half of the weight on
 # wrong answers wherever the vote errs.
 _SHADE = 1 - 2.0**-22
+_MOST_IN_FLOAT32 = 1000
 
 
 def losses_of(ballots: Array, labels: Array) -> Array:
@@ -34,3 +39,61 @@ def tally(ballots: Array, weights: Array, n_classes: int) -> Array:
 def settled(totals: Array) -> Array:
     """Totals rounded so that a tie stays a tie in whatever order they were summed."""
     return np.clip(totals.round(12), 0, 1)
+
+
+class Votes(Protocol):
+    """It stands for the table of losses, (n_rows, n_voters), which it need not hold."""
+
+    @property
+    def labels(self) -> Array: ...
+
+    def tally(self, weights: Array) -> Array:
+        """The weight that each class gets, shape (n_rows, n_classes)."""
+
+    def wrong_weight(self, weights: Array) -> Array:
+        """The table times weights on the voters: W for each row."""
+
+    def per_voter(self, values: Array) -> Array:
+        """Values on the rows times the table."""
+
+    def outcomes(self, posteriors: Array) -> tuple[Array, Array]:
+        """W rounded up, and whether the vote errs. Both are (n_posteriors, n_rows)."""
+
+
+@dataclass(frozen=True)
+class BallotVotes:
+    """The `Votes` of any voters, from their ballots."""
+
+    ballots: Array
+    labels: Array
+    n_classes: int
+
+    @cached_property
+    def _losses(self) -> Array:
+        return losses_of(self.ballots, self.labels).astype(float)
+
+    def tally(self, weights: Array) -> Array:
+        used = np.flatnonzero(weights)
+        ballots = self.ballots if len(used) == len(weights) else self.ballots[:, used]
+        return tally(ballots, weights[used], self.n_classes)
+
+    # Not BLAS: on products this small, its threads and those of the optimiser hold each other up.
+    def wrong_weight(self, weights: Array) -> Array:
+        return np.einsum("iv,v->i", self._losses, weights)
+
+    def per_voter(self, values: Array) -> Array:
+        return np.einsum("i,iv->v", values, self._losses)
+
+    def outcomes(self, posteriors: Array) -> tuple[Array, Array]:
+        n_voters = posteriors.shape[1]
+        dtype: Any = np.float32 if n_voters <= _MOST_IN_FLOAT32 else float
+        # Raised by more than any such sum can lose.
+        raised = 1 + (n_voters + 2) * float(np.finfo(dtype).eps)
+        upper = (posteriors.T * raised).astype(dtype, "C")
+        wrong_weights = (losses_of(self.ballots, self.labels).astype(dtype) @ upper).T
+        errs = np.zeros(wrong_weights.shape, bool)
+        for weights, wrong, errors in zip(posteriors, wrong_weights, errs, strict=True):
+            close = np.flatnonzero(wrong > 0.499)  # elsewhere the right class has won
+            totals = settled(tally(self.ballots[close], weights, self.n_classes))
+            errors[close] = totals.argmax(axis=1) != self.labels[close]
+        return wrong_weights, errs

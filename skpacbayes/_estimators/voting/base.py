@@ -16,8 +16,8 @@ from skpacbayes._guards.reproduction import check_reproduced, sample_of
 from skpacbayes._theory.shares import total_nats
 from skpacbayes._theory.theorems import VoteBound
 from .ballots import losses_of, settled, tally
-from .brier import least_brier_weights
 from .gibbs_bound import check_prior_weights
+from .held_out_optima import least_brier_weights
 from .losses import HeldOutLosses, LossTable, OutOfBagLosses
 from .simplex import minimise_vote_bound
 from .voters.bagged import Bagged

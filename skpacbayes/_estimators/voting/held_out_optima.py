@@ -1,17 +1,17 @@
-"""Posteriors that only voters who saw no bound row allow: margin optima and sub-votes."""
+"""Weights that need voters who saw none of the rows: margin, Brier and sub-vote optima."""
 
 from functools import partial
 
 import numpy as np
+from scipy.optimize import nnls
 
 from skpacbayes._data.tables import Array
 from skpacbayes._theory.shares import Share, subvote_share, total_nats
 from skpacbayes._theory.theorems.chernoff import Chernoff
 from skpacbayes._theory.theorems.margin import QUORUM_SHARE, vote_margin_claim
-from .ballots import settled
+from .ballots import Votes, settled
 from .exponential import kl_divergence
 from .losses import HeldOutLosses
-from .sampled_votes import Votes
 from .simplex import Optimum, margin_objective, minimise_over_weights
 
 # Searches run on a sample of this many ballots; what they find is then certified on all rows.
@@ -80,3 +80,21 @@ def best_subvote(table: HeldOutLosses, prior: Array, delta: float) -> Array:
         members = min(([i for i in members if i != out] for out in members[::-1]), key=error)
         subsets.append(members)
     return vote_of(min(subsets, key=bound))
+
+
+def least_brier_weights(tables: list[HeldOutLosses]) -> Array:
+    """The weights, shape (n_voters,), with the least Brier score on the rows of all the tables."""
+    size = tables[0].n_voters
+    gram = np.zeros((size, size))
+    for table in tables:
+        for block in table.blocks():
+            residuals = table.ballots(table.rows[block]).astype(float)
+            residuals[np.arange(len(residuals)), :, table.labels[block]] -= 1
+            residuals *= np.sqrt(table.units.n * table.units.weights[block, None, None])
+            gram += np.tensordot(residuals, residuals, ([0, 2], [0, 2]))
+    # The least w·gram·w + (Σw − 1)² over w ≥ 0 is a multiple of the least w·gram·w at Σw = 1.
+    # The small ridge makes equal voters share their weight.
+    gram = gram / (np.trace(gram) or 1.0) + 1e-8 * np.eye(size)
+    system = np.vstack([np.linalg.cholesky(gram).T, np.ones(size)])
+    weights = nnls(system, np.append(np.zeros(size), 1.0), maxiter=100 * size)[0]
+    return weights / weights.sum()

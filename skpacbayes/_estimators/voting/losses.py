@@ -10,9 +10,8 @@ import numpy as np
 
 from skpacbayes._data.tables import Array, row_blocks
 from skpacbayes._data.units import Units
-from .ballots import losses_of
+from .ballots import BallotVotes, Votes, losses_of
 from .pairs import PairTables, RowTables, Tables
-from .sampled_votes import BallotVotes, Votes
 
 _MOST_PAIRED = 1000
 _SEARCH_BYTES = 2**28

@@ -10,7 +10,7 @@ import numpy as np
 from skpacbayes._data.tables import Array
 from skpacbayes._data.units import Units
 from skpacbayes._theory.moments import Moments, moments_of
-from .sampled_votes import Votes
+from .ballots import Votes
 
 Gradient: TypeAlias = Callable[[float, float, float], Array]
 """From a bound's slopes in the risk, joint error and disagreement to those in the weights."""

@@ -13,9 +13,9 @@ from skpacbayes._theory.theorems import VoteBound
 from skpacbayes._theory.theorems.factor2 import Factor2
 from skpacbayes._theory.theorems.margin import quorum_errs
 from skpacbayes._theory.theorems.tandem import Tandem
+from .ballots import Votes
 from .exponential import minimise_on_path
 from .pairs import Tables
-from .sampled_votes import Votes
 
 _TOLERANCE = 1e-7
 

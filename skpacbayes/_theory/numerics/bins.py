@@ -4,17 +4,19 @@ Rounding losses up would add a bias that does not shrink with n. Instead the los
 spread: moved apart, keeping their sum, until at most one lies between the bin's ends.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from skpacbayes._data.domains import Numbers, count
-from .tally import SUM_ERROR, blocks, tally
 
 _N_CELLS = 4093  # a prime, so that no round loss is on the edge of a cell
 _N_BINS = 24
 _REDUCTIONS = np.add, np.add, np.minimum, np.maximum
+_BLOCK = 2**15
+SUM_ERROR = 1e-11
+"""More than the relative rounding error of a sum that was taken block by block."""
 
 
 def loss_cells(losses: Numbers) -> Numbers:
@@ -105,3 +107,28 @@ def spread(
     between = np.minimum(lowest + (raised - at_top) * widths, highest)
     rows = np.array([counts - 1 - at_top, np.ones(len(counts)), at_top])
     return np.array([lowest, between, highest]), rows
+
+
+def blocks(n_rows: int) -> Iterator[slice]:
+    """Runs of rows that are short enough to stay in the processor's cache."""
+    return (slice(start, start + _BLOCK) for start in range(0, n_rows, _BLOCK))
+
+
+def tally(
+    parts: Iterable[tuple[Numbers, Sequence[Numbers]]], reductions: Sequence[np.ufunc], n_cells: int
+) -> list[Numbers]:
+    """Reduce each column within each cell, and return the columns of the occupied cells.
+
+    A part is its rows' cells and their columns. Each column has one of the `reductions`: add,
+    minimum or maximum. The first column holds counts, and None there counts every row once.
+    """
+    starts: dict[np.ufunc, float] = {np.add: 0.0, np.minimum: np.inf, np.maximum: -np.inf}
+    totals = [np.full(n_cells, starts[how]) for how in reductions]
+    for cells, columns in parts:
+        for how, total, column in zip(reductions, totals, columns, strict=True):
+            if how is np.add:
+                total += np.bincount(cells, column, n_cells)
+            else:
+                how.at(total, cells, column)
+    occupied = np.flatnonzero(totals[0])
+    return [total[occupied] for total in totals]

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skpacbayes._data.domains import Numbers
-from .bins import bin_starts, spread
+from .bins import SUM_ERROR, bin_starts, spread
 from .gaffke import Bootstrap
 from .ratio_cells import RatioCells
-from .tally import SUM_ERROR
 
 
 class RatioBins(NamedTuple):

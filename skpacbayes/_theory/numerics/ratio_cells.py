@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skpacbayes._data.domains import Numbers
-from .tally import SUM_ERROR, blocks, tally
+from .bins import SUM_ERROR, blocks, tally
 
 _N_RATES, _N_WEIGHTS = 251, 61  # primes, so that no round number is on the edge of a cell
 _REDUCTIONS = np.add, np.add, np.add, np.minimum, np.maximum, np.minimum, np.maximum

@@ -1,4 +1,4 @@
-"""The bound on the clipped loss of a Gaussian posterior's mean."""
+"""Bounds on the clipped loss of a Gaussian posterior's mean, or of its nearest candidate."""
 
 import math
 from typing import Any
@@ -28,3 +28,17 @@ class GaussianRegression(OnAnyInequality):
 def noise_discount(noise: Numbers, power: int) -> Numbers:
     """The least part of a clipped loss that is left on average after adding Gaussian noise."""
     return max(1 - power * noise / math.sqrt(2 * math.pi), 0.5)
+
+
+class NearestCandidate(GaussianRegression):
+    """The truth is a candidate too, so the nearest is at most twice as far off as the output."""
+
+    name = "nearest_candidate"
+    wording = "The nearest candidate has at most four times the regressor's clipped squared error."
+
+    def bound(self, nats: float, *args: Any, **inputs: Any) -> Numbers:
+        return round_up(4 * super().bound(nats, *args, **inputs))
+
+    def mean(self, *args: Any, **inputs: Any) -> Mean:
+        of_regressor = super().mean(*args, **inputs)
+        return of_regressor._replace(factor=4 * of_regressor.factor)
