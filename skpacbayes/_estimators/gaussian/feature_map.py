@@ -133,6 +133,7 @@ def check_feature_settings(settings: Any) -> None:
 
 
 def nystroem(landmarks: Matrix, settings: Any, seed: int) -> Nystroem:
+    """Fit a kernel's features: its values against the landmarks, made orthonormal."""
     gamma = settings.gamma
     if gamma == "scale":
         squares = landmarks.power(2) if is_sparse(landmarks) else landmarks**2

@@ -104,7 +104,7 @@ def clipped_loss(residuals: Array, power: int) -> Array:
 
 
 def noisy_clipped_loss(residuals: Array, deviations: Array, power: int) -> Array:
-    """From the moments of a normal variable X truncated to [−1, 1]; outside, the loss is 1."""
+    """Average `clipped_loss` over Gaussian noise, by the moments of a truncated normal."""
     s = deviations
     a = np.minimum(np.abs(residuals), 1 + 40 * s)
     low, zero, high = (-1 - a) / s, -a / s, (1 - a) / s

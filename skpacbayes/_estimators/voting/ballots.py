@@ -42,7 +42,7 @@ def settled(totals: Array) -> Array:
 
 
 class Votes(Protocol):
-    """It stands for the table of losses, (n_rows, n_voters), which it need not hold."""
+    """Labelled rows' votes, which act as their table of losses, (n_rows, n_voters)."""
 
     @property
     def labels(self) -> Array: ...

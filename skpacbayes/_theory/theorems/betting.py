@@ -74,6 +74,8 @@ def betting(losses: ArrayLike, *, max_loss: float = 1.0, delta: float = 0.05) ->
 
 
 class BettingRatio(BoundsRisk):
+    """Betting on a ratio of two means. Only stored certificates use it: Gaffke's is tighter."""
+
     name = "betting_ratio"
     wording = (
         "The betting bound of Waudby-Smith and Ramdas on a weighted mean, for a predictor fixed "

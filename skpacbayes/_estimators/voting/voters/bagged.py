@@ -73,6 +73,7 @@ class Bagged(OutOfBag):
 def draw_subsamples(
     n_voters: int, n_units: int, fraction: float, bootstrap: bool, rng: np.random.Generator
 ) -> Array:
+    """Draw how often each voter trains on each unit, shape (n_voters, n_units)."""
     if fraction == 0.5 and not bootstrap:
         return _balanced_halves(n_voters, n_units, rng)
     counts = np.zeros((n_voters, n_units), np.uint8)
@@ -83,7 +84,7 @@ def draw_subsamples(
 
 
 def _balanced_halves(n_voters: int, n_units: int, rng: np.random.Generator) -> Array:
-    """Halves of which every two leave a quarter unseen, where random ones leave some pair less.
+    """Draw halves so that every two leave a quarter unseen. Random ones leave some pair less.
 
     Pair bounds count the rows of the worst pair. Modulo a prime p = 4m + 3, any two shifts of the
     quadratic residues overlap in exactly m places (Paley's design).
