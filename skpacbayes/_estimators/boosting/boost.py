@@ -186,6 +186,9 @@ class PBGreedyBoost(GaussianClassifier):
         categorical = self._part("estimator").categorical_features
         return categorical is None or isinstance(categorical, str)
 
+    def _booster_to_fit(self) -> HistGradientBoostingClassifier:
+        return self._part("estimator")
+
     def _has_booster(self) -> bool:
         return self.prior == "learned" or self.max_depth != 1
 

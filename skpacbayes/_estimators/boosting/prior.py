@@ -32,7 +32,7 @@ def fit_prior(
 ) -> BoostPrior:
     """Fit on the prior rows X, their class codes and groups. `estimator` gives the settings."""
     has_booster, classes = estimator._has_booster(), estimator.classes_
-    model, width = resolved(estimator._part("estimator"), len(classes)), X.shape[1]
+    model, width = resolved(estimator._booster_to_fit(), len(classes)), X.shape[1]
     limit = min(model.max_bins, 255) if has_booster else estimator.n_thresholds
     codes = CategoryCodes(X, declared_categories(model, names, width), limit)
     X, directions, booster = codes(X, estimator), monotonic_directions(model, names, width), None
