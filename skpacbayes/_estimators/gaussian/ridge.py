@@ -30,7 +30,7 @@ from .ridge_path import ridge, validated_ridge
 from .ridge_solver import RidgeSolution, best_shift
 from .solution import GaussianRows
 
-_RADIUS_SLACK = 1.25
+_RADIUS_SLACK = 1.25  # room beyond the prior rows, as a row past the radius is charged in full
 _REMEDY = "More rows, a larger alpha or a larger clip would help."
 _CANDIDATES_REMEDY = "More rows would help, or alpha='auto' with prior='learned'."
 _ALL_CANDIDATES = "The candidates were listed without these rows, and hold every possible output."

@@ -25,7 +25,6 @@ from skpacbayes._estimators.voting.voters.prefit import classes_with_fitted, own
 from skpacbayes._guards.nesting import unwrap
 from skpacbayes._guards.read_only import lend
 from skpacbayes._guards.row_wise import refuse_batch_statistics
-from skpacbayes._guards.training_rows import check_unseen
 from skpacbayes.exceptions import VacuousBoundWarning
 
 _UNFITTED = "The FrozenEstimator is unfitted. Fit its model on other rows, or do not freeze it."
@@ -86,20 +85,9 @@ class Wrapping(CertifiedEstimator):
         return type(unwrap(self._part("estimator")).estimator).__name__
 
     def _assumptions(self) -> tuple[str, ...]:
-        frozen = "The frozen estimator was fitted and chosen without these rows."
-        return (frozen,) * self._holds_frozen()
-
-    def _holds_frozen(self) -> bool:
-        """Whether it is frozen or has a frozen part, such as a step or a calibrated model."""
         parts = unwrap(self.estimator).parts()
-        return any(type(part.model) is FrozenEstimator for part in parts)
-
-    def _check_frozen_parts(self, X: Table, y: Array, split: Split) -> None:
-        """Rows reach such a part through the steps before it, so this must follow their fit."""
-        if self._holds_frozen() and not self._is_frozen():
-            rows = take_rows(X, split.bound), y[split.bound]
-            refusal = "A frozen part of the estimator was fitted on these very rows."
-            check_unseen(self.estimator_, *rows, refusal=refusal, remedy=self._remedy_if_seen)
+        holds_frozen = any(type(part.model) is FrozenEstimator for part in parts)
+        return ("The frozen estimator was fitted and chosen without these rows.",) * holds_frozen
 
 
 class WrappingClassifier(Wrapping, BaseClassifier):
@@ -120,7 +108,6 @@ class WrappingClassifier(Wrapping, BaseClassifier):
         else:
             self.estimator_ = self._fitted_on(X, labels, split.prior, seed)
         refuse_batch_statistics(self.estimator_, X)
-        self._check_frozen_parts(X, self.classes_[labels], split)
 
     def _fitted_on(self, X: Table, labels: Array, rows: Array, seed: int) -> Any:
         model, X = self._part("estimator"), take_rows(X, rows)

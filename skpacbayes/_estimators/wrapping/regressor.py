@@ -170,7 +170,6 @@ class CertifiedRegressor(RegressorMixin, Wrapping):
         self._fit_prior(X, y, split, rng)
 
         X_bound, y_bound, units = take_rows(X, split.bound), y[split.bound], split.bound_units
-        self._check_frozen_parts(X, y, split)
         predicted = self._values(self.estimator_, X_bound)
         residuals, nats = np.abs(y_bound - predicted), total_nats(self.delta)
         width = least_width(

@@ -1,7 +1,9 @@
 """The state of a sequential test of "no step's expected loss has been above the level".
 
 It bets on several higher rates, and opens a new bet at every step so that a long quiet spell does
-not delay the alarm. Under the hypothesis, the total wealth reaches 1/δ with probability at most δ.
+not delay the alarm. Step t stakes 100/((t + 99)(t + 100)), and what is not yet staked counts as
+wealth. Under the hypothesis the total is a supermartingale, so it reaches 1/δ with probability at
+most δ.
 """
 
 from typing import NamedTuple

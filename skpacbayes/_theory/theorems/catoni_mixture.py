@@ -1,4 +1,8 @@
-"""Catoni's bound, averaged over its constant."""
+"""Catoni's bound, averaged over its constant.
+
+The mean of the exponentiated divergences is convex too, and its moment is at most 1. Averaging
+costs about two nats where KL is small and 5.5 at KL = 1,000, where Seeger's costs three to seven.
+"""
 
 from numpy.typing import ArrayLike
 

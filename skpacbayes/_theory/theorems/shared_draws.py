@@ -1,4 +1,13 @@
-"""The Gibbs classifier when equal rows share a draw. The manual has the argument."""
+"""The Gibbs classifier when equal rows share a draw.
+
+Its error rate is the Gibbs risk plus Σ p·g, where p is the probability of a row with its label,
+and g is the drawn label's loss minus the mean loss. The observed frequencies lie within `distance`
+of p in Euclidean length (McDiarmid). So the sum is at most `excess`, its observed value, plus
+`excess_norm`, the length of g, times that distance (Cauchy–Schwarz). Over the seed, it is also at
+most a multiple of the length of p, which `collision` estimates (Hoeffding).
+
+Widening only raises a bound, so deciding it from the data cannot make one false.
+"""
 
 import math
 from typing import Any
