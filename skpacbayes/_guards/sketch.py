@@ -19,6 +19,7 @@ from skpacbayes._data.tables import (
     dense,
     is_frame,
     is_sparse,
+    row_blocks,
     take_column,
     take_rows,
 )
@@ -80,7 +81,7 @@ class Sketch(NamedTuple):
     @classmethod
     def _of_columns(cls, n_rows: int, rows: Matrix, columns: tuple[int, int, int]) -> "Sketch":
         numbers = _as_numbers(rows, columns)
-        sizes = np.abs(numbers.data if is_sparse(numbers) else numbers).flat[:1000]
+        sizes = np.abs((numbers.data if is_sparse(numbers) else numbers).flat[:1000])
         sizes = sizes[(sizes > 0) & (sizes < np.inf)]
         negligible = 1e-11 * float(np.median(sizes)) if len(sizes) else 0.0
 
@@ -166,17 +167,18 @@ def _hasher(numbers: Matrix, negligible: float) -> Callable[[int], Array]:
     """
     given = numbers.data if is_sparse(numbers) else numbers
     cells = given / _OFF_ROUND_NUMBERS
-    np.putmask(cells, np.abs(given) <= negligible, 0.0)
+    np.putmask(cells, (given <= negligible) & (given >= -negligible), 0.0)
     np.putmask(cells, np.isnan(cells), np.nan)  # a NaN has a sign, which files do not keep
     columns = numbers.indices if is_sparse(numbers) else np.arange(numbers.shape[1])
     keys = scramble(columns.astype(np.uint64) + np.uint64(1)) | np.uint64(1)
 
     def hashes_at(precision: int) -> Array:
-        rounded = cells.view(np.uint64) >> np.uint64(52 - precision)
+        bits, dropped = cells.view(np.uint64), np.uint64(52 - precision)
         if is_sparse(numbers):
-            sums = sum_by_row(rounded * keys, numbers.indptr)
+            sums = sum_by_row((bits >> dropped) * keys, numbers.indptr)
         else:
-            sums = np.einsum("ij,j", rounded, keys)
+            blocks = row_blocks(len(bits), 8 * len(keys))
+            sums = np.concatenate([np.einsum("ij,j", bits[b] >> dropped, keys) for b in blocks])
         return (scramble(sums) >> np.uint64(32)).astype(np.uint32)
 
     return hashes_at
