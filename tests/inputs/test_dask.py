@@ -79,8 +79,8 @@ def test_stored_predictions_in_parquet_give_the_report_of_those_in_memory(option
 @pytest.mark.parametrize("side", ["lower", "upper"])
 def test_the_grid_of_scores_rounds_outward_and_keeps_ties(scores, side):
     scores, options = scores(MODEL.predict_proba(X)[:, 1]), {"metric": "roc_auc", "side": side}
-    unrounded = Evidence(Y, scores[:, None], Weighing(np.ones(len(Y))))
-    exact = misordering_claim(unrounded, np.equal(Y, side == "lower")).value(0.05)
+    unrounded = Evidence(np.equal(Y, side == "lower"), scores[:, None], Weighing(np.ones(len(Y))))
+    exact = misordering_claim([unrounded]).value(0.05)
     exact = 1 - exact if side == "lower" else exact
     found = certify_predictions(
         da.from_array(Y, 300), y_score=da.from_array(scores, 300), **options

@@ -201,10 +201,9 @@ def test_periods_as_groups_and_missing_dates():
 def test_the_losses_of_one_predictor_pay_for_no_choice():
     model = GaussianNB().fit(*blobs(seed=1))
     errs, expected = model.predict(X) != Y, certify(model, X, Y).value
-    for losses in (errs, errs.astype(int)[:, None]):
+    for losses in (errs, errs * 1.0, errs.astype(int)[:, None]):
         assert certify_losses(losses).certificate.value == pytest.approx(expected)
-    two = certify_losses(np.column_stack([errs, errs]) * 1.0).certificate.value
-    assert expected < certify_losses(errs * 1.0).certificate.value < two
+    assert expected < certify_losses(np.column_stack([errs, errs]) * 1.0).certificate.value
 
 
 @pytest.mark.parametrize("alpha", ["auto", 1.0])

@@ -54,7 +54,7 @@ def test_working_memory_changes_nothing(name):
 
 
 def test_a_read_only_mapped_table_is_not_copied(tmp_path):
-    votes, y = vote_table(100_000, [0.7] * 400)
+    votes, y = vote_table(150_000, [0.7] * 400)  # well above the fixed 27 MB of its sketch
     np.save(tmp_path / "votes.npy", votes)
     mapped, model = (
         np.load(tmp_path / "votes.npy", mmap_mode="r"),

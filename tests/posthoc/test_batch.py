@@ -54,7 +54,7 @@ def test_rows_that_the_fit_used_without_their_labels_are_refused():
         (make("svc"), np.arange(400) // 2, "groups"),
         (make_pipeline(PCA(), make("svc")), None, "CertifiedPipeline"),
         (PACBayesRidge(), None, "not a classifier"),
-        (LogisticRegression(), None, "Prefit"),
+        (LogisticRegression(), None, "CertifiedClassifier"),
     ],
 )
 def test_certify_batch_refuses_what_the_theorem_does_not_cover(model, groups, reason):

@@ -152,16 +152,23 @@ def transductive(risk, kl, n, n_new, delta):
 
 
 def gaffke(losses, delta, weights=1.0):
-    """On E losses / E weights, from the rows themselves and Imhof's integral for the tail."""
+    """On E losses / E weights, from the rows themselves and an inverse Laplace transform."""
     lost, weights = (np.append(own, 1.0) for own in np.broadcast_arrays(losses, weights))
 
     def excess(t):
         terms = (lost - t * weights) / np.linalg.norm(lost - t * weights)
 
-        def wave(u):
-            return np.prod(1 / (1 - 1j * u * terms)).imag / u
+        def log_wave(s):
+            return -np.log(1 - s * terms).sum() - np.log(s)
 
-        return delta - 0.5 - quad(wave, 0, np.inf, epsabs=1e-12, epsrel=1e-12, limit=500)[0] / np.pi
+        # Along a line through the saddle point, the integral stays accurate at a tiny δ.
+        saddle = minimize_scalar(log_wave, bounds=(0, 1 / terms.max()), method="bounded")
+
+        def wave(u):
+            return np.exp(log_wave(saddle.x + 1j * u) - saddle.fun).real
+
+        area = quad(wave, 0, np.inf, epsabs=1e-11, epsrel=1e-11, limit=500)[0]
+        return np.log(delta * np.pi / area) - saddle.fun
 
     observed = lost[:-1].sum() / weights[:-1].sum()
     return largest(excess, observed, min(observed + 5 / sqrt(weights.sum()), 1 - 1e-9))
