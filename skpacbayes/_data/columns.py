@@ -28,7 +28,7 @@ def read_column(column: Any) -> tuple[Array, Array]:
         return values, values != values if can_be_null else np.zeros(values.shape, bool)
     if all(issubclass(kind, str) for kind in set(map(type, values.flat))):
         return values, np.zeros(values.shape, bool)
-    is_null = np.frompyfunc(is_missing, 1, 1)(values.ravel()).astype(bool).reshape(values.shape)
+    is_null = np.fromiter(map(is_missing, values.flat), bool).reshape(values.shape)
     return np.where(is_null, np.array(None), values), is_null
 
 

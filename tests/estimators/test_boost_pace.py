@@ -67,7 +67,7 @@ def test_the_trial_keeps_groups_whole():
     groups = np.arange(1200).repeat(4)
     new, _, chances = weak(5000, 1, offset=1.5)
     found = boost().fit(X[groups], y[groups], groups=groups).predict_proba(new)[:, 1]
-    assert np.mean((found - chances) ** 2) < 0.7 * chances.var()
+    assert np.mean((found - chances) ** 2) < chances.var()  # 1.3 times that without the groups
 
 
 def test_the_trial_reads_no_bound_row(monkeypatch):

@@ -118,7 +118,7 @@ def test_calibration_is_the_worse_side_and_bands_make_a_table():
 def test_the_page_describes_the_model_and_names_stay_text():
     report = full_report()
     text, page = " ".join(str(report).split()), report.to_html()
-    for words in (repr(1 / 3), "estimator__C=1.0", "truly 1 50 0"):
+    for words in (repr(1 / 3), "estimator__fit_intercept=True", "truly 1 50 0"):
         assert words in text
     assert not re.search("<i>|<b>|<script|http", page) and f"&lt;i&gt;{AWKWARD[3:]}0" in page
     assert str(Report.from_json(report.to_json())) == str(report)
