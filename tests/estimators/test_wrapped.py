@@ -20,7 +20,8 @@ from sklearn.dummy import DummyRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier, XGBRegressor
@@ -30,6 +31,7 @@ from skpacbayes import (
     CatoniSVC,
     CertifiedClassifier,
     CertifiedRegressor,
+    CertifiedThresholdClassifier,
     LeakageWarning,
     RiskMonitor,
     VacuousBoundWarning,
@@ -111,6 +113,35 @@ def test_a_standard_classifier_stands_beside_ours_in_a_grid_search():
     search = GridSearchCV(make_pipeline(CatoniSVC()), grid, scoring=bound_scorer, cv=NoSplit())
     expected = [-clone(model).fit(X, LABELS).bound_ for model in models]
     assert search.fit(X, LABELS).cv_results_["mean_test_score"] == pytest.approx(expected)
+
+
+class WatchedFolds(GroupKFold):
+    def split(self, X, y=None, groups=None):
+        patients = X[:, -1]
+        for train, test in super().split(X, y, groups):
+            SHARED_PATIENTS.append(len(np.intersect1d(patients[train], patients[test])))
+            yield train, test
+
+
+SHARED_PATIENTS = []
+
+
+@pytest.mark.parametrize("in_pipeline", [False, True])
+@pytest.mark.parametrize(
+    "wrap, model, y",
+    [
+        (CertifiedClassifier, LogisticRegression(), Y > 0),
+        (lambda m: CertifiedThresholdClassifier(m, cost=[[0, 1], [2, 0]]), GaussianNB(), Y > 0),
+        (CertifiedRegressor, Ridge(), Y),
+    ],
+)
+def test_a_wrapped_search_keeps_groups_whole(wrap, model, y, in_pipeline):
+    patients = np.random.default_rng(0).permutation(600) // 2
+    search = GridSearchCV(model, {}, cv=WatchedFolds(2))
+    wrapped = wrap(make_pipeline("passthrough", search) if in_pipeline else search)
+    SHARED_PATIENTS.clear()
+    wrapped.fit(np.column_stack([X, patients / 300]), y, groups=patients)
+    assert set(SHARED_PATIENTS) == {0}
 
 
 def test_frozen_models_of_ours_are_checked_wherever_they_are():

@@ -1,20 +1,40 @@
-"""Fitting a user's classifier on a blind sample of the rows, which can lack a class."""
+"""Fitting a user's model on a blind sample of the rows, which can lack a class."""
 
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 
 from skpacbayes._data.labels import weights_by_code
 from skpacbayes._data.tables import Array, GivenTable, Table
+from skpacbayes._data.units import Units
 from skpacbayes._guards.read_only import lend
 from .booster import l2_penalty
 
 
-def fit_voter(model: Any, X: GivenTable, codes: Array, classes: Array) -> Any:
+def fit_model(model: Any, X: GivenTable, y: Array, units: Units | None) -> Any:
+    """Fit `model`, a clone. Any splitter within it that needs the rows' groups gets them."""
+    if units is not None and units.has_groups and _splits_by_group(model):
+        with config_context(enable_metadata_routing=True):
+            lend(model.fit, X, y, groups=units.of_row)
+    else:
+        lend(model.fit, X, y)
+    return model
+
+
+def _splits_by_group(model: Any) -> bool:
+    splitters = (each for each in model.get_params().values() if hasattr(each, "get_n_splits"))
+    return any(get_routing_for_object(each).consumes("split", ["groups"]) for each in splitters)
+
+
+def fit_voter(
+    model: Any, X: GivenTable, codes: Array, classes: Array, units: Units | None = None
+) -> Any:
     """Fit `model`, a clone, on the labels `classes[codes]`. The result predicts such labels."""
     present, positions = np.unique(codes, return_inverse=True)
     if len(present) == 1:  # which many classifiers refuse
@@ -31,8 +51,7 @@ def fit_voter(model: Any, X: GivenTable, codes: Array, classes: Array) -> Any:
             keys = range(len(present)) if by_position else labels.tolist()
             weights = weights_by_code(given, classes)[present].tolist()
             last.set_params(class_weight=dict(zip(keys, weights, strict=True)))
-        lend(model.fit, X, labels[positions])
-        return model
+        return fit_model(model, X, labels[positions], units)
 
     try:
         return fitted_on(classes[present])

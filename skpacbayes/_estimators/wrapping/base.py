@@ -15,6 +15,7 @@ from skpacbayes._data.labels import encode
 from skpacbayes._data.parameters import is_auto, seeded_clone
 from skpacbayes._data.split import PriorNeed, Split
 from skpacbayes._data.tables import Array, Table, as_frame_or_numbers, bytes_per_row, take_rows
+from skpacbayes._data.units import Units
 from skpacbayes._estimators.base import CertifiedEstimator
 from skpacbayes._estimators.classifier import BaseClassifier
 from skpacbayes._estimators.learners.booster import default_booster
@@ -106,16 +107,16 @@ class WrappingClassifier(Wrapping, BaseClassifier):
         if self._is_frozen():
             self.estimator_ = own_copy(self.estimator)
         else:
-            self.estimator_ = self._fitted_on(X, labels, split.prior, seed)
+            self.estimator_ = self._fitted_on(X, labels, split.units, split.prior, seed)
         refuse_batch_statistics(self.estimator_, X)
 
-    def _fitted_on(self, X: Table, labels: Array, rows: Array, seed: int) -> Any:
+    def _fitted_on(self, X: Table, labels: Array, units: Units, rows: Array, seed: int) -> Any:
         model, X = self._part("estimator"), take_rows(X, rows)
         if self._is_our_booster():
             model = prepared(model, "codes", X, len(self.classes_))
         model = seeded_clone(model, seed, override=False)
         with without_inner_bounds():
-            return fit_voter(model, X, labels[rows], self.classes_)
+            return fit_voter(model, X, labels[rows], self.classes_, units.subset(rows))
 
     def _codes(self, model: Any, X: Table) -> Array:
         """The position in `classes_` of each of the model's predictions."""

@@ -20,7 +20,8 @@ class CertifiedClassifier(WrappingClassifier):
     """Fits any classifier on the prior rows, and certifies its error rate on the other rows.
 
     The classifier may search, resample or stop early as it likes, as it sees only the prior rows.
-    The other rows stay a test set for it, so `certification_report` needs no further one.
+    The other rows stay a test set for it, so `certification_report` needs no further one. A
+    splitter within it, such as `GroupKFold`, gets the `groups` of `fit`.
 
     Parameters
     ----------

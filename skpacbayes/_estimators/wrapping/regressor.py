@@ -21,9 +21,9 @@ from skpacbayes._data.warn import warn
 from skpacbayes._estimators.base import Fit
 from skpacbayes._estimators.clipping import POWERS, check_loss, numeric_targets, resolved_clip
 from skpacbayes._estimators.learners.booster import default_regressor
+from skpacbayes._estimators.learners.fitting import fit_model
 from skpacbayes._estimators.learners.preparation import prepared_regressor
 from skpacbayes._estimators.voting.voters.prefit import own_copy
-from skpacbayes._guards.read_only import lend
 from skpacbayes._guards.record import Intervals
 from skpacbayes._guards.reproduction import sample_of
 from skpacbayes._guards.row_wise import refuse_batch_statistics
@@ -206,9 +206,10 @@ class CertifiedRegressor(RegressorMixin, Wrapping):
         """Fix the estimator and the intervals' shape."""
         prior, is_frozen = split.prior, self._is_frozen()
         seed, folds = draw_seed(rng), split.folds_within_prior(_FOLDS, rng)
-        self.estimator_ = (
-            own_copy(self.estimator) if is_frozen else self._fitted_on(X, y, prior, seed)
-        )
+        if is_frozen:
+            self.estimator_ = own_copy(self.estimator)
+        else:
+            self.estimator_ = self._fitted_on(X, y, split.units, prior, seed)
         refuse_batch_statistics(self.estimator_, X)
         few = take_rows(X, prior[sample_of(len(prior), 67)])
         self._wobble_ = wobble_of(partial(self._values, self.estimator_), few)
@@ -216,7 +217,8 @@ class CertifiedRegressor(RegressorMixin, Wrapping):
         predicted = []
         for fold in () if is_frozen or len(folds) < 2 else folds:
             if sum(map(len, seen)) < _ENOUGH_RESIDUALS:
-                model = self._fitted_on(X, y, prior[fold.prior], draw_seed(rng), is_trial=True)
+                rows = prior[fold.prior]
+                model = self._fitted_on(X, y, split.units, rows, draw_seed(rng), is_trial=True)
                 seen.append(prior[fold.bound[sample_of(len(fold.bound), 4 * _ENOUGH_RESIDUALS)]])
                 predicted.append(self._values(model, take_rows(X, seen[-1])))
         if not seen:
@@ -227,7 +229,7 @@ class CertifiedRegressor(RegressorMixin, Wrapping):
         self._spread_ = Spread(take_rows(X, rows), values, residuals, self._wobble_, draw_seed(rng))
 
     def _fitted_on(
-        self, X: Table, y: Array, rows: Array, seed: int, *, is_trial: bool = False
+        self, X: Table, y: Array, units: Units, rows: Array, seed: int, *, is_trial: bool = False
     ) -> Any:
         """A trial only shows where the model errs, which a third of our booster's rounds can do."""
         model, X = self._part("estimator"), take_rows(X, rows)
@@ -238,8 +240,7 @@ class CertifiedRegressor(RegressorMixin, Wrapping):
                 model[-1].set_params(max_iter=rounds, learning_rate=step)
         model = seeded_clone(model, seed, override=False)
         with without_inner_bounds():
-            lend(model.fit, X, y[rows])
-        return model
+            return fit_model(model, X, y[rows], units.subset(rows))
 
     def _warn_of_too_few(self, split: Split, needed: int, is_own_split: bool) -> None:
         def scored(n: int) -> int:

@@ -65,7 +65,7 @@ class ScoringClassifier(WrappingClassifier):
             scored = self._sample(self.estimator_, take_rows(X, prior), labels[prior])
             return ScoredSample(*scored, split.units.subset(prior), wobble)
         for fold in folds:
-            model = self._fitted_on(X, labels, prior[fold.prior], draw_seed(rng))
+            model = self._fitted_on(X, labels, split.units, prior[fold.prior], draw_seed(rng))
             seen.append(prior[fold.bound])
             found.append(self._sample(model, take_rows(X, seen[-1]), labels[seen[-1]]))
             scores, is_positive = map(np.concatenate, zip(*found, strict=True))
