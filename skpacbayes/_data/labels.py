@@ -50,7 +50,8 @@ def _is_text_or_intervals(values: Array) -> bool:
 
 def check_labels(y: Any, n_rows: int, name: str = "y") -> Array:
     labels = as_column(y, name, n_rows)
-    if labels.dtype != object:
+    are_few = labels.dtype.kind in "biu" and np.all((labels >= -1) & (labels < _FEW_CLASSES))
+    if labels.dtype != object and not are_few:  # the check is slow, and would find nothing there
         check_classification_targets(labels)
     return labels
 
