@@ -68,6 +68,13 @@ def test_at_is_the_theorem_at_that_level():
         certificate.at(95)
 
 
+def test_at_its_own_level_keeps_another_processors_rounding_but_not_an_edit(certificate):
+    rounded = dataclasses.replace(certificate, value=float(np.nextafter(certificate.value, 1)))
+    assert rounded.at(rounded.delta) == rounded
+    edited = dataclasses.replace(certificate, value=0.999 * certificate.value)
+    assert edited.at(edited.delta) == certificate
+
+
 def test_the_ledger_is_what_the_theorem_got():
     model = make("vote", bound="auto").fit(*blobs())
     (line,) = model.certificate_.ledger

@@ -126,7 +126,10 @@ class Certificate:
                 "The class of this certificate's theorem has changed, or the certificate was "
                 "edited: it no longer gives the stored value. Fit the model again."
             )
-        return replace(self, value=self._value_at(delta), delta=delta)
+        value = self._value_at(delta)
+        if delta == self.delta and math.isclose(value, self.value):
+            return self  # another processor may round the last digit differently
+        return replace(self, value=value, delta=delta)
 
     def verify(self) -> bool:
         """Whether the value follows from the stored numbers, and the range and estimate fit them.
