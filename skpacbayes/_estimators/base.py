@@ -89,6 +89,8 @@ class Fit(NamedTuple):
     intervals: Intervals | None = None
     clipped: int | None = None
     """For a regressor: on how many bound rows the residual reached the clip."""
+    settings: int = 0
+    """The model's `settings_hash`. It is filled in, once, since a posterior can be large."""
 
 
 class CertifiedEstimator(Certified, DefaultParts):
@@ -141,6 +143,7 @@ class CertifiedEstimator(Certified, DefaultParts):
             check_frozen_parts(self, X, y, self._fitted_elsewhere())
             if prior_rows is not None:
                 fit = fit._replace(assumptions=(_BLIND_SPLIT, *fit.assumptions))
+            fit = fit._replace(settings=settings_hash(self))
             self._publish(fit)
             y, units = as_targets(y, n_rows, quiet=True), Units.from_groups(groups, n_rows)
             self._record_ = self._record(fit, X, Digest.of(X, y, units))
@@ -173,7 +176,7 @@ class CertifiedEstimator(Certified, DefaultParts):
             has_groups=fit.rows.units.has_groups,
             unlabelled=fit.unlabelled,
             solution=fit.solution,
-            counted=Counted(fit.counted, settings_hash(self)),
+            counted=Counted(fit.counted, fit.settings),
             assumptions=self._statement(fit, fit.solution.choice.bound).more,
             screen=fit.screen,
             intervals=fit.intervals,
@@ -182,7 +185,7 @@ class CertifiedEstimator(Certified, DefaultParts):
     def _statement(self, fit: Fit, claim_name: str) -> Statement:
         kind = "predict" if self._is_about_predict(claim_name) else "another"
         return Statement(
-            Predictor(kind, type(self).__name__, settings_hash(self)),
+            Predictor(kind, type(self).__name__, fit.settings),
             self._predictor(claim_name),
             float(self.delta),
             fit.sampling._replace(has_groups=fit.rows.units.has_groups),

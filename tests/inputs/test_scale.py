@@ -4,6 +4,7 @@ import sys
 import tracemalloc
 import weakref
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ from skpacbayes import (
     certify_predictions,
     compare,
 )
+from skpacbayes._guards.reproduction import settings_hash
 from skpacbayes.voters import Bagged, Precomputed, Stumps
 from ..samples import OTHERS, REGRESSOR, blobs, make, vote_table
 
@@ -199,3 +201,10 @@ def test_an_interrupt_leaves_no_certificate(model, monkeypatch):
         model.fit(X, Y)
     assert not hasattr(model, "bound_")
     assert not hasattr(model, "certificates_")
+
+
+def test_a_fit_hashes_its_posterior_once_for_all_its_certificates(monkeypatch):
+    counted = Mock(wraps=settings_hash)
+    monkeypatch.setattr("skpacbayes._estimators.base.settings_hash", counted)
+    model = CatoniSVC(random_state=0).fit(X, Y)
+    assert counted.call_count == 1 < len(model.certificates_)
